@@ -1,0 +1,43 @@
+ACLOCAL_AMFLAGS = -I scripts/m4
+
+AM_CPPFLAGS = -include lib/config.h -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir) \
+	$(HWLOC_CFLAGS) $(XXHASH_CFLAGS) $(JANSSON_CFLAGS) $(CBLAS_CFLAGS) $(FFTW_CFLAGS) $(CUDA_CFLAGS) $(CMOCKA_CFLAGS)
+# Contraction is off because reductions give the same bits on every back end.
+AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno $(OPENMP_CFLAGS) $(WARNING_CFLAGS)
+
+include_HEADERS = include/rankyard.h
+pkginclude_HEADERS = \
+	include/rankyard/fft.h include/rankyard/gemm.h include/rankyard/memory.h include/rankyard/options.h \
+	include/rankyard/placement.h include/rankyard/reduce.h include/rankyard/runtime.h \
+	include/rankyard/status.h include/rankyard/sync.h include/rankyard/types.h
+
+# The tests link libcore, in which internal names are visible; librankyard exports only the public ones.
+noinst_LTLIBRARIES = lib/libcore.la
+lib_libcore_la_SOURCES =
+lib_libcore_la_LIBADD = $(HWLOC_LIBS) $(XXHASH_LIBS) $(CBLAS_LIBS) $(FFTW_LIBS)
+lib_LTLIBRARIES = lib/librankyard.la
+lib_librankyard_la_SOURCES =
+lib_librankyard_la_LIBADD = lib/libcore.la
+lib_librankyard_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^(ry_|runtime_)'
+
+# Files that NVRTC reads at run time.
+embedded_files =
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+dist_check_SCRIPTS =
+CLEANFILES =
+EXTRA_DIST =
+
+include lib/base/local.mk
+include lib/launch/local.mk
+include lib/topo/local.mk
+include lib/place/local.mk
+include lib/backend/local.mk
+include lib/comm/local.mk
+include lib/runtime/local.mk
+include lib/fft/local.mk
+include lib/gemm/local.mk
+include lib/reduce/local.mk
+include drivers/local.mk
+include tests/local.mk

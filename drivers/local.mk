@@ -1,0 +1,3 @@
+include drivers/info/local.mk
+include drivers/bench/local.mk
+include drivers/examples/local.mk

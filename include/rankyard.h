@@ -1,0 +1,16 @@
+/* Rankyard: one call gives each MPI rank its GPU, its cores, and FFT, GEMM and reduction services. */
+#ifndef RANKYARD_H
+#define RANKYARD_H
+
+#include "rankyard/fft.h"
+#include "rankyard/gemm.h"
+#include "rankyard/memory.h"
+#include "rankyard/options.h"
+#include "rankyard/placement.h"
+#include "rankyard/reduce.h"
+#include "rankyard/runtime.h"
+#include "rankyard/status.h"
+#include "rankyard/sync.h"
+#include "rankyard/types.h"
+
+#endif

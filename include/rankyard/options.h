@@ -1,0 +1,52 @@
+/* Options for runtime_init. Each has a RANKYARD_ variable of the same name, which overrides it. */
+#ifndef RANKYARD_OPTIONS_H
+#define RANKYARD_OPTIONS_H
+
+#include "status.h"
+#include "types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum ry_backend { RY_BACKEND_AUTO, RY_BACKEND_CPU, RY_BACKEND_CUDA } ry_backend;
+
+typedef enum ry_switch { RY_AUTO, RY_ON, RY_OFF } ry_switch;
+
+typedef enum ry_log_level { RY_LOG_WARNING, RY_LOG_NONE, RY_LOG_INFO } ry_log_level;
+
+/** A zeroed field means its default. Start from RY_OPTIONS_INIT. Strings are copied. */
+typedef struct ry_options {
+    size_t size;
+    ry_backend backend;      /**< Automatic: CUDA when there is a GPU, else the CPU. */
+    int use_device;          /**< Nonzero when `device` is meant. */
+    int device;              /**< The CUDA device number to bind to. */
+    const char *device_map;  /**< Device numbers by local rank, such as "3,2,1,0". */
+    ry_switch pin;           /**< Whether to pin a rank that the launcher left unbound. */
+    int threads;             /**< Host threads for Rankyard's work. Default: the rank's share of cores. */
+    int init_mpi;            /**< Start MPI if it is not up; runtime_finalize then ends it. */
+    ry_switch gpu_aware_mpi; /**< Whether MPI may be given device pointers. Automatic: ask MPI. */
+    int preload;             /**< Load the GPU's libraries at start-up, not on first use. */
+    size_t pool_limit;       /**< Cap on the scratch pool in bytes. Default: none. */
+    const char *cache_dir;   /**< Where compiled kernels and plans are kept. */
+    int abort_on_error;      /**< End the job instead of returning an error. */
+    ry_log_level log;        /**< What is printed to stderr. */
+} ry_options;
+
+#define RY_OPTIONS_INIT RY_SIZED(ry_options)
+
+/** One row of the option table. */
+typedef struct ry_option_help {
+    const char *variable; /**< Such as "RANKYARD_BACKEND". */
+    const char *values;   /**< What it takes. */
+    const char *meaning;
+} ry_option_help;
+
+/** Describes option number `index`, from 0; NULL past the last. Local, thread-safe. */
+const ry_option_help *ry_option_describe(int index);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

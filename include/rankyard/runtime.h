@@ -1,0 +1,35 @@
+/* Starting and ending the runtime. */
+#ifndef RANKYARD_RUNTIME_H
+#define RANKYARD_RUNTIME_H
+
+#include "options.h"
+
+#include <mpi.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/**
+ * Binds this rank to a GPU and makes the services available. `options` may be NULL.
+ *
+ * After MPI_Init it is collective over `comm`. Before, it is local and makes no MPI call; `comm` is then
+ * first used by the first collective call. Blocking, thread-safe.
+ */
+ry_status runtime_init(MPI_Comm comm, const ry_options *options, ry_runtime **rt);
+
+/**
+ * Ends the runtime, before or after MPI_Finalize. Plans that are still alive keep what they need until they
+ * are destroyed. NULL is allowed. Collective while MPI is up; no other thread may be using `rt`.
+ */
+ry_status runtime_finalize(ry_runtime *rt);
+
+/** The back end in use: RY_BACKEND_CPU or RY_BACKEND_CUDA, or RY_BACKEND_AUTO for NULL. Local, thread-safe.
+ */
+ry_backend ry_get_backend(const ry_runtime *rt);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,32 @@
+/* The handles and enumerations that every service shares. */
+#ifndef RANKYARD_TYPES_H
+#define RANKYARD_TYPES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/** Initialises a public struct: its size, then zeros. The size lets later releases add fields. */
+/* clang-format off */
+#ifdef __cplusplus
+#define RY_SIZED(type) [] { type sized{}; sized.size = sizeof sized; return sized; }()
+#else
+#define RY_SIZED(type) {.size = sizeof(type)}
+#endif
+/* clang-format on */
+
+/** A rank's GPU, cores and services. */
+typedef struct ry_runtime ry_runtime;
+
+/** A cudaStream_t or CUstream. NULL is CUDA's default stream. Work on host memory ignores it. */
+typedef void *ry_stream;
+
+/** Element types. A complex number is its real part, then its imaginary part. */
+typedef enum ry_type { RY_TYPE_INVALID, RY_F32, RY_F64, RY_CF32, RY_CF64 } ry_type;
+
+/** Where operands live. */
+typedef enum ry_space {
+    RY_DEVICE, /**< Memory like ry_alloc's: the rank's GPU, or the host on the CPU back end. */
+    RY_HOST    /**< Host memory, pinned or not. */
+} ry_space;
+
+#endif

@@ -1,0 +1,95 @@
+/* The tables through which the runtime and its services use a back end. No MPI, no vendor types. */
+#ifndef RYI_BACKEND_H
+#define RYI_BACKEND_H
+
+#include <rankyard/options.h>
+
+#include <stdbool.h>
+
+typedef struct ryi_backend ryi_backend;
+
+/* An open GPU, or the host. Each back end's own struct begins with this. All tables are thread-safe. */
+typedef struct ryi_device {
+    const ryi_backend *backend;
+    const ry_options *options; /* The runtime's; it outlives the device. */
+    int threads;               /* Host threads that work on this device may use. */
+} ryi_device;
+
+/* A GPU as its driver lists it; its position in the list is its device number. */
+typedef struct ryi_gpu {
+    char name[96];
+    char pci[16]; /* As "0000:44:00.0". */
+    unsigned char uuid[16];
+} ryi_gpu;
+
+typedef struct ryi_gpu_list {
+    ryi_gpu *gpus; /* To be freed. */
+    int count;
+    int current; /* The device that the program has already chosen on this thread, or -1. */
+} ryi_gpu_list;
+
+/* The host has only open and close. */
+typedef struct ryi_device_ops {
+    /* Creates no context. With no GPU the count is 0 and the error message says why. */
+    ry_status (*list)(ryi_gpu_list *list);
+    /* Opens GPU `number` and makes it the calling thread's; `common` is copied. */
+    ry_status (*open)(const ryi_device *common, int number, ryi_device **device);
+    void (*close)(ryi_device *device);
+    /* Every other entry runs between these two. They leave a thread's own choice of device as found. */
+    void *(*enter)(ryi_device *device);
+    void (*leave)(void *entered);
+    ry_status (*preload)(ryi_device *device);
+} ryi_device_ops;
+
+typedef enum ryi_memory_kind { RYI_MEMORY_HOST, RYI_MEMORY_PINNED, RYI_MEMORY_DEVICE } ryi_memory_kind;
+
+typedef struct ryi_memory_ops {
+    /* `kind` is pinned or device, and `bytes` is not 0. The memory is aligned to 256 bytes. */
+    ry_status (*alloc)(ryi_device *device, ryi_memory_kind kind, size_t bytes, void **pointer);
+    ry_status (*free)(ryi_device *device, ryi_memory_kind kind, void *pointer);
+    /* Refuses a pointer on another GPU, naming `argument`. */
+    ry_status (*locate)(ryi_device *device, const void *pointer, const char *argument, ryi_memory_kind *kind);
+    /* Ordered on `stream`, in any direction. */
+    ry_status (*copy)(ryi_device *device, void *to, const void *from, size_t bytes, ry_stream stream);
+    /* The pool. A block may be used on `stream` from its allocation until its release. */
+    ry_status (*pool_alloc)(ryi_device *device, size_t bytes, ry_stream stream, void **pointer);
+    ry_status (*pool_free)(ryi_device *device, void *pointer, size_t bytes, ry_stream stream);
+} ryi_memory_ops;
+
+typedef struct ryi_stream_ops {
+    ry_status (*create)(ryi_device *device, ry_stream *stream);
+    ry_status (*destroy)(ryi_device *device, ry_stream stream);
+    /* Blocks the host until the stream's work is done. */
+    ry_status (*finish)(ryi_device *device, ry_stream stream);
+    ry_status (*is_capturing)(ryi_device *device, ry_stream stream, bool *capturing);
+    ry_status (*event_create)(ryi_device *device, void **event);
+    ry_status (*event_destroy)(ryi_device *device, void *event);
+    ry_status (*event_record)(ryi_device *device, void *event, ry_stream stream);
+    /* Makes `stream` wait for `event`; the host does not. */
+    ry_status (*event_wait)(ryi_device *device, void *event, ry_stream stream);
+    /* Blocks the host until `event` has happened. */
+    ry_status (*event_finish)(ryi_device *device, void *event);
+} ryi_stream_ops;
+
+/* The services' tables are in fft.h, gemm.h and reduce.h beside this file. */
+struct ryi_backend {
+    ry_backend id;
+    const ryi_device_ops *device;
+    const ryi_memory_ops *memory;
+    const ryi_stream_ops *stream;
+    const struct ryi_fft_ops *fft;
+    const struct ryi_gemm_ops *gemm;
+    const struct ryi_reduce_ops *reduce;
+};
+
+const ryi_backend *ryi_backend_host(void);
+
+/* NULL in a build without CUDA. */
+const ryi_backend *ryi_backend_gpu(void);
+
+static inline bool ryi_device_is_gpu(const ryi_device *device)
+{
+    return device->backend->id != RY_BACKEND_CPU;
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* The host as a device. */
+#include "backend/cpu/cpu.h"
+#include "base/size.h"
+
+#include <stdlib.h>
+
+static ry_status open_host(const ryi_device *common, int number, ryi_device **device)
+{
+    (void)number;
+    ryi_cpu *cpu;
+    RYI_NEW(cpu, 1);
+    cpu->common = *common;
+    *device = &cpu->common;
+    return RY_OK;
+}
+
+static void close_host(ryi_device *device)
+{
+    free(device);
+}
+
+static const ryi_device_ops device_ops = {.open = open_host, .close = close_host};
+
+const ryi_backend ryi_cpu_backend = {
+    .id = RY_BACKEND_CPU,
+    .device = &device_ops,
+    .memory = &ryi_cpu_memory,
+    .stream = &ryi_cpu_stream,
+    .fft = &ryi_cpu_fft,
+    .gemm = &ryi_cpu_gemm,
+    .reduce = &ryi_cpu_reduce,
+};

@@ -1,0 +1,3 @@
+#include "backend/gemm.h"
+
+const ryi_gemm_ops ryi_cpu_gemm = {0};

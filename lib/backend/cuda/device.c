@@ -1,0 +1,149 @@
+/* Lists GPUs and opens one. */
+#include "backend/cuda/compile.h"
+#include "backend/cuda/gpu.h"
+#include "backend/cuda/module.h"
+#include "backend/fft.h"
+#include "backend/gemm.h"
+#include "base/size.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static ry_status describe(int number, CUdevice chosen, ryi_gpu_list *list)
+{
+    ryi_gpu *gpu = &list->gpus[number];
+    CUdevice handle;
+    CUuuid uuid;
+    RYI_TRY(RYI_CU(cuDeviceGet, &handle, number));
+    RYI_TRY(RYI_CU(cuDeviceGetName, gpu->name, sizeof gpu->name, handle));
+    RYI_TRY(RYI_CU(cuDeviceGetPCIBusId, gpu->pci, sizeof gpu->pci, handle));
+    RYI_TRY(RYI_CU(cuDeviceGetUuid_v2, &uuid, handle));
+    memcpy(gpu->uuid, uuid.bytes, sizeof gpu->uuid);
+    for (char *digit = gpu->pci; *digit != '\0'; digit++)
+        *digit = (char)tolower((unsigned char)*digit);
+    if (handle == chosen)
+        list->current = number;
+    return RY_OK;
+}
+
+/* The calling thread's context, and its device or CU_DEVICE_INVALID. */
+static ry_status current_context(CUcontext *context, CUdevice *handle)
+{
+    *handle = CU_DEVICE_INVALID;
+    RYI_TRY(RYI_CU(cuCtxGetCurrent, context));
+    return *context != NULL ? RYI_CU(cuCtxGetDevice, handle) : RY_OK;
+}
+
+static ry_status list_gpus(ryi_gpu_list *list)
+{
+    *list = (ryi_gpu_list){.current = -1};
+    const ry_status started = ryi_driver_start();
+    if (started != RY_OK)
+        return started == RY_ERR_UNSUPPORTED ? RY_OK : started;
+    CUcontext context;
+    CUdevice chosen;
+    RYI_TRY(current_context(&context, &chosen));
+    RYI_TRY(RYI_CU(cuDeviceGetCount, &list->count));
+    if (list->count == 0)
+        ryi_error_set("the CUDA driver lists no GPU");
+    RYI_NEW(list->gpus, list->count);
+    for (int number = 0; number < list->count; number++)
+        RYI_TRY(describe(number, chosen, list));
+    return RY_OK;
+}
+
+/*
+ * Uses the program's context if it has one on this GPU, else the primary one. That is never released:
+ * the program may hold memory and streams in it, and the last release would destroy them.
+ */
+static ry_status share_context(ryi_cuda *cuda)
+{
+    CUdevice chosen;
+    RYI_TRY(current_context(&cuda->context, &chosen));
+    if (chosen == cuda->handle)
+        return RY_OK;
+    RYI_TRY(RYI_CU(cuDevicePrimaryCtxRetain, &cuda->context, cuda->handle));
+    return RYI_CU(cuCtxSetCurrent, cuda->context);
+}
+
+static ry_status start(ryi_cuda *cuda)
+{
+    int major, minor;
+    RYI_TRY(RYI_CU(cuDriverGetVersion, &cuda->driver_version));
+    RYI_TRY(RYI_CU(cuDeviceGet, &cuda->handle, cuda->number));
+    RYI_TRY(RYI_CU(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, cuda->handle));
+    RYI_TRY(RYI_CU(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, cuda->handle));
+    RYI_TRY(RYI_CU(cuDeviceGetAttribute, &cuda->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                   cuda->handle));
+    cuda->architecture = 10 * major + minor;
+    return share_context(cuda);
+}
+
+static ry_status open_gpu(const ryi_device *common, int number, ryi_device **device)
+{
+    ryi_cuda *cuda;
+    RYI_NEW(cuda, 1);
+    *cuda = (ryi_cuda){.common = *common, .number = number, .lock = PTHREAD_MUTEX_INITIALIZER};
+    const ry_status status = start(cuda);
+    if (status == RY_OK)
+        *device = &cuda->common;
+    else
+        free(cuda);
+    return status;
+}
+
+/* A thread with no context keeps ours, as the CUDA runtime would leave it. Failures show in the next call. */
+static void *enter(ryi_device *device)
+{
+    CUcontext found = NULL;
+    ryi_driver.cuCtxGetCurrent(&found);
+    if (found == ryi_cuda_of(device)->context)
+        return NULL;
+    ryi_driver.cuCtxSetCurrent(ryi_cuda_of(device)->context);
+    return found;
+}
+
+static void leave(void *entered)
+{
+    if (entered != NULL)
+        ryi_driver.cuCtxSetCurrent(entered);
+}
+
+static void close_gpu(ryi_device *device)
+{
+    ryi_cuda *cuda = ryi_cuda_of(device);
+    void *entered = enter(device);
+    ryi_modules_unload(cuda);
+    if (cuda->pool != NULL)
+        ryi_driver.cuMemPoolDestroy(cuda->pool);
+    leave(entered);
+    pthread_mutex_destroy(&cuda->lock);
+    free(cuda);
+}
+
+static ry_status preload(ryi_device *device)
+{
+    RYI_TRY(ryi_compiler_load(ryi_cuda_of(device)->driver_version));
+    RYI_TRY(ryi_cuda_fft.preload(device));
+    return ryi_cuda_gemm.preload(device);
+}
+
+static const ryi_device_ops device_ops = {
+    .list = list_gpus,
+    .open = open_gpu,
+    .close = close_gpu,
+    .enter = enter,
+    .leave = leave,
+    .preload = preload,
+};
+
+const ryi_backend ryi_cuda_backend = {
+    .id = RY_BACKEND_CUDA,
+    .device = &device_ops,
+    .memory = &ryi_cuda_memory,
+    .stream = &ryi_cuda_stream,
+    .fft = &ryi_cuda_fft,
+    .gemm = &ryi_cuda_gemm,
+    .reduce = &ryi_cuda_reduce,
+};

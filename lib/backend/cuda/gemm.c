@@ -1,0 +1,3 @@
+#include "backend/gemm.h"
+
+const ryi_gemm_ops ryi_cuda_gemm = {0};

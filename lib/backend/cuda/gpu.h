@@ -1,0 +1,34 @@
+/* What the files of the CUDA back end share. */
+#ifndef RYI_CUDA_GPU_H
+#define RYI_CUDA_GPU_H
+
+#include "backend/backend.h"
+#include "backend/cuda/driver.h"
+
+#include <pthread.h>
+
+typedef struct ryi_cuda {
+    ryi_device common;
+    CUdevice handle;
+    CUcontext context;
+    int number;
+    int driver_version; /* As 13000. */
+    int architecture;   /* As 90. */
+    int multiprocessors;
+    pthread_mutex_t lock; /* Guards what is made on first use, below. */
+    CUmemoryPool pool;
+    struct ryi_module *modules;
+} ryi_cuda;
+
+static inline ryi_cuda *ryi_cuda_of(ryi_device *device)
+{
+    return (ryi_cuda *)device;
+}
+
+extern const ryi_memory_ops ryi_cuda_memory;
+extern const ryi_stream_ops ryi_cuda_stream;
+extern const struct ryi_fft_ops ryi_cuda_fft;
+extern const struct ryi_gemm_ops ryi_cuda_gemm;
+extern const struct ryi_reduce_ops ryi_cuda_reduce;
+
+#endif

@@ -1,0 +1,226 @@
+/* The option table: the caller's ry_options merged with RANKYARD_ variables. */
+#include "base/options.h"
+
+#include "base/log.h"
+#include "base/size.h"
+#include "base/text.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PREFIX "RANKYARD_"
+
+enum { MOST_THREADS = 4096 };
+
+typedef enum kind {
+    CHOICE, /* An enum; `values` lists its members in order. */
+    FLAG,   /* An int that is on when nonzero. */
+    NUMBER, /* An int from 0 to `largest`. */
+    BYTES,  /* A size_t. */
+    STRING
+} kind;
+
+typedef struct option {
+    ry_option_help help;
+    const char *field;
+    size_t offset;
+    kind kind;
+    int largest;
+} option;
+
+#define ROW(NAME, member, how, values, meaning)                                                        \
+    .help = {PREFIX #NAME, values, meaning}, .field = #member, .offset = offsetof(ry_options, member), \
+    .kind = how
+
+static const option table[] = {
+    {ROW(BACKEND, backend, CHOICE, "auto|cpu|cuda", "The back end; auto is cuda when there is a GPU.")},
+    {ROW(DEVICE, device, NUMBER, "a device number", "The CUDA device to bind to."), .largest = INT_MAX},
+    {ROW(DEVICE_MAP, device_map, STRING, "device numbers, such as 3,2,1,0",
+         "The CUDA device of each local rank.")},
+    {ROW(PIN, pin, CHOICE, "auto|on|off",
+         "Pin an unbound rank to its cores; auto pins one that has a GPU and no OpenMP binding.")},
+    {ROW(THREADS, threads, NUMBER, "a number up to 4096",
+         "Host threads for Rankyard's work; 0 is the rank's share of cores."),
+     .largest = MOST_THREADS},
+    {ROW(INIT_MPI, init_mpi, FLAG, "off|on", "Start MPI if it is not up, and end it in runtime_finalize.")},
+    {ROW(GPU_AWARE_MPI, gpu_aware_mpi, CHOICE, "auto|on|off",
+         "Give MPI device pointers; auto asks MPI whether it can take them.")},
+    {ROW(PRELOAD, preload, FLAG, "off|on", "Load the GPU's libraries at start-up, not on first use.")},
+    {ROW(POOL_LIMIT, pool_limit, BYTES, "bytes, such as 512M or 2GiB",
+         "Cap on the scratch pool; 0 is none.")},
+    {ROW(CACHE_DIR, cache_dir, STRING, "a directory",
+         "Where compiled kernels and plans are kept; the default is rankyard under $XDG_CACHE_HOME or "
+         "~/.cache.")},
+    {ROW(ABORT_ON_ERROR, abort_on_error, FLAG, "off|on", "End the job instead of returning an error.")},
+    {ROW(LOG, log, CHOICE, "warning|none|info", "What is printed to stderr.")},
+};
+
+const ry_option_help *ry_option_describe(int index)
+{
+    return index >= 0 && (size_t)index < RYI_COUNT(table) ? &table[index].help : NULL;
+}
+
+static void *field_of(ry_options *options, const option *row)
+{
+    return (char *)options + row->offset;
+}
+
+/* The position of `text` among the words of "a|b|c", or -1. */
+static int position_in(const char *words, ryi_text text)
+{
+    ryi_text rest = ryi_text_of(words), word;
+    for (int position = 0; ryi_text_split(&rest, '|', &word); position++)
+        if (ryi_text_equals(word, text))
+            return position;
+    return -1;
+}
+
+static int word_count(const char *words)
+{
+    int count = 1;
+    for (; *words != '\0'; words++)
+        count += *words == '|';
+    return count;
+}
+
+static bool read_choice(const char *words, ryi_text text, int *value)
+{
+    if (position_in("1|yes|true", text) >= 0)
+        text = ryi_text_of("on");
+    else if (position_in("0|no|false", text) >= 0)
+        text = ryi_text_of("off");
+    const int position = position_in(words, text);
+    if (position >= 0)
+        *value = position;
+    return position >= 0;
+}
+
+static bool read_bytes(ryi_text text, size_t *bytes)
+{
+    static const char *const units[] = {"|b", "k|kb|kib", "m|mb|mib", "g|gb|gib", "t|tb|tib"};
+    const ryi_text digits = {text.start, (int)strspn(text.start, "0123456789")};
+    const ryi_text unit = ryi_text_of(text.start + digits.length);
+    int64_t count;
+    for (size_t power = 0; power < RYI_COUNT(units); power++)
+        if (position_in(units[power], unit) >= 0 &&
+            ryi_text_number(digits, INT64_MAX >> (10 * power), &count)) {
+            *bytes = (size_t)count << (10 * power);
+            return true;
+        }
+    return false;
+}
+
+static bool read_value(const option *row, ryi_text text, void *field)
+{
+    int64_t number;
+    if (row->kind == BYTES)
+        return read_bytes(text, field);
+    if (row->kind != NUMBER)
+        return read_choice(row->help.values, text, field);
+    if (!ryi_text_number(text, row->largest, &number))
+        return false;
+    *(int *)field = (int)number;
+    return true;
+}
+
+static ry_status check_given(const option *row, const void *field)
+{
+    if (row->kind != CHOICE && row->kind != NUMBER)
+        return RY_OK;
+    const int value = *(const int *)field;
+    if (value < 0 || value > (row->kind == CHOICE ? word_count(row->help.values) - 1 : row->largest))
+        return RYI_FAIL(RY_ERR_OPTION, "options->%s is %d; it takes %s", row->field, value, row->help.values);
+    return RY_OK;
+}
+
+/* An empty variable counts as unset, as job scripts often leave them. */
+static ryi_text variable(const char *name)
+{
+    const char *value = getenv(name);
+    return ryi_text_of(value != NULL ? value : "");
+}
+
+static ry_status resolve_string(ryi_text text, const char *given, const char **field)
+{
+    if (text.length == 0 && given != NULL)
+        text = ryi_text_of(given);
+    if (text.length == 0)
+        return RY_OK;
+    char *copy;
+    RYI_NEW(copy, text.length + 1);
+    *field = memcpy(copy, text.start, (size_t)text.length);
+    return RY_OK;
+}
+
+static ry_status resolve_row(const option *row, ry_options *given, ry_options *options)
+{
+    const ryi_text text = variable(row->help.variable);
+    void *field = field_of(options, row);
+    if (row->kind == STRING)
+        return resolve_string(text, *(const char **)field_of(given, row), field);
+    if (text.length == 0)
+        return check_given(row, field);
+    if (!read_value(row, text, field))
+        return RYI_FAIL(RY_ERR_OPTION, "%s is \"%.*s\"; it takes %s", row->help.variable,
+                        (int)ryi_min(text.length, 80), text.start, row->help.values);
+    return RY_OK;
+}
+
+static ry_status default_cache_dir(ry_options *options)
+{
+    const ryi_text cache_home = variable("XDG_CACHE_HOME"), home = variable("HOME");
+    const ryi_text root = cache_home.length != 0 ? cache_home : home;
+    if (options->cache_dir != NULL || root.length == 0)
+        return RY_OK;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s%s/rankyard", root.length, root.start,
+             cache_home.length != 0 ? "" : "/.cache");
+    return resolve_string(ryi_text_of(path), NULL, &options->cache_dir);
+}
+
+ry_status ryi_options_resolve(const ry_options *given, ry_options *options)
+{
+    ry_options copy = RY_OPTIONS_INIT;
+    *options = copy;
+    if (given != NULL)
+        RYI_TRY(ryi_struct_read(&copy, sizeof copy, given, "options"));
+    /* A device chosen in the environment overrides either way of choosing one in code. */
+    if (variable(PREFIX "DEVICE").length != 0)
+        copy.use_device = 1;
+    else if (variable(PREFIX "DEVICE_MAP").length != 0)
+        copy.use_device = 0;
+    *options = copy;
+    for (size_t i = 0; i < RYI_COUNT(table); i++)
+        if (table[i].kind == STRING)
+            *(const char **)field_of(options, &table[i]) = NULL;
+    for (size_t i = 0; i < RYI_COUNT(table); i++)
+        RYI_TRY(resolve_row(&table[i], &copy, options));
+    return default_cache_dir(options);
+}
+
+void ryi_options_warn_unknown(const ry_options *options)
+{
+    for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
+        const size_t length = strcspn(*entry, "=");
+        bool known = strncmp(*entry, PREFIX, strlen(PREFIX)) != 0;
+        for (size_t i = 0; i < RYI_COUNT(table) && !known; i++)
+            known = strlen(table[i].help.variable) == length &&
+                    strncmp(*entry, table[i].help.variable, length) == 0;
+        if (!known)
+            ryi_log(options, RY_LOG_WARNING, "%.*s is not an option; rankyard-info --help lists them",
+                    (int)length, *entry);
+    }
+}
+
+void ryi_options_release(ry_options *options)
+{
+    for (size_t i = 0; i < RYI_COUNT(table); i++)
+        if (table[i].kind == STRING) {
+            char **field = field_of(options, &table[i]);
+            free(*field);
+            *field = NULL;
+        }
+}

@@ -1,0 +1,18 @@
+/* The option table: the caller's ry_options merged with RANKYARD_ variables. */
+#ifndef RYI_OPTIONS_H
+#define RYI_OPTIONS_H
+
+#include <rankyard/options.h>
+
+/*
+ * Fills `options` from `given` (or NULL) and the environment. It owns its strings; cache_dir stays NULL
+ * only where the user has no home. Release it whatever the status.
+ */
+ry_status ryi_options_resolve(const ry_options *given, ry_options *options);
+
+/* Warns of each RANKYARD_ variable that is not an option. */
+void ryi_options_warn_unknown(const ry_options *options);
+
+void ryi_options_release(ry_options *options);
+
+#endif

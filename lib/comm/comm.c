@@ -1,0 +1,73 @@
+/* Private communicators, and agreement on failure. */
+#include "comm/comm.h"
+
+#include <stdio.h>
+
+bool ryi_mpi_is_up(void)
+{
+    int started = 0, ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    return started && !ended;
+}
+
+ry_status ryi_mpi_check_usable(void)
+{
+    if (!ryi_mpi_is_up())
+        return RYI_FAIL(
+            RY_ERR_STATE,
+            "this call is collective and MPI is not up; make it between MPI_Init and MPI_Finalize");
+    int level, is_main;
+    RYI_TRY(RYI_MPI(MPI_Query_thread, &level));
+    RYI_TRY(RYI_MPI(MPI_Is_thread_main, &is_main));
+    if (!is_main && level < MPI_THREAD_SERIALIZED)
+        return RYI_FAIL(RY_ERR_STATE,
+                        "this call is collective and only the main thread may use MPI; start it with "
+                        "MPI_Init_thread and MPI_THREAD_SERIALIZED or higher");
+    return RY_OK;
+}
+
+void ryi_mpi_report(int code, const char *call)
+{
+    char meaning[MPI_MAX_ERROR_STRING] = "";
+    int length;
+    MPI_Error_string(code, meaning, &length);
+    ryi_error_set("%s failed with code %d: %s", call, code, meaning);
+}
+
+ry_status ryi_comm_open(MPI_Comm parent, ryi_comm *comm)
+{
+    int is_inter;
+    RYI_TRY(RYI_MPI(MPI_Comm_test_inter, parent, &is_inter));
+    RYI_REQUIRE(!is_inter, "comm is an intercommunicator; merge it with MPI_Intercomm_merge");
+    RYI_TRY(RYI_MPI(MPI_Comm_dup, parent, &comm->handle));
+    MPI_Comm_set_errhandler(comm->handle, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(comm->handle, &comm->rank);
+    MPI_Comm_size(comm->handle, &comm->size);
+    return RY_OK;
+}
+
+void ryi_comm_close(ryi_comm *comm)
+{
+    /* MPI_Finalize has freed whatever was open when it ran. */
+    if (comm->size != 0 && ryi_mpi_is_up())
+        MPI_Comm_free(&comm->handle);
+    comm->size = 0;
+}
+
+ry_status ryi_comm_agree(const ryi_comm *comm, ry_status status)
+{
+    int first = status != RY_OK ? comm->rank : comm->size;
+    RYI_TRY(RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm->handle));
+    if (first == comm->size)
+        return status;
+    struct {
+        ry_status status;
+        char message[RYI_MESSAGE_BYTES];
+    } failure = {.status = status};
+    snprintf(failure.message, sizeof failure.message, "%s", ry_error_message());
+    RYI_TRY(RYI_MPI(MPI_Bcast, &failure, sizeof failure, MPI_BYTE, first, comm->handle));
+    if (status == RY_OK)
+        ryi_error_set("rank %d of the communicator failed: %s", first, failure.message);
+    return failure.status;
+}

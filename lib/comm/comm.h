@@ -1,0 +1,48 @@
+/* Private communicators, and agreement on failure. */
+#ifndef RYI_COMM_H
+#define RYI_COMM_H
+
+#include "base/error.h"
+
+#include <mpi.h>
+#include <stdbool.h>
+
+/* Zeroed means not open. Its calls return their errors. */
+typedef struct ryi_comm {
+    MPI_Comm handle;
+    int rank, size;
+} ryi_comm;
+
+/* Between MPI_Init and MPI_Finalize. */
+bool ryi_mpi_is_up(void);
+
+/* Refuses unless MPI is up and its thread level lets this thread call it. */
+ry_status ryi_mpi_check_usable(void);
+
+/* Records `code`, which is a failure of `call`. */
+void ryi_mpi_report(int code, const char *call);
+
+static inline ry_status ryi_mpi_status(int code, const char *call)
+{
+    if (code == MPI_SUCCESS)
+        return RY_OK;
+    ryi_mpi_report(code, call);
+    return RY_ERR_MPI;
+}
+
+/* Calls MPI and evaluates to a status: RYI_MPI(MPI_Barrier, comm). */
+#define RYI_MPI(call, ...) ryi_mpi_status(call(__VA_ARGS__), #call)
+
+/* Duplicates `parent`. Collective. */
+ry_status ryi_comm_open(MPI_Comm parent, ryi_comm *comm);
+
+/* Collective while MPI is up. Accepts one that is not open. */
+void ryi_comm_close(ryi_comm *comm);
+
+/*
+ * Collective: RY_OK only if `status` is RY_OK on every rank. Otherwise every rank returns the status of the
+ * lowest failing rank; those that did not fail themselves also take its message, with its rank.
+ */
+ry_status ryi_comm_agree(const ryi_comm *comm, ry_status status);
+
+#endif

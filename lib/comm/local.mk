@@ -1,0 +1,1 @@
+lib_libcore_la_SOURCES += lib/comm/comm.c lib/comm/comm.h

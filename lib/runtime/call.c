@@ -1,0 +1,50 @@
+/* The frame round every public call, and ending the job on a failure. */
+#include "runtime/call.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static _Noreturn void end_job(void)
+{
+    fflush(NULL);
+    if (ryi_mpi_is_up())
+        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    exit(EXIT_FAILURE);
+}
+
+void ry_check(ry_status status, const char *call, const char *file, int line)
+{
+    if (status == RY_OK)
+        return;
+    fprintf(stderr, "rankyard: %s:%d: %s returned %s\nrankyard: %s\n", file, line, call,
+            ry_status_name(status), ry_error_message());
+    end_job();
+}
+
+static bool has_gpu(const ry_runtime *rt)
+{
+    return rt != NULL && rt->device != NULL && ryi_device_is_gpu(rt->device);
+}
+
+ryi_call ryi_call_begin(const ry_runtime *rt, const char *name)
+{
+    return (ryi_call){rt, name, has_gpu(rt) ? rt->device->backend->device->enter(rt->device) : NULL};
+}
+
+ry_status ryi_call_end(const ryi_call *call, ry_status status)
+{
+    const ry_runtime *rt = call->rt;
+    if (call->entered != NULL)
+        rt->device->backend->device->leave(call->entered);
+    if (status == RY_OK)
+        return RY_OK;
+    if (rt != NULL && rt->world_rank >= 0)
+        ryi_error_set("%s on rank %d: %s", call->name, rt->world_rank, ry_error_message());
+    else
+        ryi_error_set("%s: %s", call->name, ry_error_message());
+    if (rt != NULL && rt->options.abort_on_error) {
+        fprintf(stderr, "rankyard: %s\n", ry_error_message());
+        end_job();
+    }
+    return status;
+}

@@ -1,0 +1,7 @@
+lib_libcore_la_SOURCES += \
+	lib/runtime/call.c lib/runtime/call.h lib/runtime/init.c lib/runtime/runtime.h
+
+lib_libcore_la_SOURCES += lib/runtime/plans.c lib/runtime/plans.h
+
+lib_libcore_la_SOURCES += \
+	lib/runtime/memory.c lib/runtime/operands.c lib/runtime/operands.h
