@@ -1,3 +1,174 @@
+/*
+ * Transforms on the host, as passes over the array in which threads give FFTW one cache-sized tile at a time.
+ * The first pass takes as many of the contiguous axes as fit a tile; each other axis has a pass of its own.
+ */
 #include "backend/fft.h"
 
-const ryi_fft_ops ryi_cpu_fft = {0};
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/fft_piece.h"
+#include "base/size.h"
+#include "base/type.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    TILE_ROW_BYTES = 256,      /* Four cache lines. */
+    BUFFER_ALIGNMENT = 256,    /* As the scratch itself. */
+    BYTES_PER_THREAD = 1 << 17 /* Less work than this does not repay waking a thread. */
+};
+
+/*
+ * Sees the array as `groups` matrices of `rows` rows, and transforms their columns a tile of `tile_row_bytes`
+ * at a time. A pass over contiguous axes has one row and one tile in each group.
+ */
+typedef struct pass {
+    ryi_piece piece;
+    size_t groups, rows, row_bytes, tile_row_bytes;
+    size_t tiles;        /* In each group. */
+    size_t buffer_bytes; /* Each thread has two buffers. */
+    int threads;
+} pass;
+
+typedef struct cpu_plan {
+    ryi_fft_plan common;
+    int count;
+    pass passes[RYI_FFT_AXES];
+} cpu_plan;
+
+static ry_status add_pass(cpu_plan *plan, const ryi_piece_shape *tile, int64_t rows, int64_t columns)
+{
+    ryi_fft_plan *common = &plan->common;
+    pass *added = &plan->passes[plan->count++];
+    RYI_TRY(ryi_piece_create(common->device->options, tile, &added->piece));
+    added->rows = (size_t)rows;
+    added->row_bytes = (size_t)(columns * ryi_type(tile->type)->bytes);
+    added->groups = common->bytes / added->rows / added->row_bytes;
+    added->tile_row_bytes = added->piece.bytes / added->rows;
+    added->tiles = (size_t)ryi_ceil_div((int64_t)added->row_bytes, (int64_t)added->tile_row_bytes);
+    added->buffer_bytes =
+        (size_t)ryi_ceil_div((int64_t)added->piece.bytes, BUFFER_ALIGNMENT) * BUFFER_ALIGNMENT;
+    const int64_t useful = ryi_min((int64_t)(added->groups * added->tiles),
+                                   ryi_ceil_div((int64_t)common->bytes, BYTES_PER_THREAD));
+    added->threads = (int)ryi_min(common->device->threads, useful);
+    const size_t scratch_bytes = 2 * added->buffer_bytes * (size_t)added->threads;
+    if (scratch_bytes > common->scratch_bytes)
+        common->scratch_bytes = scratch_bytes;
+    return RY_OK;
+}
+
+/* Takes trailing axes off the `*axes` that remain, and multiplies their extents into `*inner`. */
+static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inner)
+{
+    const ryi_fft_shape *shape = &plan->common.shape;
+    /* Leave every thread several tiles. */
+    const int64_t threads =
+        ryi_min(plan->common.device->threads, (int64_t)plan->common.bytes / BYTES_PER_THREAD);
+    const int64_t points = (int64_t)plan->common.bytes / ryi_type(shape->type)->bytes;
+    const int64_t most = ryi_min(RYI_MEASURED_POINTS, threads > 1 ? points / (4 * threads) : points);
+    int64_t first = *axes - 1;
+    for (*inner = shape->extents[first]; first > 0 && *inner * shape->extents[first - 1] <= most; first--)
+        *inner *= shape->extents[first - 1];
+    ryi_piece_shape tile = {shape->type, shape->sign, (int)(*axes - first), .batch = {1, 0, 0}};
+    int64_t stride = *inner;
+    for (int i = 0; i < tile.axes; i++) {
+        stride /= shape->extents[first + i];
+        tile.dimensions[i] = (fftw_iodim64){shape->extents[first + i], stride, stride};
+    }
+    *axes = first;
+    return add_pass(plan, &tile, 1, *inner);
+}
+
+static ry_status add_column_pass(cpu_plan *plan, int64_t rows, int64_t columns)
+{
+    const ryi_fft_shape *shape = &plan->common.shape;
+    const int64_t widest = ryi_min(columns, TILE_ROW_BYTES / ryi_type(shape->type)->bytes);
+    const int64_t width = ryi_max(1, ryi_min(widest, RYI_MEASURED_POINTS / rows));
+    const ryi_piece_shape tile = {shape->type, shape->sign, 1, {{rows, width, width}}, {width, 1, 1}};
+    return add_pass(plan, &tile, rows, columns);
+}
+
+static ry_status create(const ryi_fft_plan *common, ryi_fft_plan **created)
+{
+    cpu_plan *plan;
+    RYI_NEW(plan, 1);
+    plan->common = *common;
+    *created = &plan->common;
+    int64_t axes = common->shape.axes, inner = common->shape.inner;
+    if (inner == 1)
+        RYI_TRY(add_contiguous_pass(plan, &axes, &inner));
+    while (axes-- > 0) {
+        RYI_TRY(add_column_pass(plan, common->shape.extents[axes], inner));
+        inner *= common->shape.extents[axes];
+    }
+    return RY_OK;
+}
+
+static void copy_rows(char *to, size_t to_pitch, const char *from, size_t from_pitch, size_t rows,
+                      size_t bytes)
+{
+    for (size_t row = 0; row < rows; row++, to += to_pitch, from += from_pitch) {
+        /* A constant size lets the compiler copy in line. */
+        if (bytes == TILE_ROW_BYTES)
+            memcpy(to, from, TILE_ROW_BYTES);
+        else
+            memcpy(to, from, bytes);
+    }
+}
+
+static bool suits_fftw(const pass *each, const void *tile)
+{
+    return each->tiles == 1 && (uintptr_t)tile % RYI_PIECE_ALIGNMENT == 0;
+}
+
+static void run_tile(const pass *each, size_t index, const char *in, char *out, char *buffers)
+{
+    const size_t column = index % each->tiles * each->tile_row_bytes;
+    const size_t offset = index / each->tiles * each->rows * each->row_bytes + column;
+    const size_t bytes = (size_t)ryi_min((int64_t)each->tile_row_bytes, (int64_t)(each->row_bytes - column));
+    const char *from = in + offset;
+    if (in == out || !suits_fftw(each, from)) {
+        if (bytes < each->tile_row_bytes)
+            memset(buffers, 0, each->piece.bytes);
+        copy_rows(buffers, each->tile_row_bytes, from, each->row_bytes, each->rows, bytes);
+        from = buffers;
+    }
+    char *to = suits_fftw(each, out + offset) ? out + offset : buffers + each->buffer_bytes;
+    ryi_piece_run(&each->piece, from, to);
+    if (to != out + offset)
+        copy_rows(out + offset, each->row_bytes, to, each->tile_row_bytes, each->rows, bytes);
+}
+
+static void run_pass(const pass *each, const void *in, void *out, char *scratch)
+{
+    const size_t tiles = each->groups * each->tiles;
+    /* Even a team of one costs more than a small transform. */
+    if (each->threads == 1) {
+        for (size_t index = 0; index < tiles; index++)
+            run_tile(each, index, in, out, scratch);
+        return;
+    }
+#pragma omp parallel for schedule(static) num_threads(each->threads)
+    for (size_t index = 0; index < tiles; index++)
+        run_tile(each, index, in, out, scratch + 2 * each->buffer_bytes * (size_t)omp_get_thread_num());
+}
+
+static ry_status run(ryi_fft_plan *common, const void *in, void *out, void *scratch, ry_stream stream)
+{
+    (void)stream;
+    const cpu_plan *plan = (const cpu_plan *)common;
+    for (int i = 0; i < plan->count; i++)
+        run_pass(&plan->passes[i], i == 0 ? in : out, out, scratch);
+    return RY_OK;
+}
+
+static void destroy(ryi_fft_plan *common)
+{
+    cpu_plan *plan = (cpu_plan *)common;
+    for (int i = 0; i < plan->count; i++)
+        ryi_piece_destroy(&plan->passes[i].piece);
+    free(plan);
+}
+
+const ryi_fft_ops ryi_cpu_fft = {.create = create, .run = run, .destroy = destroy};

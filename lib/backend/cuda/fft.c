@@ -1,3 +1,145 @@
+/* Transforms through cuFFT. */
 #include "backend/fft.h"
 
-const ryi_fft_ops ryi_cuda_fft = {0};
+#include "backend/cuda/gpu.h"
+#include "base/size.h"
+#include "base/type.h"
+
+#include <cufft.h>
+#include <stdlib.h>
+
+/* clang-format off */
+#define CUFFT_CALLS(X) \
+    X(cufftCreate) X(cufftDestroy) X(cufftSetAutoAllocation) X(cufftMakePlanMany64) \
+    X(cufftSetStream) X(cufftSetWorkArea) X(cufftExecC2C) X(cufftExecZ2Z)
+/* clang-format on */
+
+static struct {
+    CUFFT_CALLS(RYI_CALL_POINTER)
+} cufft;
+
+static RYI_LIBRARY(library, cufft, CUFFT_CALLS, "libcufft.so.12", "libcufft.so.11");
+
+/* By number, since neither CUDA 12 nor CUDA 13 names them all. */
+static const struct {
+    const char *name, *meaning;
+    ry_status status;
+} results[] = {
+    [1] = {"CUFFT_INVALID_PLAN", "the plan handle is not valid", RY_ERR_LIBRARY},
+    [2] = {"CUFFT_ALLOC_FAILED", "GPU or host memory ran out", RY_ERR_MEMORY},
+    [3] = {"CUFFT_INVALID_TYPE", "the transform type is not valid", RY_ERR_LIBRARY},
+    [4] = {"CUFFT_INVALID_VALUE", "a pointer or parameter is not valid", RY_ERR_LIBRARY},
+    [5] = {"CUFFT_INTERNAL_ERROR", "the driver or cuFFT itself failed", RY_ERR_LIBRARY},
+    [6] = {"CUFFT_EXEC_FAILED", "the transform could not run on the GPU", RY_ERR_DEVICE},
+    [7] = {"CUFFT_SETUP_FAILED", "cuFFT could not start", RY_ERR_LIBRARY},
+    [8] = {"CUFFT_INVALID_SIZE", "cuFFT does not take these extents", RY_ERR_UNSUPPORTED},
+    [9] = {"CUFFT_UNALIGNED_DATA", "an array is not aligned to its elements", RY_ERR_LIBRARY},
+    [10] = {"CUFFT_INCOMPLETE_PARAMETER_LIST", "a parameter is missing", RY_ERR_LIBRARY},
+    [11] = {"CUFFT_INVALID_DEVICE", "the plan belongs to another GPU", RY_ERR_DEVICE},
+    [12] = {"CUFFT_PARSE_ERROR", "cuFFT's plan database is damaged", RY_ERR_LIBRARY},
+    [13] = {"CUFFT_NO_WORKSPACE", "the plan has no work area", RY_ERR_LIBRARY},
+    [14] = {"CUFFT_NOT_IMPLEMENTED", "cuFFT lacks this kind of transform", RY_ERR_UNSUPPORTED},
+    [15] = {"CUFFT_LICENSE_ERROR", "cuFFT's licence check failed", RY_ERR_LIBRARY},
+    [16] = {"CUFFT_NOT_SUPPORTED", "cuFFT does not support these parameters", RY_ERR_UNSUPPORTED},
+    [17] = {"CUFFT_MISSING_DEPENDENCY", "cuFFT cannot load NVRTC or nvJitLink", RY_ERR_LIBRARY},
+    [18] = {"CUFFT_NVRTC_FAILURE", "cuFFT could not compile a kernel", RY_ERR_LIBRARY},
+    [19] = {"CUFFT_NVJITLINK_FAILURE", "cuFFT could not link a kernel", RY_ERR_LIBRARY},
+    [20] = {"CUFFT_NVSHMEM_FAILURE", "NVSHMEM failed inside cuFFT", RY_ERR_LIBRARY},
+};
+
+static ry_status status_of(cufftResult result, const char *call)
+{
+    if (result == CUFFT_SUCCESS)
+        return RY_OK;
+    if ((size_t)result >= RYI_COUNT(results))
+        return RYI_FAIL(RY_ERR_LIBRARY, "%s failed with unknown status %d", call, (int)result);
+    return RYI_FAIL(results[result].status, "%s failed with %s (%d): %s", call, results[result].name,
+                    (int)result, results[result].meaning);
+}
+
+#define CUFFT(call, ...) status_of(cufft.call(__VA_ARGS__), #call)
+
+typedef struct cuda_plan {
+    ryi_fft_plan common;
+    cufftHandle handle;
+    bool has_handle;
+    int64_t launches; /* cuFFT has one batch level, so an array with both `outer` and `inner` takes a loop. */
+} cuda_plan;
+
+static ry_status preload(ryi_device *device)
+{
+    return ryi_library_load(&library, ryi_cuda_of(device)->driver_version);
+}
+
+static ry_status make_plan(cuda_plan *plan)
+{
+    const ryi_fft_shape *shape = &plan->common.shape;
+    long long extents[RYI_FFT_AXES], points = 1;
+    for (int axis = 0; axis < shape->axes; axis++) {
+        extents[axis] = shape->extents[axis];
+        points *= extents[axis];
+    }
+    const bool strided = shape->inner > 1;
+    long long *embedding = strided ? extents : NULL;
+    const long long distance = strided ? 1 : points;
+    plan->launches = strided ? shape->outer : 1;
+    RYI_TRY(CUFFT(cufftSetAutoAllocation, plan->handle, 0));
+    return CUFFT(cufftMakePlanMany64, plan->handle, (int)shape->axes, extents, embedding, shape->inner,
+                 distance, embedding, shape->inner, distance, shape->type == RY_CF32 ? CUFFT_C2C : CUFFT_Z2Z,
+                 strided ? shape->inner : shape->outer, &plan->common.scratch_bytes);
+}
+
+static ry_status create(const ryi_fft_plan *common, ryi_fft_plan **created)
+{
+    RYI_TRY(preload(common->device));
+    cuda_plan *plan;
+    RYI_NEW(plan, 1);
+    plan->common = *common;
+    *created = &plan->common;
+    RYI_TRY(CUFFT(cufftCreate, &plan->handle));
+    plan->has_handle = true;
+    return make_plan(plan);
+}
+
+static ry_status run_aligned(const cuda_plan *plan, const char *in, char *out, void *scratch,
+                             ry_stream stream)
+{
+    const ryi_fft_shape *shape = &plan->common.shape;
+    RYI_TRY(CUFFT(cufftSetStream, plan->handle, stream));
+    if (plan->common.scratch_bytes != 0)
+        RYI_TRY(CUFFT(cufftSetWorkArea, plan->handle, scratch));
+    const size_t step = plan->common.bytes / (size_t)plan->launches;
+    for (size_t offset = 0; offset < plan->common.bytes; offset += step) {
+        void *from = (char *)in + offset, *to = out + offset;
+        RYI_TRY(shape->type == RY_CF32 ? CUFFT(cufftExecC2C, plan->handle, from, to, shape->sign)
+                                       : CUFFT(cufftExecZ2Z, plan->handle, from, to, shape->sign));
+    }
+    return RY_OK;
+}
+
+/* cuFFT wants whole elements aligned, where C aligns only their parts; such arrays go through a copy. */
+static ry_status run(ryi_fft_plan *common, const void *in, void *out, void *scratch, ry_stream stream)
+{
+    const cuda_plan *plan = (const cuda_plan *)common;
+    if (((uintptr_t)in | (uintptr_t)out) % (uintptr_t)ryi_type(common->shape.type)->bytes == 0)
+        return run_aligned(plan, in, out, scratch, stream);
+    void *copy;
+    RYI_TRY(ryi_cuda_memory.pool_alloc(common->device, common->bytes, stream, &copy));
+    ry_status status = ryi_cuda_memory.copy(common->device, copy, in, common->bytes, stream);
+    if (status == RY_OK)
+        status = run_aligned(plan, copy, copy, scratch, stream);
+    if (status == RY_OK)
+        status = ryi_cuda_memory.copy(common->device, out, copy, common->bytes, stream);
+    const ry_status freed = ryi_cuda_memory.pool_free(common->device, copy, common->bytes, stream);
+    return status != RY_OK ? status : freed;
+}
+
+static void destroy(ryi_fft_plan *common)
+{
+    cuda_plan *plan = (cuda_plan *)common;
+    if (plan->has_handle)
+        cufft.cufftDestroy(plan->handle);
+    free(plan);
+}
+
+const ryi_fft_ops ryi_cuda_fft = {.preload = preload, .create = create, .run = run, .destroy = destroy};

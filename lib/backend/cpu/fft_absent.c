@@ -1,0 +1,13 @@
+/* The host's fft table in a build without FFTW. */
+#include "backend/cpu/cpu.h"
+#include "backend/fft.h"
+#include "base/error.h"
+
+static ry_status refuse(const ryi_fft_plan *common, ryi_fft_plan **plan)
+{
+    (void)common, (void)plan;
+    return RYI_FAIL(RY_ERR_UNSUPPORTED, "this build has no FFTW, so it cannot transform host memory; put the "
+                                        "arrays on a GPU, or configure Rankyard with FFTW");
+}
+
+const ryi_fft_ops ryi_cpu_fft = {.create = refuse};

@@ -1,0 +1,167 @@
+/*
+ * FFTW's planner, which is global and shared with the program. Its time limit cannot be read back, so it is
+ * never set: planning is bounded by measuring only small shapes.
+ */
+#include "backend/cpu/fft_piece.h"
+
+#include "base/cache.h"
+#include "base/error.h"
+#include "base/type.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Calls FFTW in the precision of `type`. */
+#define FFTW(type, call, ...) ((type) == RY_CF32 ? fftwf_##call(__VA_ARGS__) : fftw_##call(__VA_ARGS__))
+
+static pthread_mutex_t planner_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+static void lock_planner(void)
+{
+    pthread_mutex_lock(&planner_lock);
+}
+
+static void unlock_planner(void)
+{
+    pthread_mutex_unlock(&planner_lock);
+}
+
+/*
+ * What fftw_make_planner_thread_safe is built on; in FFTW's OpenMP library that call does nothing. They are
+ * weak because libraries that stand in for FFTW lack them.
+ */
+__attribute__((weak)) void fftw_set_planner_hooks(void (*before)(void), void (*after)(void));
+__attribute__((weak)) void fftwf_set_planner_hooks(void (*before)(void), void (*after)(void));
+
+static void set_hooks(void (*before)(void), void (*after)(void))
+{
+    if (fftw_set_planner_hooks == NULL || fftwf_set_planner_hooks == NULL)
+        return;
+    fftw_set_planner_hooks(before, after);
+    fftwf_set_planner_hooks(before, after);
+}
+
+/* Makes the program's own planning take our lock, from before any thread of its can be in the planner. */
+__attribute__((constructor)) static void share_lock(void)
+{
+    set_hooks(lock_planner, unlock_planner);
+}
+
+__attribute__((destructor)) static void withdraw_lock(void)
+{
+    set_hooks(NULL, NULL);
+}
+
+typedef struct request {
+    const ryi_piece_shape *shape;
+    void *in, *out;
+    ryi_piece *piece;
+} request;
+
+static bool plan(const request *asked, unsigned flags)
+{
+    const ryi_piece_shape *shape = asked->shape;
+    ryi_piece *piece = asked->piece;
+    if (shape->type == RY_CF32)
+        piece->in_single = fftwf_plan_guru64_dft(shape->axes, shape->dimensions, 1, &shape->batch, asked->in,
+                                                 asked->out, shape->sign, flags);
+    else
+        piece->in_double = fftw_plan_guru64_dft(shape->axes, shape->dimensions, 1, &shape->batch, asked->in,
+                                                asked->out, shape->sign, flags);
+    return piece->in_single != NULL || piece->in_double != NULL;
+}
+
+static bool plan_from_record(const request *asked, const ryi_record *record)
+{
+    size_t bytes;
+    char *wisdom = ryi_record_read(record, &bytes);
+    if (wisdom != NULL)
+        FFTW(asked->shape->type, import_wisdom_from_string, wisdom);
+    free(wisdom);
+    return plan(asked, FFTW_MEASURE | FFTW_WISDOM_ONLY);
+}
+
+static bool measure_into_record(const request *asked, const ryi_record *record)
+{
+    if (!plan(asked, FFTW_MEASURE))
+        return false;
+    char *wisdom = FFTW(asked->shape->type, export_wisdom_to_string, );
+    if (wisdom != NULL)
+        ryi_record_write(record, wisdom, strlen(wisdom));
+    free(wisdom);
+    return true;
+}
+
+/* One record holds all the wisdom of a precision. */
+static bool plan_measured(const ry_options *options, const request *asked)
+{
+    if (plan(asked, FFTW_MEASURE | FFTW_WISDOM_ONLY))
+        return true;
+    ryi_key key = {0};
+    ryi_key_add_string(&key, fftw_version);
+    ryi_key_add_string(&key, ryi_type(asked->shape->type)->name);
+    ryi_record record;
+    ryi_record_open(options, "fftw", key, &record);
+    bool planned = plan_from_record(asked, &record);
+    if (!planned) {
+        ryi_record_lock(&record);
+        planned = plan_from_record(asked, &record) || measure_into_record(asked, &record);
+    }
+    ryi_record_close(&record);
+    return planned;
+}
+
+static bool plan_for_one_thread(const ry_options *options, const request *asked, bool measure)
+{
+    const ry_type type = asked->shape->type;
+    lock_planner();
+    /* Setting the count where the program never has would reset FFTW, and with it the program's plans. */
+    const int threads = FFTW(type, planner_nthreads, );
+    if (threads != 1)
+        FFTW(type, plan_with_nthreads, 1);
+    const bool planned = measure ? plan_measured(options, asked) : plan(asked, FFTW_ESTIMATE);
+    if (threads != 1)
+        FFTW(type, plan_with_nthreads, threads);
+    unlock_planner();
+    return planned;
+}
+
+ry_status ryi_piece_create(const ry_options *options, const ryi_piece_shape *shape, ryi_piece *piece)
+{
+    ptrdiff_t points = shape->batch.n;
+    bool measure = true;
+    for (int axis = 0; axis < shape->axes; axis++) {
+        points *= shape->dimensions[axis].n;
+        measure &= shape->dimensions[axis].n <= RYI_MEASURED_LENGTH && points <= RYI_MEASURED_POINTS;
+    }
+    piece->bytes = (size_t)points * (size_t)ryi_type(shape->type)->bytes;
+    const request asked = {shape, fftw_malloc(piece->bytes), fftw_malloc(piece->bytes), piece};
+    ry_status status = RY_OK;
+    if (asked.in == NULL || asked.out == NULL)
+        status =
+            RYI_FAIL(RY_ERR_MEMORY, "cannot allocate 2 x %zu bytes of host memory to plan on", piece->bytes);
+    else if (!plan_for_one_thread(options, &asked, measure))
+        status = RYI_FAIL(RY_ERR_LIBRARY, "FFTW found no plan for %td points", points);
+    fftw_free(asked.in);
+    fftw_free(asked.out);
+    return status;
+}
+
+void ryi_piece_run(const ryi_piece *piece, const void *in, void *out)
+{
+    if (piece->in_single != NULL)
+        fftwf_execute_dft(piece->in_single, (void *)in, out);
+    else
+        fftw_execute_dft(piece->in_double, (void *)in, out);
+}
+
+void ryi_piece_destroy(ryi_piece *piece)
+{
+    lock_planner();
+    if (piece->in_single != NULL)
+        fftwf_destroy_plan(piece->in_single);
+    if (piece->in_double != NULL)
+        fftw_destroy_plan(piece->in_double);
+    unlock_planner();
+}
