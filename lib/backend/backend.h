@@ -61,6 +61,8 @@ typedef struct ryi_stream_ops {
     ry_status (*destroy)(ryi_device *device, ry_stream stream);
     /* Blocks the host until the stream's work is done. */
     ry_status (*finish)(ryi_device *device, ry_stream stream);
+    /* The same for every stream of the device. */
+    ry_status (*finish_all)(ryi_device *device);
     ry_status (*is_capturing)(ryi_device *device, ry_stream stream, bool *capturing);
     ry_status (*event_create)(ryi_device *device, void **event);
     ry_status (*event_destroy)(ryi_device *device, void *event);

@@ -14,6 +14,12 @@ static ry_status already_done(ryi_device *device, void *handle)
     return RY_OK;
 }
 
+static ry_status finish_all(ryi_device *device)
+{
+    (void)device;
+    return RY_OK;
+}
+
 static ry_status already_ordered(ryi_device *device, void *event, ry_stream stream)
 {
     (void)device, (void)event, (void)stream;
@@ -31,6 +37,7 @@ const ryi_stream_ops ryi_cpu_stream = {
     .create = create,
     .destroy = already_done,
     .finish = already_done,
+    .finish_all = finish_all,
     .is_capturing = is_capturing,
     .event_create = create,
     .event_destroy = already_done,

@@ -22,6 +22,12 @@ static ry_status finish(ryi_device *device, ry_stream stream)
     return RYI_CU(cuStreamSynchronize, stream);
 }
 
+static ry_status finish_all(ryi_device *device)
+{
+    (void)device;
+    return ryi_driver_status(ryi_driver.cuCtxSynchronize(), "cuCtxSynchronize");
+}
+
 static ry_status is_capturing(ryi_device *device, ry_stream stream, bool *capturing)
 {
     (void)device;
@@ -70,6 +76,7 @@ const ryi_stream_ops ryi_cuda_stream = {
     .create = create,
     .destroy = destroy,
     .finish = finish,
+    .finish_all = finish_all,
     .is_capturing = is_capturing,
     .event_create = event_create,
     .event_destroy = event_destroy,
