@@ -27,7 +27,9 @@ noinst_PROGRAMS =
 check_PROGRAMS =
 dist_check_SCRIPTS =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = .clang-format .clang-tidy scripts/common.sh scripts/lint scripts/quickstart scripts/test
+
+pkgconfig_DATA = rankyard.pc
 
 include lib/base/local.mk
 include lib/launch/local.mk

@@ -1,28 +1,56 @@
+AC_PREREQ([2.69])
 AC_INIT([Rankyard], [0.1.0], [], [rankyard])
+AC_CONFIG_SRCDIR([include/rankyard.h])
 AC_CONFIG_AUX_DIR([scripts/aux])
 AC_CONFIG_MACRO_DIR([scripts/m4])
 AC_CONFIG_HEADERS([lib/config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects -Wall tar-ustar])
 AM_SILENT_RULES([yes])
-AC_PROG_CC([mpicc])
+
+# The compiler is MPI's wrapper, which is plain cc on Cray systems.
+AC_ARG_VAR([MPICC], [MPI's C compiler wrapper; overrides CC])
+AS_IF([test -n "$MPICC"], [CC=$MPICC])
+AC_PROG_CC([mpicc cc])
 AC_USE_SYSTEM_EXTENSIONS
+RY_MPI
 AM_PROG_AR
 LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
 AC_OPENMP
+AS_IF([test -z "$OPENMP_CFLAGS" && test "$ac_cv_prog_c_openmp" != "none needed"],
+  [AC_MSG_ERROR([the CPU back end needs a compiler with OpenMP])])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([sqrt], [m])
+
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
 PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
-PKG_CHECK_MODULES([JANSSON], [jansson])
-PKG_CHECK_MODULES([CBLAS], [openblas])
-PKG_CHECK_MODULES([FFTW], [fftw3 fftw3f])
-FFTW_LIBS="-lfftw3_omp -lfftw3f_omp $FFTW_LIBS"
-PKG_CHECK_MODULES([CMOCKA], [cmocka])
-AC_DEFINE([HAVE_CUDA], [1], [The CUDA back end is built.])
-AC_DEFINE([CUDA_LIBRARY_DIR], ["/usr/local/cuda/lib64"], [Where the toolkit's libraries were found.])
-AC_SUBST([CUDA_CFLAGS], ["-isystem /usr/local/cuda/include"])
-AC_SUBST([WARNING_CFLAGS], ["-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror"])
-AM_CONDITIONAL([HAVE_CUDA], [true])
-AM_CONDITIONAL([HAVE_FFTW], [true])
-AC_CONFIG_FILES([Makefile])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
+RY_CBLAS
+RY_FFTW
+RY_CUDA
+RY_CMOCKA
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])],
+  [], [enable_werror=yes])
+AC_SUBST([WARNING_CFLAGS], ["-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes"])
+AS_IF([test "$enable_werror" = yes], [
+  WARNING_CFLAGS="$WARNING_CFLAGS -Werror"
+  AC_DEFINE([WARNINGS_ARE_ERRORS], [1], [Recorded here so that turning it on recompiles every file.])])
+
+AC_CONFIG_FILES([Makefile rankyard.pc:scripts/rankyard.pc.in])
 AC_OUTPUT
+
+cat <<EOF
+
+$PACKAGE_STRING
+  Prefix            $prefix
+  MPI compiler      $CC $CFLAGS
+  CUDA back end     $ry_cuda_summary
+  CBLAS             $CBLAS_LIBS
+  FFTs on the CPU   $ry_fftw_summary
+  Tests             $ry_cmocka_summary
+  Warnings fatal    $enable_werror
+
+EOF

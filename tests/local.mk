@@ -2,12 +2,18 @@
 TESTS = $(check_PROGRAMS) $(dist_check_SCRIPTS)
 LOG_COMPILER = $(srcdir)/tests/run-one
 AM_TESTS_ENVIRONMENT = export TEST_SOURCE_DIR='$(abs_srcdir)' TEST_BUILD_DIR='$(abs_builddir)';
-EXTRA_DIST += tests/run-one
+EXTRA_DIST += tests/one-node.sh tests/run-one tests/tally
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support/support.c tests/support/support.h
 # The default for programs that set no LDADD of their own, which are the tests.
 LDADD = tests/libsupport.la lib/libcore.la $(CMOCKA_LIBS)
+
+if !HAVE_CMOCKA
+$(tests_libsupport_la_OBJECTS): need-cmocka
+need-cmocka:
+	@echo "The tests need cmocka: install it and run configure again." >&2; exit 1
+endif
 
 include tests/base/local.mk
 include tests/binding/local.mk
@@ -16,3 +22,6 @@ include tests/fft/local.mk
 include tests/gemm/local.mk
 include tests/reduce/local.mk
 include tests/programs/local.mk
+
+.PHONY: test-programs
+test-programs: all $(check_PROGRAMS)

@@ -15,7 +15,7 @@ static int run_backend(const char *name, ry_backend backend, const struct CMUnit
     const char *backend_name = backend == RY_BACKEND_CPU ? "cpu" : "cuda";
     const ry_status status = runtime_init(MPI_COMM_WORLD, &options, &test_rt);
     if (status == RY_ERR_UNSUPPORTED && backend == RY_BACKEND_CUDA) {
-        printf("SKIPPED %s on cuda: %s\n", name, ry_error_message());
+        printf("SKIPPED %zu cases of %s on cuda: %s\n", count, name, ry_error_message());
         return 0;
     }
     RY_CHECK(status);

@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# What the scripts share: installing packages, building, and reading the configured Makefile's variables.
+source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_dir=$(realpath -m "${BUILD_DIR:-$source_dir/build}")
+
+build_packages=(gcc make autoconf automake libtool pkg-config openmpi-bin libopenmpi-dev libhwloc-dev
+    libxxhash-dev libjansson-dev libopenblas-openmp-dev libfftw3-dev)
+
+die() {
+    echo "${0##*/}: $*" >&2
+    exit 1
+}
+
+# Usage: install_packages [PACKAGE...]. Installs whichever of these, and of the build's own, are missing.
+install_packages() {
+    if [[ ! -e /etc/debian_version ]]; then
+        echo "This is not Debian, so no package is installed; doc/install.md lists what is needed."
+        return
+    fi
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    for package in "${build_packages[@]}" "$@"; do
+        [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    echo "Installing Debian packages: ${missing[*]}"
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    "${apt[@]}" update
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+build_make() {
+    make -C "$build_dir" --no-print-directory -j "$(nproc)" "$@"
+}
+
+# Usage: configure_with [OPTION...]. Adds any options that the build directory lacks to those that it has.
+configure_with() {
+    local option options=() changed=false
+    [[ -x $source_dir/configure ]] || autoreconf -i "$source_dir"
+    if [[ -f $build_dir/Makefile ]]; then
+        eval "options=($("$build_dir/config.status" --config))"
+    else
+        changed=true
+    fi
+    for option; do
+        [[ " ${options[*]} " == *" $option "* ]] || options+=("$option") changed=true
+    done
+    if $changed; then
+        mkdir -p "$build_dir"
+        # A relative path keeps the build working below a directory with a space in its name.
+        (cd "$build_dir" && "$(realpath --relative-to=. "$source_dir")/configure" -q "${options[@]}")
+    fi
+}
+
+require_build() {
+    [[ -f $build_dir/Makefile ]] || die "$build_dir is not configured; run scripts/quickstart or set BUILD_DIR"
+}
+
+# Prints the values of the named variables, a word a line.
+make_words() {
+    local name references=
+    for name; do
+        references+=" \$($name)"
+    done
+    build_make -s Makefile >&2
+    build_make -s --eval "words: ; @printf '%s\\n' $references" words | sed '/^$/d'
+}

@@ -1,0 +1,97 @@
+# The checks for Rankyard's dependencies. An optional one that was asked for by name must be found.
+
+# RY_TRY_LIBRARY(PREFIX, HEADER, FUNCTIONS, IF-NOT)
+# Links the space-separated FUNCTIONS with PREFIX_CFLAGS and PREFIX_LIBS.
+AC_DEFUN([RY_TRY_LIBRARY], [
+  ry_saved_cppflags=$CPPFLAGS ry_saved_libs=$LIBS
+  CPPFLAGS="$CPPFLAGS $$1_CFLAGS" LIBS="$$1_LIBS $OPENMP_CFLAGS $LIBS"
+  AC_MSG_CHECKING([for $2 with $$1_LIBS])
+  AC_LINK_IFELSE(
+    [AC_LANG_PROGRAM([[#include <$2>]],
+      [m4_foreach_w([name], [$3], [void (*volatile use_[]name)(void) = (void (*)(void))name;])])],
+    [ry_linked=yes], [ry_linked=no])
+  AC_MSG_RESULT([$ry_linked])
+  CPPFLAGS=$ry_saved_cppflags LIBS=$ry_saved_libs
+  AS_IF([test $ry_linked = no], [$4])
+])
+
+AC_DEFUN([RY_MPI], [
+  AC_MSG_CHECKING([whether $CC builds MPI-3 programs])
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[
+      MPI_Comm node;
+      return MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);]])],
+    [AC_MSG_RESULT([yes])],
+    [AC_MSG_RESULT([no])
+     AC_MSG_ERROR([$CC does not build MPI-3 programs; install an MPI, or name its wrapper with MPICC=])])
+])
+
+AC_DEFUN([RY_CBLAS], [
+  PKG_CHECK_MODULES([CBLAS], [openblas], [], [CBLAS_LIBS=${CBLAS_LIBS:--lblas}])
+  RY_TRY_LIBRARY([CBLAS], [cblas.h], [cblas_zgemm],
+    [AC_MSG_ERROR([no CBLAS was found; install OpenBLAS, or set CBLAS_CFLAGS and CBLAS_LIBS])])
+])
+
+AC_DEFUN([RY_FFTW], [
+  AC_ARG_WITH([fftw], [AS_HELP_STRING([--without-fftw], [leave out FFTW, which is GPL, and FFTs on the CPU])])
+  ry_fftw_summary="no (--without-fftw)"
+  AS_IF([test "$with_fftw" != no], [
+    ry_fftw_given=$FFTW_LIBS
+    PKG_CHECK_MODULES([FFTW], [fftw3 fftw3f], [], [FFTW_LIBS="-lfftw3 -lfftw3f"])
+    FFTW_LIBS=${ry_fftw_given:-"-lfftw3_omp -lfftw3f_omp $FFTW_LIBS"}
+    RY_TRY_LIBRARY([FFTW], [fftw3.h], [fftw_plan_with_nthreads fftwf_plan_with_nthreads],
+      [AC_MSG_ERROR([FFTW with threads was not found in both precisions; install it,
+set FFTW_CFLAGS and FFTW_LIBS, or configure --without-fftw])])
+    AC_DEFINE([HAVE_FFTW], [1], [The CPU back end has FFTs.])
+    ry_fftw_summary=$FFTW_LIBS
+  ], [FFTW_CFLAGS= FFTW_LIBS=])
+  AM_CONDITIONAL([HAVE_FFTW], [test "$with_fftw" != no])
+])
+
+# Only the toolkit's headers are needed: its libraries are opened at run time.
+AC_DEFUN([RY_CUDA], [
+  AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@],
+    [the CUDA Toolkit (default: $CUDA_HOME, beside nvcc, or /usr/local/cuda, when found)])])
+  AC_ARG_VAR([CUDA_HOME], [the CUDA Toolkit's directory])
+  AC_PATH_PROG([ry_nvcc], [nvcc], [/usr/local/cuda/bin/nvcc])
+  AS_CASE([$with_cuda], [yes | no | ""], [ry_cuda_dir=${CUDA_HOME:-${ry_nvcc%/bin/nvcc}}], [ry_cuda_dir=$with_cuda])
+  ry_have_cuda=no
+  ry_cuda_summary="no (--without-cuda)"
+  AS_IF([test "$with_cuda" != no], [
+    # Naming /usr/include again would upset the order of the compiler's own directories.
+    AS_IF([test "$ry_cuda_dir" != /usr], [CUDA_CFLAGS="-isystem $ry_cuda_dir/include"])
+    ry_saved_cppflags=$CPPFLAGS
+    CPPFLAGS="$CPPFLAGS $CUDA_CFLAGS"
+    AC_MSG_CHECKING([for the headers of CUDA 12 or newer in $ry_cuda_dir])
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[
+        #include <cuda.h>
+        #include <cublasLt.h>
+        #include <cufft.h>
+        #include <nvrtc.h>
+        #if CUDA_VERSION < 12000
+        #error too old
+        #endif]])], [ry_have_cuda=yes])
+    AC_MSG_RESULT([$ry_have_cuda])
+    CPPFLAGS=$ry_saved_cppflags
+    ry_cuda_summary="no (no CUDA 12 or newer in $ry_cuda_dir; see --with-cuda)"
+    AS_IF([test $ry_have_cuda = no && test -n "$with_cuda"],
+      [AC_MSG_ERROR([$ry_cuda_dir has no headers of CUDA 12 or newer with cuBLAS, cuFFT and NVRTC])])
+  ])
+  AS_IF([test $ry_have_cuda = yes], [
+    AC_DEFINE([HAVE_CUDA], [1], [The CUDA back end is built.])
+    ry_cuda_summary="yes ($ry_cuda_dir)"
+  ], [CUDA_CFLAGS=])
+  AC_DEFINE_UNQUOTED([CUDA_LIBRARY_DIR], ["$ry_cuda_dir/lib64"], [Searched for CUDA's libraries last.])
+  AC_SUBST([CUDA_CFLAGS])
+  AM_CONDITIONAL([HAVE_CUDA], [test $ry_have_cuda = yes])
+])
+
+AC_DEFUN([RY_CMOCKA], [
+  AC_ARG_WITH([cmocka], [AS_HELP_STRING([--with-cmocka], [require cmocka, which make check needs])])
+  ry_have_cmocka=no
+  AS_IF([test "$with_cmocka" != no], [PKG_CHECK_MODULES([CMOCKA], [cmocka], [ry_have_cmocka=yes], [:])])
+  AS_CASE([$ry_have_cmocka/$with_cmocka],
+    [yes/*], [ry_cmocka_summary=yes],
+    [no/yes], [AC_MSG_ERROR([cmocka was not found])],
+    [ry_cmocka_summary="no (make check needs cmocka)"])
+  AM_CONDITIONAL([HAVE_CMOCKA], [test $ry_have_cmocka = yes])
+])
