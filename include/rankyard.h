@@ -2,6 +2,7 @@
 #ifndef RANKYARD_H
 #define RANKYARD_H
 
+#include "rankyard/box.h"
 #include "rankyard/fft.h"
 #include "rankyard/gemm.h"
 #include "rankyard/memory.h"

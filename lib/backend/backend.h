@@ -73,12 +73,13 @@ typedef struct ryi_stream_ops {
     ry_status (*event_finish)(ryi_device *device, void *event);
 } ryi_stream_ops;
 
-/* The services' tables are in fft.h, gemm.h and reduce.h beside this file. */
+/* The other tables are in pack.h, fft.h, gemm.h and reduce.h beside this file. */
 struct ryi_backend {
     ry_backend id;
     const ryi_device_ops *device;
     const ryi_memory_ops *memory;
     const ryi_stream_ops *stream;
+    const struct ryi_pack_ops *pack;
     const struct ryi_fft_ops *fft;
     const struct ryi_gemm_ops *gemm;
     const struct ryi_reduce_ops *reduce;

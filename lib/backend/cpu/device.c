@@ -26,6 +26,7 @@ const ryi_backend ryi_cpu_backend = {
     .device = &device_ops,
     .memory = &ryi_cpu_memory,
     .stream = &ryi_cpu_stream,
+    .pack = &ryi_cpu_pack,
     .fft = &ryi_cpu_fft,
     .gemm = &ryi_cpu_gemm,
     .reduce = &ryi_cpu_reduce,

@@ -6,6 +6,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/fft_piece.h"
+#include "backend/cpu/team.h"
 #include "base/size.h"
 #include "base/type.h"
 
@@ -15,8 +16,7 @@
 
 enum {
     TILE_ROW_BYTES = 256,      /* Four cache lines. */
-    BUFFER_ALIGNMENT = 256,    /* As the scratch itself. */
-    BYTES_PER_THREAD = 1 << 17 /* Less work than this does not repay waking a thread. */
+    BUFFER_ALIGNMENT = 256 /* As the scratch itself. */
 };
 
 /*
@@ -49,9 +49,7 @@ static ry_status add_pass(cpu_plan *plan, const ryi_piece_shape *tile, int64_t r
     added->tiles = (size_t)ryi_ceil_div((int64_t)added->row_bytes, (int64_t)added->tile_row_bytes);
     added->buffer_bytes =
         (size_t)ryi_ceil_div((int64_t)added->piece.bytes, BUFFER_ALIGNMENT) * BUFFER_ALIGNMENT;
-    const int64_t useful = ryi_min((int64_t)(added->groups * added->tiles),
-                                   ryi_ceil_div((int64_t)common->bytes, BYTES_PER_THREAD));
-    added->threads = (int)ryi_min(common->device->threads, useful);
+    added->threads = ryi_cpu_team(common->device, (int64_t)(added->groups * added->tiles), (int64_t)common->bytes);
     const size_t scratch_bytes = 2 * added->buffer_bytes * (size_t)added->threads;
     if (scratch_bytes > common->scratch_bytes)
         common->scratch_bytes = scratch_bytes;
@@ -62,10 +60,9 @@ static ry_status add_pass(cpu_plan *plan, const ryi_piece_shape *tile, int64_t r
 static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inner)
 {
     const ryi_fft_shape *shape = &plan->common.shape;
-    /* Leave every thread several tiles. */
-    const int64_t threads =
-        ryi_min(plan->common.device->threads, (int64_t)plan->common.bytes / BYTES_PER_THREAD);
     const int64_t points = (int64_t)plan->common.bytes / ryi_type(shape->type)->bytes;
+    /* Leave every thread several tiles. */
+    const int64_t threads = ryi_cpu_team(plan->common.device, points, (int64_t)plan->common.bytes);
     const int64_t most = ryi_min(RYI_MEASURED_POINTS, threads > 1 ? points / (4 * threads) : points);
     int64_t first = *axes - 1;
     for (*inner = shape->extents[first]; first > 0 && *inner * shape->extents[first - 1] <= most; first--)

@@ -143,6 +143,7 @@ const ryi_backend ryi_cuda_backend = {
     .device = &device_ops,
     .memory = &ryi_cuda_memory,
     .stream = &ryi_cuda_stream,
+    .pack = &ryi_cuda_pack,
     .fft = &ryi_cuda_fft,
     .gemm = &ryi_cuda_gemm,
     .reduce = &ryi_cuda_reduce,

@@ -27,6 +27,7 @@ static inline ryi_cuda *ryi_cuda_of(ryi_device *device)
 
 extern const ryi_memory_ops ryi_cuda_memory;
 extern const ryi_stream_ops ryi_cuda_stream;
+extern const struct ryi_pack_ops ryi_cuda_pack;
 extern const struct ryi_fft_ops ryi_cuda_fft;
 extern const struct ryi_gemm_ops ryi_cuda_gemm;
 extern const struct ryi_reduce_ops ryi_cuda_reduce;

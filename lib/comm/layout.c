@@ -1,0 +1,82 @@
+/* Boxes, and layouts: lists of one box per rank that tile an array. */
+#include "comm/layout.h"
+
+#include "base/size.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void ryi_box_split(ry_box *box, int axis, int part, int parts)
+{
+    const int64_t planes = box->extents[axis] / parts, longer = box->extents[axis] % parts;
+    box->start[axis] += part * planes + ryi_min(part, longer);
+    box->extents[axis] = planes + (part < longer);
+}
+
+ry_box ryi_box_meet(const ry_box *a, const ry_box *b)
+{
+    ry_box shared;
+    for (int axis = 0; axis < RYI_BOX_AXES; axis++) {
+        const int64_t end = ryi_min(a->start[axis] + a->extents[axis], b->start[axis] + b->extents[axis]);
+        shared.start[axis] = ryi_max(a->start[axis], b->start[axis]);
+        shared.extents[axis] = ryi_max(0, end - shared.start[axis]);
+    }
+    return shared;
+}
+
+bool ryi_layouts_equal(const ry_box *a, const ry_box *b, int ranks)
+{
+    return memcmp(a, b, (size_t)ranks * sizeof *a) == 0;
+}
+
+static ry_status check_box(const int64_t *extents, const char *name, int rank, ry_box *box)
+{
+    bool empty = false;
+    for (int axis = 0; axis < RYI_BOX_AXES; axis++) {
+        RYI_REQUIRE(box->extents[axis] >= 0, "rank %d's %s.extents[%d] is negative (%" PRId64 ")", rank, name,
+                    axis, box->extents[axis]);
+        empty |= box->extents[axis] == 0;
+    }
+    if (empty)
+        *box = (ry_box){0};
+    for (int axis = 0; axis < RYI_BOX_AXES; axis++)
+        RYI_REQUIRE(box->start[axis] >= 0 && box->start[axis] <= extents[axis] - box->extents[axis],
+                    "rank %d's %s box leaves the array: on axis %d it has %" PRId64 " points from %" PRId64
+                    ", and the array has %" PRId64,
+                    rank, name, axis, box->extents[axis], box->start[axis], extents[axis]);
+    return RY_OK;
+}
+
+/* Each rank tries only its own box against the others, which keeps the work linear in the ranks. */
+static ry_status check_disjoint(const ryi_comm *comm, const char *name, const ry_box *layout)
+{
+    int64_t pair = INT64_MAX;
+    for (int other = comm->size - 1; other > comm->rank; other--) {
+        const ry_box shared = ryi_box_meet(&layout[comm->rank], &layout[other]);
+        if (ry_box_points(&shared) != 0)
+            pair = (int64_t)comm->rank * comm->size + other;
+    }
+    RYI_TRY(RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, &pair, 1, MPI_INT64_T, MPI_MIN, comm->handle));
+    if (pair == INT64_MAX)
+        return RY_OK;
+    const int first = (int)(pair / comm->size), second = (int)(pair % comm->size);
+    const ry_box shared = ryi_box_meet(&layout[first], &layout[second]);
+    return RYI_FAIL(RY_ERR_ARGUMENT,
+                    "the %s boxes of ranks %d and %d overlap at (%" PRId64 ", %" PRId64 ", %" PRId64 ")", name,
+                    first, second, shared.start[0], shared.start[1], shared.start[2]);
+}
+
+ry_status ryi_layout_check(const ryi_comm *comm, const int64_t *extents, const char *name, ry_box *layout)
+{
+    for (int rank = 0; rank < comm->size; rank++)
+        RYI_TRY(check_box(extents, name, rank, &layout[rank]));
+    RYI_TRY(check_disjoint(comm, name, layout));
+    const ry_box array = {.extents = {extents[0], extents[1], extents[2]}};
+    int64_t held = 0;
+    for (int rank = 0; rank < comm->size; rank++)
+        held += ry_box_points(&layout[rank]);
+    RYI_REQUIRE(held == ry_box_points(&array),
+                "the %s boxes leave a gap: ranks 0 to %d hold %" PRId64 " of the array's %" PRId64 " points",
+                name, comm->size - 1, held, ry_box_points(&array));
+    return RY_OK;
+}
