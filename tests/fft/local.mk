@@ -1,0 +1,16 @@
+check_LTLIBRARIES += tests/fft/liboracle.la
+tests_fft_liboracle_la_SOURCES = tests/fft/oracle.c tests/fft/oracle.h
+fft_test_libs = tests/fft/liboracle.la $(LDADD)
+
+check_PROGRAMS += tests/fft/test_local tests/fft/test_route tests/fft/mpi_exchange tests/fft/mpi_distributed
+tests_fft_test_local_LDADD = $(fft_test_libs)
+tests_fft_test_route_LDADD = $(fft_test_libs)
+tests_fft_mpi_exchange_LDADD = $(fft_test_libs)
+tests_fft_mpi_distributed_LDADD = $(fft_test_libs)
+if HAVE_FFTW
+check_PROGRAMS += tests/fft/test_fftw
+tests_fft_test_fftw_LDADD = $(fft_test_libs)
+endif
+if HAVE_CUDA
+check_PROGRAMS += tests/fft/test_pack_kernel
+endif

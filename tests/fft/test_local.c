@@ -1,0 +1,162 @@
+/* ry_fft against a direct DFT, and its refusals. */
+#include "tests/fft/oracle.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static const size_t offsets[] = {0, 0, 1, 4, 8, 16};
+
+static guarded random_array(uint64_t *seed, size_t bytes)
+{
+    const ry_space space = test_random_below(seed, 3) == 0 && can_transform(RY_HOST) ? RY_HOST : RY_DEVICE;
+    return guarded_make(space, offsets[test_random_below(seed, COUNT(offsets))], bytes);
+}
+
+/* In place and out of place, with arrays in random spaces at random alignments. */
+static void check_shape(uint64_t *seed, ry_type type, int ndims, const int64_t *extents)
+{
+    problem made = problem_make(type, test_random_below(seed, 2) ? 1 : -1, extents, seed);
+    const size_t bytes = box_bytes(type, &made.whole);
+    void *input = problem_input(&made, &made.whole);
+    for (int in_place = 0; in_place < 2; in_place++) {
+        const guarded in = random_array(seed, bytes), out = in_place ? in : random_array(seed, bytes);
+        guarded_write(&in, input, bytes);
+        assert_ok(ry_fft(test_rt, type, ndims, extents + 3 - ndims, made.sign, in.data, out.data));
+        assert_transformed(&made, &made.whole, &in, &made.whole, &out);
+    }
+    free(input);
+    problem_free(&made);
+}
+
+static void random_shapes_match_a_direct_dft(void **state)
+{
+    (void)state;
+    if (!can_transform(RY_DEVICE))
+        skip();
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 72; trial++) {
+        const int ndims = 1 + trial % 3;
+        int64_t extents[3] = {1, 1, 1};
+        for (int axis = 3 - ndims; axis < 3; axis++)
+            extents[axis] = 1 + test_random_below(&seed, ndims == 1 ? 40 : 9);
+        check_shape(&seed, trial % 2 ? RY_CF32 : RY_CF64, ndims, extents);
+    }
+}
+
+/* Large enough for several threads and passes, with a last tile that is not full; then the edge cases. */
+static void chosen_shapes_match_a_direct_dft(void **state)
+{
+    (void)state;
+    if (!can_transform(RY_DEVICE))
+        skip();
+    static const int64_t shapes[][3] = {{45, 42, 37}, {2, 211, 160}, {1, 1, 1009}, {98, 1, 1}, {1, 1, 1}};
+    uint64_t seed = 2;
+    for (size_t i = 0; i < COUNT(shapes); i++) {
+        check_shape(&seed, RY_CF32, 3, shapes[i]);
+        check_shape(&seed, RY_CF64, 3, shapes[i]);
+    }
+}
+
+typedef struct job {
+    problem made;
+    guarded in, out;
+    ry_status status;
+} job;
+
+static void *transform_often(void *argument)
+{
+    job *own = argument;
+    for (int i = 0; i < 50 && own->status == RY_OK; i++)
+        own->status = ry_fft(test_rt, own->made.type, 3, own->made.whole.extents, own->made.sign,
+                             own->in.data, own->out.data);
+    return NULL;
+}
+
+/* Threads share shapes in pairs, and each has its own data. */
+static void threads_plan_and_run_at_once(void **state)
+{
+    (void)state;
+    if (!can_transform(RY_DEVICE))
+        skip();
+    job jobs[6];
+    pthread_t threads[COUNT(jobs)];
+    uint64_t seed = 3;
+    for (size_t i = 0; i < COUNT(jobs); i++) {
+        const problem made = problem_make(RY_CF64, -1, (int64_t[]){10 + (int64_t)i / 2, 6, 10}, &seed);
+        const size_t bytes = box_bytes(RY_CF64, &made.whole);
+        void *input = problem_input(&made, &made.whole);
+        jobs[i] = (job){made, guarded_make(RY_DEVICE, 8, bytes), guarded_make(RY_DEVICE, 0, bytes), RY_OK};
+        guarded_write(&jobs[i].in, input, bytes);
+        free(input);
+    }
+    for (size_t i = 0; i < COUNT(jobs); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, transform_often, &jobs[i]), 0);
+    for (size_t i = 0; i < COUNT(jobs); i++)
+        pthread_join(threads[i], NULL);
+    for (job *each = jobs; each < jobs + COUNT(jobs); each++) {
+        assert_int_equal(each->status, RY_OK);
+        assert_transformed(&each->made, &each->made.whole, &each->in, &each->made.whole, &each->out);
+        problem_free(&each->made);
+    }
+}
+
+static void bad_input_is_refused_and_nothing_is_written(void **state)
+{
+    (void)state;
+    static const struct {
+        ry_type type;
+        int ndims;
+        int64_t extents[3];
+        int sign;
+        const char *words;
+    } cases[] = {
+        {RY_F32, 1, {4}, -1, "complex to complex"},
+        {RY_F64, 1, {4}, -1, "complex to complex"},
+        {(ry_type)99, 1, {4}, -1, "type"},
+        {RY_CF64, 0, {4}, -1, "ndims is 0"},
+        {RY_CF64, 4, {4}, -1, "ndims is 4"},
+        {RY_CF64, 2, {4, -1}, -1, "extents[1] is negative"},
+        {RY_CF64, 3, {1 << 20, 1 << 20, 1 << 20}, -1, "extents is too large"},
+        {RY_CF64, 1, {4}, 0, "sign is 0"},
+    };
+    const guarded array = guarded_make(RY_DEVICE, 0, 128);
+    char *data = array.data;
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_fails(
+            ry_fft(test_rt, cases[i].type, cases[i].ndims, cases[i].extents, cases[i].sign, data, data),
+            RY_ERR_ARGUMENT, cases[i].words);
+    const int64_t four = 4;
+    assert_fails(ry_fft(NULL, RY_CF64, 1, &four, -1, data, data), RY_ERR_ARGUMENT, "rt is NULL");
+    assert_fails(ry_fft(test_rt, RY_CF64, 1, NULL, -1, data, data), RY_ERR_ARGUMENT, "extents is NULL");
+    assert_fails(ry_fft(test_rt, RY_CF64, 1, &four, -1, NULL, data), RY_ERR_ARGUMENT, "in is NULL");
+    assert_fails(ry_fft(test_rt, RY_CF64, 1, &four, -1, data, NULL), RY_ERR_ARGUMENT, "out is NULL");
+    assert_fails(ry_fft(test_rt, RY_CF64, 1, &four, -1, data, data + 48), RY_ERR_ARGUMENT, "overlap");
+    assert_ok(ry_fft(test_rt, RY_CF64, 3, (int64_t[]){INT64_MAX, INT64_MAX, 0}, -1, NULL, NULL));
+    guarded_finish_untouched(&array);
+}
+
+static void host_arrays_need_fftw(void **state)
+{
+    (void)state;
+    double complex values[2] = {3, 1};
+    const ry_status status = ry_fft(test_rt, RY_CF64, 1, (int64_t[]){2}, -1, values, values);
+    if (can_transform(RY_HOST)) {
+        assert_ok(status);
+        assert_true(values[0] == 4 && values[1] == 2);
+    } else {
+        assert_fails(status, RY_ERR_UNSUPPORTED, "no FFTW");
+        assert_true(values[0] == 3 && values[1] == 1);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_shapes_match_a_direct_dft),
+        cmocka_unit_test(chosen_shapes_match_a_direct_dft),
+        cmocka_unit_test(threads_plan_and_run_at_once),
+        cmocka_unit_test(bad_input_is_refused_and_nothing_is_written),
+        cmocka_unit_test(host_arrays_need_fftw),
+    };
+    return run_on_backends(tests);
+}

@@ -1,0 +1,128 @@
+/* The routes chosen for more ranks than a test can start, and ry_box_split. */
+#include "fft/route.h"
+#include "tests/fft/oracle.h"
+
+enum { MOST_RANKS = 64 };
+
+static ry_box grid[MOST_RANKS], spectrum[MOST_RANKS], spare[3 * MOST_RANKS];
+
+static void split_evenly(const int64_t *extents, const int *parts, ry_box *layout)
+{
+    for (int rank = 0; rank < parts[0] * parts[1] * parts[2]; rank++) {
+        layout[rank] = (ry_box){.extents = {extents[0], extents[1], extents[2]}};
+        for (int axis = 2, rest = rank; axis >= 0; rest /= parts[axis--])
+            assert_ok(ry_box_split(&layout[rank], axis, rest % parts[axis], parts[axis]));
+    }
+}
+
+static void assert_tiles_once(const ry_box *whole, const ry_box *layout, int ranks)
+{
+    unsigned char *owners = test_calloc((size_t)ry_box_points(whole), 1);
+    for (int rank = 0; rank < ranks; rank++)
+        for (int64_t i = 0; i < ry_box_points(&layout[rank]); i++)
+            owners[global_index(whole, &layout[rank], i)]++;
+    for (int64_t i = 0; i < ry_box_points(whole); i++)
+        assert_int_equal(owners[i], 1);
+    test_free(owners);
+}
+
+/* Every stop tiles the array, and every axis is transformed once, at a stop that keeps it whole. */
+static int count_exchanges(const int64_t *extents, int ranks)
+{
+    const ry_box whole = {.extents = {extents[0], extents[1], extents[2]}};
+    const ryi_route route = ryi_route_find(extents, ranks, grid, spectrum, spare);
+    assert_memory_equal(route.layouts[0], grid, (size_t)ranks * sizeof *grid);
+    assert_memory_equal(route.layouts[route.stops - 1], spectrum, (size_t)ranks * sizeof *grid);
+    int transforms[3] = {0};
+    for (int stop = 0; stop < route.stops; stop++) {
+        const ry_box *layout = route.layouts[stop];
+        assert_tiles_once(&whole, layout, ranks);
+        for (int axis = 0; axis < 3; axis++) {
+            if ((route.axes[stop] >> axis & 1) == 0)
+                continue;
+            transforms[axis]++;
+            for (int rank = 0; rank < ranks; rank++)
+                assert_true(ry_box_points(&layout[rank]) == 0 || layout[rank].extents[axis] == extents[axis]);
+        }
+    }
+    for (int axis = 0; axis < 3; axis++)
+        assert_int_equal(transforms[axis], extents[axis] > 1);
+    return route.stops - 1;
+}
+
+static void usual_layouts_take_few_exchanges(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t extents[3];
+        int grid[3], spectrum[3], exchanges;
+    } cases[] = {
+        {{8, 8, 8}, {1, 1, 1}, {1, 1, 1}, 0}, {{32, 32, 32}, {28, 1, 1}, {1, 28, 1}, 1},
+        {{8, 8, 8}, {5, 1, 1}, {5, 1, 1}, 2}, {{8, 8, 1}, {4, 1, 1}, {1, 4, 1}, 1},
+        {{8, 8, 8}, {8, 8, 1}, {1, 8, 8}, 2}, {{16, 16, 16}, {2, 2, 1}, {2, 2, 1}, 2},
+        {{8, 8, 8}, {8, 8, 1}, {8, 8, 1}, 3}, {{16, 16, 16}, {2, 2, 2}, {2, 2, 2}, 3},
+        {{8, 8, 8}, {4, 4, 4}, {4, 4, 4}, 4}, {{16, 16, 1}, {4, 4, 1}, {4, 4, 1}, 3},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        split_evenly(cases[i].extents, cases[i].grid, grid);
+        split_evenly(cases[i].extents, cases[i].spectrum, spectrum);
+        const int ranks = cases[i].grid[0] * cases[i].grid[1] * cases[i].grid[2];
+        assert_int_equal(count_exchanges(cases[i].extents, ranks), cases[i].exchanges);
+    }
+}
+
+static void random_layouts_get_sound_routes(void **state)
+{
+    (void)state;
+    uint64_t seed = 4;
+    for (int trial = 0; trial < 500; trial++) {
+        ry_box whole = {0};
+        for (int axis = 0; axis < 3; axis++)
+            whole.extents[axis] = 1 + test_random_below(&seed, 12);
+        const int ranks = 1 + (int)test_random_below(&seed, MOST_RANKS);
+        random_layout(&seed, &whole, ranks, grid);
+        random_layout(&seed, &whole, ranks, spectrum);
+        assert_in_range(count_exchanges(whole.extents, ranks), 0, 4);
+    }
+}
+
+static void splits_are_even_and_in_order(void **state)
+{
+    (void)state;
+    for (int64_t planes = 0; planes < 12; planes++) {
+        int64_t next = 7;
+        for (int part = 0; part < 5; part++) {
+            ry_box box = {{0, 7, 0}, {2, planes, 3}};
+            assert_ok(ry_box_split(&box, 1, part, 5));
+            assert_int_equal(box.start[1], next);
+            assert_in_range(box.extents[1], planes / 5, (planes + 4) / 5);
+            next += box.extents[1];
+        }
+        assert_int_equal(next, 7 + planes);
+    }
+}
+
+static void bad_splits_are_refused(void **state)
+{
+    (void)state;
+    const ry_box given = {{0, 0, INT64_MAX}, {4, -1, 4}};
+    ry_box box = given;
+    assert_fails(ry_box_split(NULL, 0, 0, 1), RY_ERR_ARGUMENT, "box is NULL");
+    assert_fails(ry_box_split(&box, 3, 0, 1), RY_ERR_ARGUMENT, "axis is 3");
+    assert_fails(ry_box_split(&box, 0, 2, 2), RY_ERR_ARGUMENT, "part is 2 of 2");
+    assert_fails(ry_box_split(&box, 0, 0, 0), RY_ERR_ARGUMENT, "part is 0 of 0");
+    assert_fails(ry_box_split(&box, 1, 0, 2), RY_ERR_ARGUMENT, "extents[1] is negative");
+    assert_fails(ry_box_split(&box, 2, 0, 2), RY_ERR_ARGUMENT, "past 64 bits");
+    assert_memory_equal(&box, &given, sizeof box);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(usual_layouts_take_few_exchanges),
+        cmocka_unit_test(random_layouts_get_sound_routes),
+        cmocka_unit_test(splits_are_even_and_in_order),
+        cmocka_unit_test(bad_splits_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
