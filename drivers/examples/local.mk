@@ -1,0 +1,3 @@
+noinst_PROGRAMS += drivers/examples/nas_ft
+drivers_examples_nas_ft_SOURCES = drivers/examples/nas_ft.c drivers/examples/nas_ft_classes.h
+drivers_examples_nas_ft_LDADD = lib/librankyard.la
