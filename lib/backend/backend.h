@@ -2,6 +2,7 @@
 #ifndef RYI_BACKEND_H
 #define RYI_BACKEND_H
 
+#include <rankyard/memory.h>
 #include <rankyard/options.h>
 
 #include <stdbool.h>
@@ -43,6 +44,11 @@ typedef struct ryi_device_ops {
 
 typedef enum ryi_memory_kind { RYI_MEMORY_HOST, RYI_MEMORY_PINNED, RYI_MEMORY_DEVICE } ryi_memory_kind;
 
+/* `count` columns of `width` bytes, whose starts are a pitch apart. No pitch is less than the width. */
+typedef struct ryi_columns {
+    size_t width, count, to_pitch, from_pitch;
+} ryi_columns;
+
 typedef struct ryi_memory_ops {
     /* `kind` is pinned or device, and `bytes` is not 0. The memory is aligned to 256 bytes. */
     ry_status (*alloc)(ryi_device *device, ryi_memory_kind kind, size_t bytes, void **pointer);
@@ -51,9 +57,16 @@ typedef struct ryi_memory_ops {
     ry_status (*locate)(ryi_device *device, const void *pointer, const char *argument, ryi_memory_kind *kind);
     /* Ordered on `stream`, in any direction. */
     ry_status (*copy)(ryi_device *device, void *to, const void *from, size_t bytes, ry_stream stream);
+    /* The same, leaving the bytes between columns alone. */
+    ry_status (*copy_columns)(ryi_device *device, void *to, const void *from, ryi_columns columns,
+                              ry_stream stream);
     /* The pool. A block may be used on `stream` from its allocation until its release. */
     ry_status (*pool_alloc)(ryi_device *device, size_t bytes, ry_stream stream, void **pointer);
     ry_status (*pool_free)(ryi_device *device, void *pointer, size_t bytes, ry_stream stream);
+    ry_status (*pool_query)(ryi_device *device, ry_pool_info *info);
+    ry_status (*pool_set_limit)(ryi_device *device, size_t limit);
+    /* Waits for the device, then gives idle memory back while the pool holds more than `keep`. */
+    ry_status (*pool_trim)(ryi_device *device, size_t keep);
 } ryi_memory_ops;
 
 typedef struct ryi_stream_ops {

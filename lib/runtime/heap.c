@@ -25,7 +25,7 @@ typedef struct ryi_heap {
 } ryi_heap;
 
 /* One for all runtimes, because it also guards the making of a runtime's heap. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 
 static const struct {
     const char *maker, *freer;
@@ -75,11 +75,11 @@ static ry_status insert(ry_runtime *rt, tree which, item wanted)
 
 static bool look_up(const ry_runtime *rt, tree which, uint64_t position, item *copy)
 {
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_rdlock(&lock);
     const item *found = find(rt, which, (item){.first = position, .last = position});
     if (found != NULL)
         *copy = *found;
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&lock);
     return found != NULL;
 }
 
@@ -102,13 +102,13 @@ static ry_status detach(ry_runtime *rt, item range)
 ry_status ryi_heap_attach(ry_runtime *rt, const void *start, size_t bytes, const ry_sync *sync)
 {
     item attachment = range_of(start, bytes);
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_wrlock(&lock);
     ry_status status = detach(rt, attachment);
     if (status == RY_OK && sync != NULL) {
         attachment.sync = *sync;
         status = insert(rt, ATTACHMENTS, attachment);
     }
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&lock);
     return status;
 }
 
@@ -125,18 +125,18 @@ ry_status ryi_heap_add_block(ry_runtime *rt, const ryi_block *block)
 {
     item added = range_of(block->start, block->bytes);
     added.block = *block;
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_wrlock(&lock);
     /* Whatever is recorded at these addresses is of memory that the program freed by its own means. */
     for (item *stale; (stale = find(rt, BLOCKS, added)) != NULL;)
         erase(rt, BLOCKS, stale);
     ry_status status = detach(rt, added);
     if (status == RY_OK)
         status = insert(rt, BLOCKS, added);
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&lock);
     return status;
 }
 
-bool ryi_heap_find_block(ry_runtime *rt, const void *pointer, ryi_block *block)
+bool ryi_heap_find_block(const ry_runtime *rt, const void *pointer, ryi_block *block)
 {
     item found;
     if (!look_up(rt, BLOCKS, (uintptr_t)pointer, &found))
@@ -162,9 +162,9 @@ static ry_status take_block(ry_runtime *rt, const void *pointer, ryi_block_kind 
 
 ry_status ryi_heap_take_block(ry_runtime *rt, const void *pointer, ryi_block_kind kind, ryi_block *block)
 {
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_wrlock(&lock);
     const ry_status status = take_block(rt, pointer, kind, block);
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&lock);
     return status;
 }
 
@@ -180,12 +180,12 @@ ry_status ryi_block_free(ry_runtime *rt, const ryi_block *block, ry_stream strea
 ry_status ryi_heap_add_handle(ry_runtime *rt, ryi_handle handle, uint64_t *id)
 {
     static uint64_t last_id;
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_wrlock(&lock);
     last_id++;
     const ry_status status = insert(rt, HANDLES, (item){.first = last_id, .last = last_id, .handle = handle});
     if (status == RY_OK)
         *id = last_id;
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&lock);
     return status;
 }
 
@@ -207,14 +207,14 @@ ry_status ryi_handle_destroy(ry_runtime *rt, ryi_handle handle)
 
 ry_status ryi_heap_destroy_handle(ry_runtime *rt, uint64_t id)
 {
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_wrlock(&lock);
     item *found = find(rt, HANDLES, (item){.first = id, .last = id});
     ry_status status = RY_OK;
     if (found != NULL) {
         status = ryi_handle_destroy(rt, found->handle);
         erase(rt, HANDLES, found);
     }
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&lock);
     return status;
 }
 

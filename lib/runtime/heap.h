@@ -26,7 +26,7 @@ typedef struct ryi_handle {
 ry_status ryi_heap_add_block(ry_runtime *rt, const ryi_block *block);
 
 /* The block that holds the byte at `pointer`, if any. */
-bool ryi_heap_find_block(ry_runtime *rt, const void *pointer, ryi_block *block);
+bool ryi_heap_find_block(const ry_runtime *rt, const void *pointer, ryi_block *block);
 
 /* Forgets the block that starts at `pointer`, and what is attached to it. Refuses any other pointer. */
 ry_status ryi_heap_take_block(ry_runtime *rt, const void *pointer, ryi_block_kind kind, ryi_block *block);

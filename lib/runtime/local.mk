@@ -4,4 +4,5 @@ lib_libcore_la_SOURCES += \
 lib_libcore_la_SOURCES += lib/runtime/plans.c lib/runtime/plans.h
 
 lib_libcore_la_SOURCES += \
-	lib/runtime/heap.c lib/runtime/heap.h lib/runtime/memory.c lib/runtime/operands.c lib/runtime/operands.h
+	lib/runtime/heap.c lib/runtime/heap.h lib/runtime/memory.c lib/runtime/operands.c lib/runtime/operands.h \
+	lib/runtime/sync.c

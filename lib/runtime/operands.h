@@ -9,7 +9,12 @@ typedef struct ryi_operand {
     const void *given; /* May be NULL only when `bytes` is 0. */
     size_t bytes;
     bool read, written;
-    void *pointer; /* Set by begin: `given`, or its copy on the GPU. */
+    /* Optional. With a type, an operand that is not aligned as its device needs goes through a copy. */
+    ry_type type;
+    /* Optional. Only the first `width` bytes of every `pitch` belong to a matrix; its copy is packed. */
+    size_t width, pitch;
+    bool on_device; /* Set by begin, of `given`. */
+    void *pointer;  /* Set by begin: `given`, or its copy. */
 } ryi_operand;
 
 typedef struct ryi_operands {
@@ -28,5 +33,17 @@ ry_status ryi_operands_begin(ry_runtime *rt, ryi_operands *operands);
 /* Copies staged results back if `status` is RY_OK, and releases the copies. It does not wait for the stream.
  */
 ry_status ryi_operands_end(const ryi_operands *operands, ry_status status);
+
+/* Where a caller's bytes are. Refuses NULL, another GPU's memory, and a range that overruns a block of ours.
+ */
+ry_status ryi_locate(const ry_runtime *rt, const void *pointer, size_t bytes, const char *name,
+                     ryi_memory_kind *kind);
+
+/* Reads a caller's scalar, wherever it is, after the work on the thread's stream. */
+ry_status ryi_scalar_fetch(const ry_runtime *rt, const void *scalar, size_t bytes, const char *name,
+                           void *value);
+
+/* Fails if `stream` is being captured in a graph. `reason` says why the call cannot be. */
+ry_status ryi_refuse_capture(const ry_runtime *rt, ry_stream stream, const char *reason);
 
 #endif

@@ -3,9 +3,27 @@
 #define RYI_CPU_H
 
 #include "backend/backend.h"
+#include "backend/meter.h"
+
+#include <pthread.h>
+
+enum { RYI_CPU_IDLE_BLOCKS = 64 };
+
+/* Freed scratch is kept, because fresh pages cost a fault each. */
+typedef struct ryi_cpu_pool {
+    ryi_meter meter;
+    pthread_mutex_t lock; /* Guards the rest. */
+    size_t idle_bytes;
+    int idle_count;
+    struct {
+        void *start;
+        size_t bytes;
+    } idle[RYI_CPU_IDLE_BLOCKS]; /* Oldest first. */
+} ryi_cpu_pool;
 
 typedef struct ryi_cpu {
     ryi_device common;
+    ryi_cpu_pool pool;
 } ryi_cpu;
 
 extern const ryi_memory_ops ryi_cpu_memory;

@@ -10,12 +10,14 @@ static ry_status open_host(const ryi_device *common, int number, ryi_device **de
     ryi_cpu *cpu;
     RYI_NEW(cpu, 1);
     cpu->common = *common;
+    cpu->pool = (ryi_cpu_pool){.meter.limit = common->options->pool_limit, .lock = PTHREAD_MUTEX_INITIALIZER};
     *device = &cpu->common;
     return RY_OK;
 }
 
 static void close_host(ryi_device *device)
 {
+    ryi_cpu_memory.pool_trim(device, 0);
     free(device);
 }
 

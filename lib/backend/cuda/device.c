@@ -84,7 +84,10 @@ static ry_status open_gpu(const ryi_device *common, int number, ryi_device **dev
 {
     ryi_cuda *cuda;
     RYI_NEW(cuda, 1);
-    *cuda = (ryi_cuda){.common = *common, .number = number, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *cuda = (ryi_cuda){.common = *common,
+                       .number = number,
+                       .pool_meter.limit = common->options->pool_limit,
+                       .lock = PTHREAD_MUTEX_INITIALIZER};
     const ry_status status = start(cuda);
     if (status == RY_OK)
         *device = &cuda->common;

@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 #include "backend/cuda/driver.h"
+#include "backend/meter.h"
 
 #include <pthread.h>
 
@@ -15,6 +16,7 @@ typedef struct ryi_cuda {
     int driver_version; /* As 13000. */
     int architecture;   /* As 90. */
     int multiprocessors;
+    ryi_meter pool_meter;
     pthread_mutex_t lock; /* Guards what is made on first use, below. */
     CUmemoryPool pool;
     struct ryi_module *modules;
