@@ -1,4 +1,6 @@
-lib_libcore_la_SOURCES += lib/backend/gemm.h lib/backend/cpu/gemm.c
+lib_libcore_la_SOURCES += \
+	lib/gemm/matrix.c lib/gemm/matrix.h lib/gemm/one_line.c \
+	lib/backend/gemm.h lib/backend/cpu/gemm.c lib/backend/cpu/gemm.h
 if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/backend/cuda/gemm.c
 endif

@@ -1,0 +1,65 @@
+/* A caller's matrix: its checks, and the bytes that it covers. */
+#include "gemm/matrix.h"
+
+#include "base/size.h"
+#include "base/type.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+ry_status ryi_op_read(char letter, const char *name, ryi_op *op)
+{
+    static const char letters[] = "NnTtCc";
+    const char *found = memchr(letters, letter, sizeof letters - 1);
+    if (found == NULL)
+        return letter >= ' ' && letter <= '~'
+                   ? RYI_FAIL(RY_ERR_ARGUMENT, "%s is '%c'; use 'N', 'T' or 'C'", name, letter)
+                   : RYI_FAIL(RY_ERR_ARGUMENT, "%s is character %d; use 'N', 'T' or 'C'", name, letter);
+    *op = (ryi_op)((found - letters) / 2);
+    return RY_OK;
+}
+
+ry_status ryi_matrix_measure(ryi_operand *matrix, ryi_op op, int64_t rows, int64_t columns, int64_t ld)
+{
+    const char *name = matrix->name;
+    const int64_t height = op == RYI_OP_NONE ? rows : columns, count = op == RYI_OP_NONE ? columns : rows;
+    RYI_REQUIRE(ld >= ryi_max(height, 1),
+                "ld%s is %" PRId64 "; it must be at least %" PRId64 ", as %s is stored %" PRId64
+                " x %" PRId64,
+                name, ld, ryi_max(height, 1), name, height, count);
+    if (height == 0 || count == 0)
+        return RY_OK;
+    const int element = ryi_type(matrix->type)->bytes;
+    int64_t span;
+    RYI_REQUIRE(!__builtin_mul_overflow(ld, count - 1, &span) &&
+                    !__builtin_add_overflow(span, height, &span) &&
+                    !__builtin_mul_overflow(span, element, &span),
+                "%s is too large: %" PRId64 " x %" PRId64 " with ld%s %" PRId64 " overflows 64 bits", name,
+                height, count, name, ld);
+    matrix->bytes = (size_t)span;
+    matrix->width = (size_t)(height * element);
+    matrix->pitch = count > 1 ? (size_t)(ld * element) : matrix->width;
+    return RY_OK;
+}
+
+/* Whether any of the `bytes` at `start` is in one of the matrix's columns. */
+static bool touches(const ryi_operand *matrix, uintptr_t start, size_t bytes)
+{
+    const uintptr_t base = (uintptr_t)matrix->given;
+    const size_t columns_before =
+        start < base + matrix->width ? 0 : (start - base - matrix->width) / matrix->pitch + 1;
+    const size_t offset = columns_before * matrix->pitch;
+    return offset < matrix->bytes && base + offset < start + bytes;
+}
+
+bool ryi_matrices_overlap(const ryi_operand *x, const ryi_operand *y)
+{
+    if (!ryi_overlap(x->given, x->bytes, y->given, y->bytes))
+        return false;
+    const bool x_has_fewer = x->bytes / x->pitch < y->bytes / y->pitch;
+    const ryi_operand *few = x_has_fewer ? x : y, *many = x_has_fewer ? y : x;
+    for (size_t offset = 0; offset < few->bytes; offset += few->pitch)
+        if (touches(many, (uintptr_t)few->given + offset, few->width))
+            return true;
+    return false;
+}

@@ -1,0 +1,20 @@
+/* A caller's matrix: its checks, and the bytes that it covers. */
+#ifndef RYI_GEMM_MATRIX_H
+#define RYI_GEMM_MATRIX_H
+
+#include "backend/gemm.h"
+#include "runtime/operands.h"
+
+/* Reads 'N', 'T' or 'C', in either case. */
+ry_status ryi_op_read(char letter, const char *name, ryi_op *op);
+
+/*
+ * Checks the leading dimension of X, where op(X) is rows x columns, and fills the bytes, width and pitch of
+ * `matrix`, whose name and type are set.
+ */
+ry_status ryi_matrix_measure(ryi_operand *matrix, ryi_op op, int64_t rows, int64_t columns, int64_t ld);
+
+/* Whether two measured matrices share a byte. Blocks of one array that only interleave do not. */
+bool ryi_matrices_overlap(const ryi_operand *x, const ryi_operand *y);
+
+#endif

@@ -1,0 +1,138 @@
+/* ry_gemm: checks, BLAS's rules for zeros, and a run on whichever device holds the operands. */
+#include "base/size.h"
+#include "base/type.h"
+#include "gemm/matrix.h"
+#include "runtime/call.h"
+
+#include <rankyard/gemm.h>
+
+#include <inttypes.h>
+
+enum { A, B, C, MATRICES };
+
+typedef struct request {
+    char op_a, op_b;
+    const void *alpha, *beta;
+    ryi_gemm_shape shape;
+    ryi_gemm_arguments arguments;
+    ryi_operand matrices[MATRICES];
+} request;
+
+static bool equals(ry_type type, const ryi_scalar *scalar, float real)
+{
+    return ryi_type(type)->real == RY_F32 ? scalar->f32[0] == real && scalar->f32[1] == 0
+                                          : scalar->f64[0] == real && scalar->f64[1] == 0;
+}
+
+static ry_status check_extent(int64_t extent, const char *name)
+{
+    RYI_REQUIRE(extent >= 0, "%s is %" PRId64 "; it must not be negative", name, extent);
+    return RY_OK;
+}
+
+static ry_status read_request(const ry_runtime *rt, request *asked)
+{
+    ryi_gemm_shape *shape = &asked->shape;
+    RYI_TRY(ryi_type_check(shape->type, "type"));
+    RYI_TRY(ryi_op_read(asked->op_a, "op_a", &shape->op_a));
+    RYI_TRY(ryi_op_read(asked->op_b, "op_b", &shape->op_b));
+    RYI_TRY(check_extent(shape->m, "m"));
+    RYI_TRY(check_extent(shape->n, "n"));
+    RYI_TRY(check_extent(shape->k, "k"));
+    RYI_TRY(ryi_matrix_measure(&asked->matrices[A], shape->op_a, shape->m, shape->k, shape->lda));
+    RYI_TRY(ryi_matrix_measure(&asked->matrices[B], shape->op_b, shape->k, shape->n, shape->ldb));
+    RYI_TRY(ryi_matrix_measure(&asked->matrices[C], RYI_OP_NONE, shape->m, shape->n, shape->ldc));
+    const size_t element = (size_t)ryi_type(shape->type)->bytes;
+    RYI_TRY(ryi_scalar_fetch(rt, asked->alpha, element, "alpha", &asked->arguments.alpha));
+    return ryi_scalar_fetch(rt, asked->beta, element, "beta", &asked->arguments.beta);
+}
+
+/* Vendors differ on what a zero keeps them from reading, so they are not shown what must not be read. */
+static void apply_zero_rules(request *asked)
+{
+    ryi_gemm_shape *shape = &asked->shape;
+    asked->matrices[C].read = !equals(shape->type, &asked->arguments.beta, 0);
+    if (shape->k > 0 && !equals(shape->type, &asked->arguments.alpha, 0))
+        return;
+    shape->k = 0;
+    asked->arguments.alpha = (ryi_scalar){.f64 = {0, 0}};
+    asked->matrices[A].bytes = asked->matrices[B].bytes = 0;
+}
+
+static ry_status check_matrices(const ryi_operand matrices[MATRICES])
+{
+    for (int i = A; i <= C; i++)
+        RYI_REQUIRE(matrices[i].bytes == 0 || matrices[i].given != NULL, "%s is NULL", matrices[i].name);
+    for (int i = A; i <= B; i++)
+        RYI_REQUIRE(!ryi_matrices_overlap(&matrices[C], &matrices[i]),
+                    "c overlaps %s; the result needs memory of its own", matrices[i].name);
+    return RY_OK;
+}
+
+/* A copy is packed, and a single column's leading dimension may be any number, which vendors mishandle. */
+static int64_t leading_dimension(const ryi_operand *matrix, int64_t given)
+{
+    const size_t pitch = matrix->pointer == matrix->given ? matrix->pitch : matrix->width;
+    return matrix->bytes != 0 ? (int64_t)pitch / ryi_type(matrix->type)->bytes : given;
+}
+
+static ry_status run_and_wait(ry_runtime *rt, const ryi_operands *operands, request *asked)
+{
+    ryi_device *device = operands->device;
+    const ryi_gemm_ops *gemm = device->backend->gemm;
+    const ryi_operand *matrices = asked->matrices;
+    asked->arguments.a = matrices[A].pointer;
+    asked->arguments.b = matrices[B].pointer;
+    asked->arguments.c = matrices[C].pointer;
+    asked->shape.lda = leading_dimension(&matrices[A], asked->shape.lda);
+    asked->shape.ldb = leading_dimension(&matrices[B], asked->shape.ldb);
+    asked->shape.ldc = leading_dimension(&matrices[C], asked->shape.ldc);
+    const uintptr_t key = (uintptr_t)device;
+    void *engine = NULL;
+    if (gemm->engine_create != NULL) {
+        engine = ryi_plan_take(&rt->plans, gemm->engine_destroy, &key, sizeof key);
+        if (engine == NULL)
+            RYI_TRY(gemm->engine_create(device, &engine));
+    }
+    ry_status status = gemm->run(device, engine, &asked->shape, &asked->arguments, operands->stream);
+    if (status == RY_OK)
+        status = device->backend->stream->finish(device, operands->stream);
+    if (engine != NULL)
+        ryi_plan_put(&rt->plans, gemm->engine_destroy, &key, sizeof key, engine);
+    return status;
+}
+
+static ry_status multiply(ry_runtime *rt, request *asked)
+{
+    const ryi_operand *c = &asked->matrices[C];
+    RYI_TRY(read_request(rt, asked));
+    if (c->bytes == 0)
+        return RY_OK;
+    apply_zero_rules(asked);
+    RYI_TRY(check_matrices(asked->matrices));
+    const bool changes_c = asked->shape.k > 0 || !equals(asked->shape.type, &asked->arguments.beta, 1);
+    ryi_operands operands = {.list = asked->matrices, .count = MATRICES};
+    ry_status status = ryi_operands_begin(rt, &operands);
+    if (status == RY_OK && changes_c)
+        status = run_and_wait(rt, &operands, asked);
+    RYI_TRY(ryi_operands_end(&operands, status));
+    const bool waited = changes_c && c->pointer == c->given;
+    return waited ? RY_OK : operands.device->backend->stream->finish(operands.device, operands.stream);
+}
+
+ry_status ry_gemm(ry_runtime *rt, ry_type type, char op_a, char op_b, int64_t m, int64_t n, int64_t k,
+                  const void *alpha, const void *a, int64_t lda, const void *b, int64_t ldb, const void *beta,
+                  void *c, int64_t ldc)
+{
+    request asked = {
+        .op_a = op_a,
+        .op_b = op_b,
+        .alpha = alpha,
+        .beta = beta,
+        .shape = {.type = type, .m = m, .n = n, .k = k, .lda = lda, .ldb = ldb, .ldc = ldc},
+        .matrices = {[A] = {.name = "a", .given = a, .type = type, .read = true},
+                     [B] = {.name = "b", .given = b, .type = type, .read = true},
+                     [C] = {.name = "c", .given = c, .type = type, .written = true}},
+    };
+    RYI_RETURN_CALL(multiply(rt, &asked));
+}
