@@ -28,7 +28,8 @@ noinst_PROGRAMS =
 check_PROGRAMS =
 dist_check_SCRIPTS =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy scripts/common.sh scripts/lint scripts/quickstart scripts/test
+EXTRA_DIST = .clang-format .clang-tidy scripts/bundle scripts/bundled scripts/common.sh scripts/lint \
+	scripts/quickstart scripts/test scripts/with-mps
 
 pkgconfig_DATA = rankyard.pc
 
