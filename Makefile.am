@@ -31,6 +31,8 @@ CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy scripts/bundle scripts/bundled scripts/common.sh scripts/lint \
 	scripts/quickstart scripts/test scripts/with-mps
 
+dist_doc_DATA = README.md CHANGELOG.md
+EXTRA_DIST += doc
 pkgconfig_DATA = rankyard.pc
 
 include lib/base/local.mk

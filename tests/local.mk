@@ -2,7 +2,7 @@
 TESTS = $(check_PROGRAMS) $(dist_check_SCRIPTS)
 LOG_COMPILER = $(srcdir)/tests/run-one
 AM_TESTS_ENVIRONMENT = export TEST_SOURCE_DIR='$(abs_srcdir)' TEST_BUILD_DIR='$(abs_builddir)';
-EXTRA_DIST += tests/one-node.sh tests/run-one tests/tally
+EXTRA_DIST += tests/one-node.sh tests/run-one tests/support/cases.sh tests/tally
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support/support.c tests/support/support.h

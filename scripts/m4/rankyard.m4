@@ -69,7 +69,7 @@ AC_DEFUN([RY_CUDA], [
         #include <nvrtc.h>
         #if CUDA_VERSION < 12000
         #error too old
-        #endif]])], [ry_have_cuda=yes])
+        #endif]])], [test ! -f "$ry_cuda_dir/include/cuda.h" || ry_have_cuda=yes])
     AC_MSG_RESULT([$ry_have_cuda])
     CPPFLAGS=$ry_saved_cppflags
     ry_cuda_summary="no (no CUDA 12 or newer in $ry_cuda_dir; see --with-cuda)"
