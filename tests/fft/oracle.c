@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GUARD_BYTES = 256, FILLER = 0x5a };
+enum { LONGEST_DIRECT = 100, GUARD_BYTES = 256, FILLER = 0x5a };
 
 static void *allocate(size_t bytes)
 {
@@ -16,7 +16,28 @@ static void *allocate(size_t bytes)
     return memory;
 }
 
-/* The definition, term by term, along the axis of `n` points that lie `stride` apart. */
+/* The definition, term by term; long lines first split into their even and odd points. */
+static void dft_line(const exact *in, int64_t stride, int64_t n, const exact *roots, int64_t step, exact *out)
+{
+    if (n > LONGEST_DIRECT && n % 2 == 0) {
+        dft_line(in, 2 * stride, n / 2, roots, 2 * step, out);
+        dft_line(in + stride, 2 * stride, n / 2, roots, 2 * step, out + n / 2);
+        for (int64_t k = 0; k < n / 2; k++) {
+            const exact odd = out[k + n / 2] * roots[k * step];
+            out[k + n / 2] = out[k] - odd;
+            out[k] += odd;
+        }
+        return;
+    }
+    for (int64_t k = 0; k < n; k++) {
+        exact sum = 0;
+        for (int64_t j = 0, power = 0; j < n; j++, power += power + k < n ? k : k - n)
+            sum += in[j * stride] * roots[power * step];
+        out[k] = sum;
+    }
+}
+
+/* Along the axis of `n` points that lie `stride` apart. */
 static void dft_along(exact *values, int64_t points, int64_t n, int64_t stride, int sign)
 {
     exact *roots = allocate(2 * (size_t)n * sizeof *roots), *line = roots + n;
@@ -25,14 +46,9 @@ static void dft_along(exact *values, int64_t points, int64_t n, int64_t stride, 
     for (int64_t first = 0; first < points; first++) {
         if (first / stride % n != 0)
             continue;
-        for (int64_t j = 0; j < n; j++)
-            line[j] = values[first + j * stride];
-        for (int64_t k = 0; k < n; k++) {
-            exact sum = 0;
-            for (int64_t j = 0, power = 0; j < n; j++, power += power + k < n ? k : k - n)
-                sum += line[j] * roots[power];
-            values[first + k * stride] = sum;
-        }
+        dft_line(values + first, stride, n, roots, 1, line);
+        for (int64_t k = 0; k < n; k++)
+            values[first + k * stride] = line[k];
     }
     free(roots);
 }

@@ -49,7 +49,8 @@ static void chosen_shapes_match_a_direct_dft(void **state)
     (void)state;
     if (!can_transform(RY_DEVICE))
         skip();
-    static const int64_t shapes[][3] = {{45, 42, 37}, {2, 211, 160}, {1, 1, 1009}, {98, 1, 1}, {1, 1, 1}};
+    static const int64_t shapes[][3] = {{45, 42, 37}, {2, 211, 160}, {1, 1, 1 << 14}, {1, 1, 67 * 1024},
+                                        {1, 1, 1009}, {98, 1, 1},    {1, 1, 1}};
     uint64_t seed = 2;
     for (size_t i = 0; i < COUNT(shapes); i++) {
         check_shape(&seed, RY_CF32, 3, shapes[i]);

@@ -1,21 +1,25 @@
 /*
  * Transforms on the host, as passes over the array in which threads give FFTW one cache-sized tile at a time.
  * The first pass takes as many of the contiguous axes as fit a tile; each other axis has a pass of its own.
+ * A single long axis is folded into a matrix and takes two passes, the first of which transposes it.
  */
 #include "backend/fft.h"
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/fft_piece.h"
+#include "backend/cpu/fft_twiddle.h"
 #include "backend/cpu/team.h"
 #include "base/size.h"
 #include "base/type.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    TILE_ROW_BYTES = 256,      /* Four cache lines. */
+    LEAST_FOLDED_ROWS = 16,
+    TILE_ROW_BYTES = 256,  /* Four cache lines. */
     BUFFER_ALIGNMENT = 256 /* As the scratch itself. */
 };
 
@@ -29,12 +33,14 @@ typedef struct pass {
     size_t tiles;        /* In each group. */
     size_t buffer_bytes; /* Each thread has two buffers. */
     int threads;
+    ryi_twiddles twiddles; /* Only a pass that transposes has them. */
 } pass;
 
 typedef struct cpu_plan {
     ryi_fft_plan common;
     int count;
     pass passes[RYI_FFT_AXES];
+    size_t spare_offset; /* For a folded axis, where the scratch has room for the array; else 0. */
 } cpu_plan;
 
 static ry_status add_pass(cpu_plan *plan, const ryi_piece_shape *tile, int64_t rows, int64_t columns)
@@ -49,7 +55,8 @@ static ry_status add_pass(cpu_plan *plan, const ryi_piece_shape *tile, int64_t r
     added->tiles = (size_t)ryi_ceil_div((int64_t)added->row_bytes, (int64_t)added->tile_row_bytes);
     added->buffer_bytes =
         (size_t)ryi_ceil_div((int64_t)added->piece.bytes, BUFFER_ALIGNMENT) * BUFFER_ALIGNMENT;
-    added->threads = ryi_cpu_team(common->device, (int64_t)(added->groups * added->tiles), (int64_t)common->bytes);
+    added->threads =
+        ryi_cpu_team(common->device, (int64_t)(added->groups * added->tiles), (int64_t)common->bytes);
     const size_t scratch_bytes = 2 * added->buffer_bytes * (size_t)added->threads;
     if (scratch_bytes > common->scratch_bytes)
         common->scratch_bytes = scratch_bytes;
@@ -77,13 +84,43 @@ static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inn
     return add_pass(plan, &tile, 1, *inner);
 }
 
+static int64_t tile_width(ry_type type, int64_t rows, int64_t columns)
+{
+    const int64_t widest = ryi_min(columns, TILE_ROW_BYTES / ryi_type(type)->bytes);
+    return ryi_max(1, ryi_min(widest, RYI_MEASURED_POINTS / rows));
+}
+
 static ry_status add_column_pass(cpu_plan *plan, int64_t rows, int64_t columns)
 {
     const ryi_fft_shape *shape = &plan->common.shape;
-    const int64_t widest = ryi_min(columns, TILE_ROW_BYTES / ryi_type(shape->type)->bytes);
-    const int64_t width = ryi_max(1, ryi_min(widest, RYI_MEASURED_POINTS / rows));
+    const int64_t width = tile_width(shape->type, rows, columns);
     const ryi_piece_shape tile = {shape->type, shape->sign, 1, {{rows, width, width}}, {width, 1, 1}};
     return add_pass(plan, &tile, rows, columns);
+}
+
+/* The rows of the squarest matrix that a single long axis folds into, or 0 if it is best left straight. */
+static int64_t folded_rows(const ryi_fft_shape *shape)
+{
+    if (shape->axes != 1 || shape->outer != 1 || shape->inner != 1 ||
+        shape->extents[0] <= RYI_MEASURED_LENGTH)
+        return 0;
+    for (int64_t rows = (int64_t)sqrt((double)shape->extents[0]); rows >= LEAST_FOLDED_ROWS; rows--)
+        if (shape->extents[0] % rows == 0)
+            return rows;
+    return 0;
+}
+
+static ry_status add_folded_passes(cpu_plan *plan, int64_t rows)
+{
+    const ryi_fft_shape *shape = &plan->common.shape;
+    const int64_t columns = shape->extents[0] / rows, width = tile_width(shape->type, rows, columns);
+    const ryi_piece_shape tile = {shape->type, shape->sign, 1, {{rows, width, 1}}, {width, 1, rows}};
+    RYI_TRY(add_pass(plan, &tile, rows, columns));
+    RYI_TRY(ryi_twiddles_create(shape, rows, width, &plan->passes[0].twiddles));
+    RYI_TRY(add_column_pass(plan, shape->extents[0] / rows, rows));
+    plan->spare_offset = plan->common.scratch_bytes;
+    plan->common.scratch_bytes += plan->common.bytes;
+    return RY_OK;
 }
 
 static ry_status create(const ryi_fft_plan *common, ryi_fft_plan **created)
@@ -92,6 +129,9 @@ static ry_status create(const ryi_fft_plan *common, ryi_fft_plan **created)
     RYI_NEW(plan, 1);
     plan->common = *common;
     *created = &plan->common;
+    const int64_t rows = folded_rows(&common->shape);
+    if (rows != 0)
+        return add_folded_passes(plan, rows);
     int64_t axes = common->shape.axes, inner = common->shape.inner;
     if (inner == 1)
         RYI_TRY(add_contiguous_pass(plan, &axes, &inner));
@@ -119,6 +159,16 @@ static bool suits_fftw(const pass *each, const void *tile)
     return each->tiles == 1 && (uintptr_t)tile % RYI_PIECE_ALIGNMENT == 0;
 }
 
+/* The tile's columns become whole rows of `out`. */
+static void finish_transposed(const pass *each, size_t index, size_t row_bytes, const char *from,
+                              char *buffer, char *out)
+{
+    ryi_piece_run(&each->piece, from, buffer);
+    const int64_t columns = (int64_t)row_bytes / ryi_type(each->twiddles.type)->bytes;
+    ryi_twiddles_apply(&each->twiddles, (int64_t)index, columns, buffer);
+    memcpy(out + index * each->piece.bytes, buffer, each->rows * row_bytes);
+}
+
 static void run_tile(const pass *each, size_t index, const char *in, char *out, char *buffers)
 {
     const size_t column = index % each->tiles * each->tile_row_bytes;
@@ -130,6 +180,10 @@ static void run_tile(const pass *each, size_t index, const char *in, char *out, 
             memset(buffers, 0, each->piece.bytes);
         copy_rows(buffers, each->tile_row_bytes, from, each->row_bytes, each->rows, bytes);
         from = buffers;
+    }
+    if (each->twiddles.in_tile != NULL) {
+        finish_transposed(each, index, bytes, from, buffers + each->buffer_bytes, out);
+        return;
     }
     char *to = suits_fftw(each, out + offset) ? out + offset : buffers + each->buffer_bytes;
     ryi_piece_run(&each->piece, from, to);
@@ -155,16 +209,23 @@ static ry_status run(ryi_fft_plan *common, const void *in, void *out, void *scra
 {
     (void)stream;
     const cpu_plan *plan = (const cpu_plan *)common;
-    for (int i = 0; i < plan->count; i++)
-        run_pass(&plan->passes[i], i == 0 ? in : out, out, scratch);
+    for (int i = 0; i < plan->count; i++) {
+        /* A pass that transposes cannot work in place. */
+        void *to =
+            i == 0 && plan->spare_offset != 0 && in == out ? (char *)scratch + plan->spare_offset : out;
+        run_pass(&plan->passes[i], in, to, scratch);
+        in = to;
+    }
     return RY_OK;
 }
 
 static void destroy(ryi_fft_plan *common)
 {
     cpu_plan *plan = (cpu_plan *)common;
-    for (int i = 0; i < plan->count; i++)
+    for (int i = 0; i < plan->count; i++) {
         ryi_piece_destroy(&plan->passes[i].piece);
+        ryi_twiddles_destroy(&plan->passes[i].twiddles);
+    }
     free(plan);
 }
 

@@ -1,0 +1,77 @@
+/* The factors w^(row x column) that join the two passes of a long transform, w being its root of unity. */
+#include "backend/cpu/fft_twiddle.h"
+
+#include "base/size.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The factors of `rows` rows that lie `step` apart. */
+static ry_status make_table(const ryi_fft_shape *shape, int64_t rows, int64_t step, int64_t columns,
+                            double **table)
+{
+    RYI_NEW(*table, 2 * rows * columns);
+    const int64_t length = shape->extents[0];
+    for (int64_t i = 0; i < rows * columns; i++) {
+        const int64_t power = i / columns * step * (i % columns);
+        const long double turns =
+            (long double)(2 * power > length ? power - length : power) / (long double)length;
+        const double angle = (double)(shape->sign * 2 * M_PIl * turns);
+        (*table)[2 * i] = cos(angle);
+        (*table)[2 * i + 1] = sin(angle);
+    }
+    return RY_OK;
+}
+
+ry_status ryi_twiddles_create(const ryi_fft_shape *shape, int64_t columns, int64_t tile_rows,
+                              ryi_twiddles *twiddles)
+{
+    const int64_t tiles = ryi_ceil_div(shape->extents[0] / columns, tile_rows);
+    twiddles->type = shape->type;
+    twiddles->columns = columns;
+    RYI_TRY(make_table(shape, tiles, tile_rows, columns, &twiddles->by_tile));
+    return make_table(shape, tile_rows, 1, columns, &twiddles->in_tile);
+}
+
+/* Written out because C's complex product checks for infinities, which keeps it from being vectorised. */
+static inline void multiply(double *real, double *imaginary, const double *factor)
+{
+    const double product = *real * factor[0] - *imaginary * factor[1];
+    *imaginary = *real * factor[1] + *imaginary * factor[0];
+    *real = product;
+}
+
+static inline void apply_to_row(bool single, void *row, int64_t parts, const double *first,
+                                const double *second)
+{
+    float *singles = row;
+    double *doubles = row;
+#pragma omp simd
+    for (int64_t i = 0; i < parts; i += 2) {
+        double real = single ? singles[i] : doubles[i], imaginary = single ? singles[i + 1] : doubles[i + 1];
+        multiply(&real, &imaginary, first + i);
+        multiply(&real, &imaginary, second + i);
+        if (single)
+            singles[i] = (float)real, singles[i + 1] = (float)imaginary;
+        else
+            doubles[i] = real, doubles[i + 1] = imaginary;
+    }
+}
+
+void ryi_twiddles_apply(const ryi_twiddles *twiddles, int64_t tile, int64_t rows, void *values)
+{
+    const int64_t parts = 2 * twiddles->columns;
+    const double *first = twiddles->by_tile + tile * parts;
+    for (int64_t at = 0; at < rows * parts; at += parts) {
+        if (twiddles->type == RY_CF32)
+            apply_to_row(true, (float *)values + at, parts, first, twiddles->in_tile + at);
+        else
+            apply_to_row(false, (double *)values + at, parts, first, twiddles->in_tile + at);
+    }
+}
+
+void ryi_twiddles_destroy(ryi_twiddles *twiddles)
+{
+    free(twiddles->by_tile);
+    free(twiddles->in_tile);
+}

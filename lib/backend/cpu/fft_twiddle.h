@@ -1,0 +1,27 @@
+/* The factors w^(row x column) that join the two passes of a long transform, w being its root of unity. */
+#ifndef RYI_CPU_FFT_TWIDDLE_H
+#define RYI_CPU_FFT_TWIDDLE_H
+
+#include "backend/fft.h"
+
+/*
+ * A row's factors are those of its tile's first row times those of its place in the tile, which keeps the
+ * tables far smaller than the array. Both hold pairs of doubles.
+ */
+typedef struct ryi_twiddles {
+    ry_type type;
+    int64_t columns;
+    double *by_tile, *in_tile;
+} ryi_twiddles;
+
+/* For a shape of one axis, seen as rows of `columns` points in tiles of `tile_rows`. */
+ry_status ryi_twiddles_create(const ryi_fft_shape *shape, int64_t columns, int64_t tile_rows,
+                              ryi_twiddles *twiddles);
+
+/* Multiplies the first `rows` rows of tile number `tile`, which are packed and aligned at `values`. */
+void ryi_twiddles_apply(const ryi_twiddles *twiddles, int64_t tile, int64_t rows, void *values);
+
+/* Accepts a zeroed or half-built one. */
+void ryi_twiddles_destroy(ryi_twiddles *twiddles);
+
+#endif
