@@ -13,8 +13,8 @@ enum { MESSAGE_BYTES = 1 << 30, BUFFER_ALIGNMENT = 256 };
 typedef struct piece {
     int peer;
     int64_t planes, rows, row_bytes, bytes;
-    int64_t offset;        /* In this rank's array. */
-    bool buffered;         /* Else MPI works on the array itself. */
+    int64_t offset; /* In this rank's array. */
+    bool buffered;  /* Else MPI works on the array itself. */
     int64_t buffer_offset;
     int messages;
     MPI_Request *requests; /* One for each message. */
@@ -61,7 +61,8 @@ ry_status ryi_transport_open(ryi_transport *transport)
 void ryi_transport_close(ryi_transport *transport)
 {
     if (transport->buffer != NULL)
-        transport->device->backend->memory->free(transport->device, buffer_kind(transport), transport->buffer);
+        transport->device->backend->memory->free(transport->device, buffer_kind(transport),
+                                                 transport->buffer);
     transport->buffer = NULL;
 }
 
@@ -81,7 +82,8 @@ static piece piece_of(const side *array, int64_t element_bytes, const ry_box *mi
 
 static bool is_contiguous(const piece *each, ryi_pitches pitches)
 {
-    return ryi_row_offset(each->rows, pitches, each->planes * each->rows - 1) + each->row_bytes == each->bytes;
+    return ryi_row_offset(each->rows, pitches, each->planes * each->rows - 1) + each->row_bytes ==
+           each->bytes;
 }
 
 static ry_status add_piece(ryi_exchange *exchange, side *array, int peer, piece added)
@@ -182,7 +184,8 @@ static void post(const ryi_transport *transport, const side *array, const void *
     for (const piece *each = array->pieces; each < array->pieces + array->count; each++) {
         char *next = (each->buffered ? in_buffer(transport, each) : in_array(array, each, data)).start;
         for (int i = 0; i < each->messages; i++) {
-            const int bytes = (int)ryi_min(transport->message_bytes, each->bytes - i * transport->message_bytes);
+            const int bytes =
+                (int)ryi_min(transport->message_bytes, each->bytes - i * transport->message_bytes);
             MPI_Comm comm = transport->comm->handle;
             MPI_Request *request = &each->requests[i];
             *request = MPI_REQUEST_NULL;

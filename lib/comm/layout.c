@@ -62,8 +62,8 @@ static ry_status check_disjoint(const ryi_comm *comm, const char *name, const ry
     const int first = (int)(pair / comm->size), second = (int)(pair % comm->size);
     const ry_box shared = ryi_box_meet(&layout[first], &layout[second]);
     return RYI_FAIL(RY_ERR_ARGUMENT,
-                    "the %s boxes of ranks %d and %d overlap at (%" PRId64 ", %" PRId64 ", %" PRId64 ")", name,
-                    first, second, shared.start[0], shared.start[1], shared.start[2]);
+                    "the %s boxes of ranks %d and %d overlap at (%" PRId64 ", %" PRId64 ", %" PRId64 ")",
+                    name, first, second, shared.start[0], shared.start[1], shared.start[2]);
 }
 
 ry_status ryi_layout_check(const ryi_comm *comm, const int64_t *extents, const char *name, ry_box *layout)

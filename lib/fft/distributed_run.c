@@ -1,6 +1,7 @@
 /* Runs a distributed plan: forward along its route, or backward from the far end. */
 #include "fft/distributed.h"
 #include "runtime/call.h"
+#include "runtime/operands.h"
 
 typedef struct run {
     ry_dist_fft *plan;
@@ -25,9 +26,8 @@ static ry_status check_array(const ry_dist_fft *plan, const void *array, size_t 
 {
     if (bytes == 0)
         return RY_OK;
-    RYI_REQUIRE(array != NULL, "%s is NULL", name);
     ryi_memory_kind kind;
-    RYI_TRY(plan->rt->device->backend->memory->locate(plan->rt->device, array, name, &kind));
+    RYI_TRY(ryi_locate(plan->rt, array, bytes, name, &kind));
     const bool on_gpu = kind == RYI_MEMORY_DEVICE;
     RYI_REQUIRE(on_gpu == ryi_device_is_gpu(plan->device), "%s is in %s memory; plan with space %s", name,
                 on_gpu ? "GPU" : "host", on_gpu ? "RY_DEVICE" : "RY_HOST");
@@ -37,16 +37,13 @@ static ry_status check_array(const ry_dist_fft *plan, const void *array, size_t 
 static ry_status check_arguments(const run *asked, int sign)
 {
     const ry_dist_fft *plan = asked->plan;
-    const size_t in_bytes = nth_stop(asked, 0)->bytes, out_bytes = nth_stop(asked, plan->stop_count - 1)->bytes;
+    const size_t in_bytes = nth_stop(asked, 0)->bytes,
+                 out_bytes = nth_stop(asked, plan->stop_count - 1)->bytes;
     RYI_TRY(ryi_fft_check_sign(sign));
     RYI_TRY(check_array(plan, asked->in, in_bytes, "in"));
     RYI_TRY(check_array(plan, asked->out, out_bytes, "out"));
     RYI_TRY(ryi_fft_check_overlap(asked->in, in_bytes, asked->out, out_bytes));
-    bool capturing;
-    RYI_TRY(plan->device->backend->stream->is_capturing(plan->device, asked->stream, &capturing));
-    return capturing ? RYI_FAIL(RY_ERR_STATE, "a distributed transform needs the host, so it cannot be "
-                                              "captured in a graph")
-                     : RY_OK;
+    return ryi_refuse_capture(plan->rt, asked->stream, "a distributed transform needs the host");
 }
 
 /* One reduction finds the lowest rank that failed, and the lowest that asked for each direction. */
@@ -81,7 +78,8 @@ static ry_status transform(const run *asked, int turn, const void *from)
 static ry_status follow_route(const run *asked)
 {
     const int stops = asked->plan->stop_count;
-    const bool send_input = stops > 1 && nth_stop(asked, 0)->transform_count == 0 && asked->in != home_of(asked, 1);
+    const bool send_input =
+        stops > 1 && nth_stop(asked, 0)->transform_count == 0 && asked->in != home_of(asked, 1);
     ry_status status = send_input ? RY_OK : transform(asked, 0, asked->in);
     const void *from = send_input ? asked->in : home_of(asked, 0);
     for (int turn = 1; turn < stops; turn++) {

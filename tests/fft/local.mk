@@ -14,3 +14,4 @@ endif
 if HAVE_CUDA
 check_PROGRAMS += tests/fft/test_pack_kernel
 endif
+dist_check_SCRIPTS += tests/fft/test_examples

@@ -179,6 +179,8 @@ static void one_ranks_bad_run_fails_all_and_writes_nothing(void **state)
     assert_fails(ry_dist_fft_run(plan, -1, last ? NULL : in, out, NULL), RY_ERR_ARGUMENT, "in is NULL");
     assert_fails(ry_dist_fft_run(plan, -1, in, last ? NULL : out, NULL), RY_ERR_ARGUMENT, "out is NULL");
     assert_fails(ry_dist_fft_run(plan, -1, in, last ? in + 16 : out, NULL), RY_ERR_ARGUMENT, "overlap");
+    assert_fails(ry_dist_fft_run(plan, -1, in, last ? out + 512 : out, NULL), RY_ERR_ARGUMENT,
+                 "allocation ends");
     if (test_ranks > 1)
         assert_fails(ry_dist_fft_run(plan, last ? 1 : -1, in, out, NULL), RY_ERR_ARGUMENT,
                      "forward on rank 0");
@@ -192,13 +194,13 @@ static void one_ranks_bad_run_fails_all_and_writes_nothing(void **state)
     ry_dist_fft_destroy(plan);
 }
 
-/* The work array of 2^56 bytes cannot be had, and only the rank that holds the data asks for it. */
-static void one_rank_out_of_memory_fails_all(void **state)
+/* The work array of 2^48 bytes cannot be had, and only the ranks that hold the data ask for it. */
+static void some_ranks_out_of_memory_fail_all(void **state)
 {
     (void)state;
     if (test_ranks == 1)
         skip();
-    const ry_box whole = {.extents = {1 << 18, 1 << 17, 1 << 17}}, none = {0};
+    const ry_box whole = {.extents = {1 << 15, 1 << 15, 1 << 14}}, none = {0};
     ry_dist_fft_config config = slabs(whole.extents[0], whole.extents[1], whole.extents[2], 0, 0);
     config.grid = test_rank == 0 ? whole : none;
     config.spectrum = test_rank == 1 ? whole : none;
@@ -242,7 +244,7 @@ int main(void)
         cmocka_unit_test(the_description_gives_the_steps),
         cmocka_unit_test(one_ranks_bad_config_fails_all),
         cmocka_unit_test(one_ranks_bad_run_fails_all_and_writes_nothing),
-        cmocka_unit_test(one_rank_out_of_memory_fails_all),
+        cmocka_unit_test(some_ranks_out_of_memory_fail_all),
         cmocka_unit_test(a_plan_on_a_subcommunicator_outlives_its_runtime),
     };
     return run_on_backends_with_mpi(tests);
