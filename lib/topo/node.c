@@ -1,0 +1,137 @@
+/* Builds the description of a node: its cores from hwloc, and the cards that a loader finds. */
+#include "base/size.h"
+#include "topo/discover.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CLASS_INFINIBAND = 0x0207, CLASS_FABRIC = 0x0208, VENDOR_CRAY = 0x17db };
+
+ryi_set ryi_set_of_bitmap(hwloc_const_bitmap_t bitmap)
+{
+    ryi_set set = {0};
+    for (int i = hwloc_bitmap_first(bitmap); i >= 0 && i < RYI_SET_LIMIT; i = hwloc_bitmap_next(bitmap, i))
+        ryi_set_add(&set, i);
+    return set;
+}
+
+ry_status ryi_node_begin(ryi_node *node)
+{
+    /* hwloc would load its plug-ins here, and X11, OpenCL and libxml2 with them. Only a variable stops it. */
+    static const char plugin_path[] = "HWLOC_PLUGINS_PATH";
+    const bool hidden = getenv(plugin_path) == NULL && setenv(plugin_path, "", 0) == 0;
+    hwloc_topology_t topology;
+    const int failure = hwloc_topology_init(&topology) != 0 ? errno : 0;
+    if (hidden)
+        unsetenv(plugin_path);
+    if (failure != 0)
+        return RYI_FAIL(RY_ERR_LIBRARY, "hwloc_topology_init failed: %s", strerror(failure));
+    node->topology = topology;
+    return RY_OK;
+}
+
+static ryi_core describe_core(hwloc_topology_t topology, hwloc_obj_t core)
+{
+    const hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, core);
+    /* The closest memory: further up the tree there may be a GPU's, or an expander's. */
+    hwloc_obj_t memory = core;
+    while (memory->memory_arity == 0 && memory->parent != NULL)
+        memory = memory->parent;
+    while (memory->memory_first_child != NULL)
+        memory = memory->memory_first_child;
+    return (ryi_core){.cpus = ryi_set_of_bitmap(core->cpuset),
+                      .numa = (int)memory->os_index,
+                      .package = package != NULL ? (int)package->logical_index : 0};
+}
+
+ry_status ryi_node_read_cores(ryi_node *node)
+{
+    hwloc_topology_t topology = node->topology;
+    const int last = hwloc_bitmap_last(hwloc_topology_get_topology_cpuset(topology));
+    if (last >= RYI_SET_LIMIT)
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "the node has a CPU numbered %d; the limit is %d", last,
+                        RYI_SET_LIMIT - 1);
+    const int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+    const ryi_set allowed = ryi_set_of_bitmap(hwloc_topology_get_allowed_cpuset(topology));
+    RYI_NEW(node->cores, hwloc_get_nbobjs_by_depth(topology, depth));
+    for (hwloc_obj_t core = NULL; (core = hwloc_get_next_obj_by_depth(topology, depth, core)) != NULL;) {
+        node->cores[node->core_count] = describe_core(topology, core);
+        ryi_set_include(&node->allowed, &node->cores[node->core_count++].cpus);
+    }
+    node->allowed = ryi_set_common(&node->allowed, &allowed);
+    if (ryi_set_count(&node->allowed) == 0)
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "the topology allows no CPU");
+    return RY_OK;
+}
+
+/* Widens the attached CPUs to their NUMA nodes and packages. */
+static void measure(const ryi_node *node, ryi_card *card)
+{
+    const ryi_set attached = card->within[RYI_ATTACHED];
+    const bool is_located = ryi_set_count(&attached) != 0;
+    const ryi_core *const end = node->cores + node->core_count, *previous = NULL;
+    for (const ryi_core *home = node->cores; home < end; home++) {
+        if (is_located && !ryi_set_meets(&home->cpus, &attached))
+            continue;
+        ryi_set_include(&card->within[RYI_ATTACHED], &home->cpus);
+        if (previous != NULL && previous->numa == home->numa && previous->package == home->package)
+            continue;
+        previous = home;
+        for (const ryi_core *core = node->cores; core < end; core++) {
+            if (core->numa == home->numa && core->package == home->package)
+                ryi_set_include(&card->within[RYI_SAME_NUMA], &core->cpus);
+            if (core->package == home->package)
+                ryi_set_include(&card->within[RYI_SAME_PACKAGE], &core->cpus);
+        }
+    }
+}
+
+static ry_status append(const ryi_node *node, const ryi_card *card, ryi_card **cards, int *count)
+{
+    if (*count == RYI_SET_LIMIT)
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "the node has more than %d GPUs or NICs", RYI_SET_LIMIT);
+    ryi_card *grown = realloc(*cards, (size_t)(*count + 1) * sizeof *grown);
+    if (grown == NULL)
+        return RYI_FAIL(RY_ERR_MEMORY, "cannot allocate the description of %s", card->pci);
+    *cards = grown;
+    grown[*count] = *card;
+    measure(node, &grown[(*count)++]);
+    return RY_OK;
+}
+
+ry_status ryi_node_append_gpu(ryi_node *node, const ryi_card *gpu)
+{
+    return append(node, gpu, &node->gpus, &node->gpu_count);
+}
+
+ry_status ryi_node_offer_nic(ryi_node *node, const ryi_card *nic, ryi_nic_kind kind)
+{
+    const bool is_fabric =
+        kind.pci_class == CLASS_INFINIBAND || kind.pci_class == CLASS_FABRIC || kind.vendor == VENDOR_CRAY;
+    const int grade = 2 * is_fabric + kind.has_rdma;
+    if (grade < node->nic_grade)
+        return RY_OK;
+    if (grade > node->nic_grade)
+        node->nic_count = 0;
+    node->nic_grade = grade;
+    return append(node, nic, &node->nics, &node->nic_count);
+}
+
+ryi_distance ryi_card_distance(const ryi_card *card, const ryi_set *cpus)
+{
+    ryi_distance distance = RYI_ATTACHED;
+    while (distance < RYI_FAR && !ryi_set_meets(&card->within[distance], cpus))
+        distance++;
+    return distance;
+}
+
+void ryi_node_release(ryi_node *node)
+{
+    if (node->topology != NULL)
+        hwloc_topology_destroy(node->topology);
+    free(node->cores);
+    free(node->gpus);
+    free(node->nics);
+    *node = (ryi_node){0};
+}
