@@ -1,0 +1,3 @@
+bin_PROGRAMS += drivers/info/rankyard-info
+drivers_info_rankyard_info_SOURCES = drivers/info/main.c drivers/info/report.c drivers/info/report.h
+drivers_info_rankyard_info_LDADD = lib/librankyard.la $(JANSSON_LIBS)

@@ -24,13 +24,14 @@ typedef struct ry_options {
     const char *device_map;  /**< Device numbers by local rank, such as "3,2,1,0". */
     ry_switch pin;           /**< Whether to pin a rank that the launcher left unbound. */
     int threads;             /**< Host threads for Rankyard's work. Default: the rank's share of cores. */
-    int init_mpi;            /**< Start MPI if it is not up; runtime_finalize then ends it. */
+    int init_mpi;            /**< Start MPI if it is not up; the last runtime_finalize ends it. */
     ry_switch gpu_aware_mpi; /**< Whether MPI may be given device pointers. Automatic: ask MPI. */
     int preload;             /**< Load the GPU's libraries at start-up, not on first use. */
     size_t pool_limit;       /**< Cap on the scratch pool in bytes. Default: none. */
     const char *cache_dir;   /**< Where compiled kernels and plans are kept. */
     int abort_on_error;      /**< End the job instead of returning an error. */
     ry_log_level log;        /**< What is printed to stderr. */
+    const char *launcher; /**< The launcher whose variables are read. Default: the innermost. */
 } ry_options;
 
 #define RY_OPTIONS_INIT RY_SIZED(ry_options)

@@ -40,12 +40,14 @@ static const option table[] = {
     {ROW(DEVICE, device, NUMBER, "a device number", "The CUDA device to bind to."), .largest = INT_MAX},
     {ROW(DEVICE_MAP, device_map, STRING, "device numbers, such as 3,2,1,0",
          "The CUDA device of each local rank.")},
+    {ROW(LAUNCHER, launcher, STRING, "auto, none or a name such as slurm",
+         "The launcher whose variables are read; auto takes the innermost.")},
     {ROW(PIN, pin, CHOICE, "auto|on|off",
          "Pin an unbound rank to its cores; auto pins one that has a GPU and no OpenMP binding.")},
     {ROW(THREADS, threads, NUMBER, "a number up to 4096",
          "Host threads for Rankyard's work; 0 is the rank's share of cores."),
      .largest = MOST_THREADS},
-    {ROW(INIT_MPI, init_mpi, FLAG, "off|on", "Start MPI if it is not up, and end it in runtime_finalize.")},
+    {ROW(INIT_MPI, init_mpi, FLAG, "off|on", "Start MPI if it is not up, and end it in the last runtime_finalize.")},
     {ROW(GPU_AWARE_MPI, gpu_aware_mpi, CHOICE, "auto|on|off",
          "Give MPI device pointers; auto asks MPI whether it can take them.")},
     {ROW(PRELOAD, preload, FLAG, "off|on", "Load the GPU's libraries at start-up, not on first use.")},
@@ -196,9 +198,13 @@ ry_status ryi_options_resolve(const ry_options *given, ry_options *options)
     for (size_t i = 0; i < RYI_COUNT(table); i++)
         if (table[i].kind == STRING)
             *(const char **)field_of(options, &table[i]) = NULL;
-    for (size_t i = 0; i < RYI_COUNT(table); i++)
-        RYI_TRY(resolve_row(&table[i], &copy, options));
-    return default_cache_dir(options);
+    /* The good rows still count after a bad one: they say how to fail, and whether to start MPI first. */
+    ry_status status = RY_OK;
+    for (size_t i = 0; i < RYI_COUNT(table); i++) {
+        const ry_status found = resolve_row(&table[i], &copy, options);
+        status = found != RY_OK ? found : status;
+    }
+    return status != RY_OK ? status : default_cache_dir(options);
 }
 
 void ryi_options_warn_unknown(const ry_options *options)

@@ -35,15 +35,27 @@ void ryi_mpi_report(int code, const char *call)
     ryi_error_set("%s failed with code %d: %s", call, code, meaning);
 }
 
+static void adopt(ryi_comm *comm)
+{
+    MPI_Comm_set_errhandler(comm->handle, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(comm->handle, &comm->rank);
+    MPI_Comm_size(comm->handle, &comm->size);
+}
+
 ry_status ryi_comm_open(MPI_Comm parent, ryi_comm *comm)
 {
     int is_inter;
     RYI_TRY(RYI_MPI(MPI_Comm_test_inter, parent, &is_inter));
     RYI_REQUIRE(!is_inter, "comm is an intercommunicator; merge it with MPI_Intercomm_merge");
     RYI_TRY(RYI_MPI(MPI_Comm_dup, parent, &comm->handle));
-    MPI_Comm_set_errhandler(comm->handle, MPI_ERRORS_RETURN);
-    MPI_Comm_rank(comm->handle, &comm->rank);
-    MPI_Comm_size(comm->handle, &comm->size);
+    adopt(comm);
+    return RY_OK;
+}
+
+ry_status ryi_comm_open_node(const ryi_comm *parent, int order, ryi_comm *node)
+{
+    RYI_TRY(RYI_MPI(MPI_Comm_split_type, parent->handle, MPI_COMM_TYPE_SHARED, order, MPI_INFO_NULL, &node->handle));
+    adopt(node);
     return RY_OK;
 }
 
@@ -57,6 +69,8 @@ void ryi_comm_close(ryi_comm *comm)
 
 ry_status ryi_comm_agree(const ryi_comm *comm, ry_status status)
 {
+    if (comm->size == 0)
+        return status;
     int first = status != RY_OK ? comm->rank : comm->size;
     RYI_TRY(RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm->handle));
     if (first == comm->size)

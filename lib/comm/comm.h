@@ -36,12 +36,16 @@ static inline ry_status ryi_mpi_status(int code, const char *call)
 /* Duplicates `parent`. Collective. */
 ry_status ryi_comm_open(MPI_Comm parent, ryi_comm *comm);
 
+/* The ranks of `parent` that share this node, sorted by `order`. Collective. */
+ry_status ryi_comm_open_node(const ryi_comm *parent, int order, ryi_comm *node);
+
 /* Collective while MPI is up. Accepts one that is not open. */
 void ryi_comm_close(ryi_comm *comm);
 
 /*
  * Collective: RY_OK only if `status` is RY_OK on every rank. Otherwise every rank returns the status of the
- * lowest failing rank; those that did not fail themselves also take its message, with its rank.
+ * lowest failing rank; those that did not fail themselves also take its message, with its rank. On a
+ * communicator that is not open it returns `status`.
  */
 ry_status ryi_comm_agree(const ryi_comm *comm, ry_status status);
 

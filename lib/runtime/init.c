@@ -1,41 +1,107 @@
-/* The runtime's life: read, discover, decide, apply; and the way back. */
+/* The runtime's life: joining MPI, taking the process's place, opening the devices; and the way back. */
 #include "base/options.h"
 #include "base/size.h"
+#include "runtime/binding.h"
 #include "runtime/call.h"
+#include "runtime/heap.h"
 
-#include <omp.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* MPI that a runtime started ends with the last runtime. */
+static struct {
+    pthread_mutex_t lock;
+    int runtimes;
+    bool is_ours;
+} mpi = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static ry_status start_mpi(void)
+{
+    int ended, provided;
+    MPI_Finalized(&ended);
+    if (ended)
+        return RYI_FAIL(RY_ERR_STATE, "init_mpi is on, but MPI has been finalized and cannot start again");
+    RYI_TRY(RYI_MPI(MPI_Init_thread, NULL, NULL, MPI_THREAD_MULTIPLE, &provided));
+    mpi.is_ours = true;
+    return RY_OK;
+}
+
+/* Opens rt->comm if MPI is up, or the options ask for it. */
+static ry_status join_mpi(ry_runtime *rt)
+{
+    RYI_REQUIRE(rt->user_comm != MPI_COMM_NULL, "comm is MPI_COMM_NULL");
+    pthread_mutex_lock(&mpi.lock);
+    const ry_status status = rt->options.init_mpi && !ryi_mpi_is_up() ? start_mpi() : RY_OK;
+    pthread_mutex_unlock(&mpi.lock);
+    if (status != RY_OK || !ryi_mpi_is_up())
+        return status;
+    RYI_TRY(ryi_mpi_check_usable());
+    RYI_TRY(RYI_MPI(MPI_Comm_rank, MPI_COMM_WORLD, &rt->world_rank));
+    return ryi_comm_open(rt->user_comm, &rt->comm);
+}
+
+static ry_status leave_mpi(void)
+{
+    pthread_mutex_lock(&mpi.lock);
+    const bool is_last = --mpi.runtimes == 0 && mpi.is_ours;
+    pthread_mutex_unlock(&mpi.lock);
+    return is_last && ryi_mpi_is_up() ? ryi_mpi_status(MPI_Finalize(), "MPI_Finalize") : RY_OK;
+}
+
+static ry_status allocate(ry_runtime *rt)
+{
+    RYI_NEW(rt->binding, 1);
+    const int failure = pthread_key_create(&rt->stream, NULL);
+    rt->has_stream_key = failure == 0;
+    return failure == 0 ? RY_OK : RYI_FAIL(RY_ERR_MEMORY, "pthread_key_create failed: %s", strerror(failure));
+}
 
 static ry_status open_devices(ry_runtime *rt)
 {
-    ryi_device common = {ryi_backend_host(), &rt->options,
-                         rt->options.threads ? rt->options.threads : omp_get_max_threads()};
+    const ryi_binding *binding = rt->binding;
+    rt->world_rank = binding->identity.rank;
+    ryi_device common = {ryi_backend_host(), &rt->options, binding->threads};
     RYI_TRY(common.backend->device->open(&common, -1, &rt->host));
     rt->device = rt->host;
+    if (binding->device < 0)
+        return RY_OK;
     common.backend = ryi_backend_gpu();
-    ryi_gpu_list list = {0};
-    if (common.backend != NULL && rt->options.backend != RY_BACKEND_CPU)
-        RYI_TRY(common.backend->device->list(&list));
-    free(list.gpus);
-    if (list.count == 0)
-        return rt->options.backend == RY_BACKEND_CUDA ? RYI_FAIL(RY_ERR_UNSUPPORTED, "no GPU") : RY_OK;
-    return common.backend->device->open(&common, 0, &rt->device);
+    if (common.backend->device->open(&common, binding->device, &rt->device) != RY_OK)
+        return RYI_FAIL(RY_ERR_DEVICE, "the GPU at %s cannot be used: %s; RANKYARD_BACKEND=cpu runs without it",
+                        binding->gpu, ry_error_message());
+    return rt->options.preload ? common.backend->device->preload(rt->device) : RY_OK;
 }
 
-static ry_status start(ry_runtime *rt, const ry_options *options)
+/* A rank that has failed still joins in, so that the others fail with it and none is left waiting. */
+static ry_status start(ry_runtime *rt, const ry_options *options, bool has_output)
 {
-    RYI_TRY(ryi_options_resolve(options, &rt->options));
-    rt->has_stream_key = pthread_key_create(&rt->stream, NULL) == 0;
-    return open_devices(rt);
+    ry_status status = ryi_options_resolve(options, &rt->options);
+    if (status == RY_OK)
+        status = has_output ? allocate(rt) : RYI_FAIL(RY_ERR_ARGUMENT, "rt is NULL");
+    RYI_TRY(join_mpi(rt));
+    status = ryi_bind(&rt->options, &rt->comm, status, rt->binding);
+    if (status == RY_OK)
+        status = open_devices(rt);
+    return ryi_comm_agree(&rt->comm, status);
 }
 
 ry_status runtime_init(MPI_Comm comm, const ry_options *options, ry_runtime **rt)
 {
-    ry_runtime *created;
-    RYI_NEW(created, 1);
+    ry_runtime *created = ryi_calloc(1, sizeof *created);
+    const ryi_call call = ryi_call_begin(created, __func__);
+    if (created == NULL)
+        return ryi_call_end(&call, RY_ERR_MEMORY);
     *created = (ry_runtime){
         .user_comm = comm, .world_rank = -1, .references = 1, .plans.lock = PTHREAD_MUTEX_INITIALIZER};
-    RYI_TRY(start(created, options));
+    const ry_status status = ryi_call_end(&call, start(created, options, rt != NULL));
+    if (status != RY_OK) {
+        ryi_comm_close(&created->comm);
+        ryi_runtime_release(created);
+        return status;
+    }
+    pthread_mutex_lock(&mpi.lock);
+    mpi.runtimes++;
+    pthread_mutex_unlock(&mpi.lock);
     *rt = created;
     return RY_OK;
 }
@@ -51,6 +117,7 @@ void ryi_runtime_release(ry_runtime *rt)
         return;
     const ryi_call call = ryi_call_begin(rt, __func__);
     ryi_plans_clear(&rt->plans);
+    ryi_heap_release(rt);
     ryi_call_end(&call, RY_OK);
     if (rt->device != rt->host)
         rt->device->backend->device->close(rt->device);
@@ -59,6 +126,7 @@ void ryi_runtime_release(ry_runtime *rt)
     if (rt->has_stream_key)
         pthread_key_delete(rt->stream);
     ryi_options_release(&rt->options);
+    free(rt->binding);
     free(rt);
 }
 
@@ -66,14 +134,29 @@ ry_status runtime_finalize(ry_runtime *rt)
 {
     if (rt == NULL)
         return RY_OK;
+    const ryi_call call = ryi_call_begin(NULL, __func__);
+    if (rt->comm.size != 0 && ryi_mpi_is_up() && ryi_mpi_check_usable() != RY_OK)
+        return ryi_call_end(&call, RY_ERR_STATE);
     ryi_comm_close(&rt->comm);
     ryi_runtime_release(rt);
-    return RY_OK;
+    return ryi_call_end(&call, leave_mpi());
 }
 
 ry_backend ry_get_backend(const ry_runtime *rt)
 {
     return rt != NULL ? rt->device->backend->id : RY_BACKEND_AUTO;
+}
+
+/* For a runtime made before MPI_Init: this is the first chance to check its launcher's story. */
+static ry_status join_late(ry_runtime *rt)
+{
+    int size;
+    RYI_TRY(RYI_MPI(MPI_Comm_size, MPI_COMM_WORLD, &size));
+    RYI_TRY(ryi_comm_open(rt->user_comm, &rt->comm));
+    const ry_status status = ryi_comm_agree(&rt->comm, ryi_identity_check(&rt->binding->identity, size));
+    if (status != RY_OK)
+        ryi_comm_close(&rt->comm);
+    return status;
 }
 
 ry_status ryi_collective_begin(ry_runtime *rt)
@@ -82,7 +165,7 @@ ry_status ryi_collective_begin(ry_runtime *rt)
     if (atomic_exchange(&rt->in_collective, true))
         return RYI_FAIL(RY_ERR_STATE, "another thread is in a collective call on this runtime; give each "
                                       "thread a plan or a runtime of its own");
-    const ry_status status = rt->comm.size == 0 ? ryi_comm_open(rt->user_comm, &rt->comm) : RY_OK;
+    const ry_status status = rt->comm.size == 0 ? join_late(rt) : RY_OK;
     if (status != RY_OK)
         ryi_collective_end(rt);
     return status;

@@ -1,0 +1,53 @@
+/* A rank's place, and the steps that lead to it: read, discover, decide, apply. */
+#ifndef RYI_BINDING_H
+#define RYI_BINDING_H
+
+#include "backend/backend.h"
+#include "comm/comm.h"
+#include "launch/launch.h"
+#include "place/place.h"
+
+/* A plain value: it refers to nothing that must be freed. */
+typedef struct ryi_binding {
+    ryi_identity identity;
+    int device; /* -1 on the CPU back end. */
+    int threads, numa;
+    bool is_pinned;
+    char gpu[RYI_PCI_BYTES], gpu_name[RYI_NAME_BYTES], gpu_uuid[40], nic[RYI_NAME_BYTES];
+    char cpus[RYI_SET_TEXT_BYTES];
+} ryi_binding;
+
+/* What a rank finds out on its way to a seat. */
+typedef struct ryi_survey {
+    ryi_identity identity;
+    ryi_gpu_list gpus; /* Those that it sees. */
+    int device;        /* The one that it must take, or -1. */
+    ryi_node node;
+    ryi_set mask;
+    ryi_seat seat; /* Here `gpu` is a device number. */
+} ryi_survey;
+
+/*
+ * Places the process, unless that has been done. Collective over `comm` if that is open; `status` is this
+ * rank's so far, and a failure before the last step becomes everyone's.
+ */
+ry_status ryi_bind(const ry_options *options, const ryi_comm *comm, ry_status status, ryi_binding *binding);
+
+/* The launcher's story, checked against MPI and completed from it when `with_mpi`. */
+ry_status ryi_identify(const ry_options *options, bool with_mpi, ryi_identity *identity);
+
+/*
+ * Collective. If `comm` holds all of this node's ranks, opens `neighbours` on them and completes the local
+ * numbers of `identity`.
+ */
+ry_status ryi_neighbours_open(const ry_options *options, const ryi_comm *comm, ryi_identity *identity,
+                              ryi_comm *neighbours);
+
+/* Collective: seats this rank, knowing every neighbour's mask and GPUs. It adds those GPUs to the node. */
+ry_status ryi_neighbours_place(const ryi_comm *neighbours, ryi_survey *survey);
+
+/* Words a seat on `node`, leaving the GPU out. */
+void ryi_binding_fill(ryi_binding *binding, const ryi_identity *identity, const ryi_node *node,
+                      const ryi_seat *seat);
+
+#endif
