@@ -91,7 +91,7 @@ static ry_status seat_all(const ryi_node *node, const ryi_resident *residents, i
 {
     const bool unbound = are_unbound(node, residents, count);
     for (int rank = 0; rank < count; rank++)
-        seats[rank] = (ryi_seat){.is_share = unbound, .cpus = unbound ? (ryi_set){0} : residents[rank].mask};
+        seats[rank] = unbound ? (ryi_seat){.is_share = true} : (ryi_seat){.cpus = residents[rank].mask};
     RYI_TRY(ryi_assign_gpus(node, residents, count, seats));
     if (unbound)
         RYI_TRY(ryi_share_cores(node, &residents[0].mask, toward_gpus, count, seats));
