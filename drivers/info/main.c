@@ -122,7 +122,8 @@ static ry_status describe_job(bool with_mpi, json_t *rows)
 static int show(const request *asked, bool with_mpi)
 {
     json_t *rows = json_array();
-    const ry_status status = asked->topology != NULL ? describe_saved(asked, rows) : describe_job(with_mpi, rows);
+    const ry_status status =
+        asked->topology != NULL ? describe_saved(asked, rows) : describe_job(with_mpi, rows);
     const json_t *first = json_array_get(rows, 0);
     if (status != RY_OK)
         fprintf(stderr, "rankyard-info: %s\n", ry_error_message());

@@ -8,9 +8,9 @@
 static const struct {
     const char *key;
     int least_width; /* So that rows which ranks print for themselves line up. */
-} columns[] = {{"rank", 0}, {"size", 0},   {"local_rank", 0}, {"local_size", 0}, {"launcher", 0},
-               {"backend", 0}, {"device", 0}, {"gpu", 12}, {"numa", 0},       {"nic", 7},
-               {"threads", 0}, {"pinned", 0}, {"host", 0}, {"cpus", 0}};
+} columns[] = {{"rank", 0},    {"size", 0},   {"local_rank", 0}, {"local_size", 0}, {"launcher", 0},
+               {"backend", 0}, {"device", 0}, {"gpu", 12},       {"numa", 0},       {"nic", 7},
+               {"threads", 0}, {"pinned", 0}, {"host", 0},       {"cpus", 0}};
 
 enum { COLUMNS = sizeof columns / sizeof *columns, NUMBER_BYTES = 24 };
 
@@ -64,7 +64,8 @@ void report_gather(const json_t *row, json_t *rows)
     MPI_Allreduce(&bytes, &longest, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
     char *texts = checked(calloc(rank == 0 ? (size_t)size : 1, (size_t)longest));
     json_dumpb(row, texts, (size_t)longest, 0);
-    MPI_Gather(rank == 0 ? MPI_IN_PLACE : texts, longest, MPI_CHAR, texts, longest, MPI_CHAR, 0, MPI_COMM_WORLD);
+    MPI_Gather(rank == 0 ? MPI_IN_PLACE : texts, longest, MPI_CHAR, texts, longest, MPI_CHAR, 0,
+               MPI_COMM_WORLD);
     for (size_t i = 0; rank == 0 && i < (size_t)size; i++)
         json_array_append_new(rows, checked(json_loads(texts + i * (size_t)longest, 0, NULL)));
     free(texts);

@@ -31,7 +31,7 @@ typedef struct ry_options {
     const char *cache_dir;   /**< Where compiled kernels and plans are kept. */
     int abort_on_error;      /**< End the job instead of returning an error. */
     ry_log_level log;        /**< What is printed to stderr. */
-    const char *launcher; /**< The launcher whose variables are read. Default: the innermost. */
+    const char *launcher;    /**< The launcher whose variables are read. Default: the innermost. */
 } ry_options;
 
 #define RY_OPTIONS_INIT RY_SIZED(ry_options)

@@ -54,7 +54,8 @@ ry_status ryi_comm_open(MPI_Comm parent, ryi_comm *comm)
 
 ry_status ryi_comm_open_node(const ryi_comm *parent, int order, ryi_comm *node)
 {
-    RYI_TRY(RYI_MPI(MPI_Comm_split_type, parent->handle, MPI_COMM_TYPE_SHARED, order, MPI_INFO_NULL, &node->handle));
+    RYI_TRY(RYI_MPI(MPI_Comm_split_type, parent->handle, MPI_COMM_TYPE_SHARED, order, MPI_INFO_NULL,
+                    &node->handle));
     adopt(node);
     return RY_OK;
 }

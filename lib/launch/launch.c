@@ -40,7 +40,7 @@ static const launcher launchers[] = {
 /* How strongly the variables say that a launcher started this very process, weakest first. */
 typedef enum claim { NO_CLAIM, RANK_ONLY, SLURM_STEP, FLUX_TASK, MPI_ALONE, MPI_JOB, SLURM_TASK } claim;
 
-static const ryi_identity alone = {"none", 0, 1, 0, 1};
+const ryi_identity ryi_identity_alone = {"none", 0, 1, 0, 1};
 
 /* The name of the variable that holds `number`, or NULL. */
 static const char *variable_of(const launcher *row, int number)
@@ -176,7 +176,7 @@ static ry_status read_innermost(ryi_identity *identity)
     }
     if (innermost != NULL)
         return read_launcher(innermost, identity);
-    *identity = alone;
+    *identity = ryi_identity_alone;
     return RY_OK;
 }
 
@@ -201,9 +201,9 @@ ry_status ryi_identity_read(const char *wanted, ryi_identity *identity)
     const ryi_text name = ryi_text_of(wanted != NULL ? wanted : "auto");
     if (ryi_text_equals(name, ryi_text_of("auto")))
         return read_innermost(identity);
-    if (!ryi_text_equals(name, ryi_text_of(alone.launcher)))
+    if (!ryi_text_equals(name, ryi_text_of(ryi_identity_alone.launcher)))
         return read_named(name, identity);
-    *identity = alone;
+    *identity = ryi_identity_alone;
     return RY_OK;
 }
 

@@ -10,6 +10,9 @@ typedef struct ryi_identity {
     int rank, size, local_rank, local_size;
 } ryi_identity;
 
+/* A process that no launcher started. */
+extern const ryi_identity ryi_identity_alone;
+
 /* Reads the variables of the launcher called `wanted`, or of the innermost one for NULL or "auto". */
 ry_status ryi_identity_read(const char *wanted, ryi_identity *identity);
 

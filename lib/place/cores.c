@@ -74,7 +74,8 @@ static void deal_pieces(const deal *cards)
     for (ryi_distance furthest = RYI_ATTACHED; furthest <= RYI_FAR; furthest++)
         for (int round = 0; round <= each; round++)
             for (int rank = 0; rank < cards->count; rank++)
-                if (cards->held[rank] == round && (round < each || spare > 0) && take_piece(cards, rank, furthest))
+                if (cards->held[rank] == round && (round < each || spare > 0) &&
+                    take_piece(cards, rank, furthest))
                     spare -= round == each;
 }
 
@@ -106,8 +107,8 @@ ry_status ryi_share_cores(const ryi_node *node, const ryi_set *mask, bool toward
 {
     const int cores = ryi_count_cores(node, mask);
     const size_t pieces = (size_t)ryi_max(cores, count);
-    const deal cards = {count, (int)pieces, ryi_calloc(pieces, sizeof(piece)), ryi_calloc(pieces, (size_t)count),
-                        ryi_calloc((size_t)count, sizeof(int))};
+    const deal cards = {count, (int)pieces, ryi_calloc(pieces, sizeof(piece)),
+                        ryi_calloc(pieces, (size_t)count), ryi_calloc((size_t)count, sizeof(int))};
     const bool allocated = cards.pieces != NULL && cards.distances != NULL && cards.held != NULL;
     if (allocated) {
         cut_cores(node, mask, cards.pieces);

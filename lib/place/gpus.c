@@ -11,8 +11,8 @@ enum { FORBIDDEN = INT_MAX / 2 };
 typedef struct gpu_state {
     int position; /* Among the GPUs, in the order of their cores. */
     int load;
-    int reach;    /* The least that it costs to bring one more rank here, */
-    int mover;    /* and the rank that would come. */
+    int reach; /* The least that it costs to bring one more rank here, */
+    int mover; /* and the rank that would come. */
 } gpu_state;
 
 typedef struct matching {
@@ -90,7 +90,8 @@ static void explore(const matching *match, int newcomer)
         for (int rank = 0; rank < newcomer; rank++) {
             const int from = match->seats[rank].gpu;
             if (from >= 0 && match->gpus[from].reach != FORBIDDEN)
-                improved |= try_moves(match, rank, match->gpus[from].reach - match->costs[rank * match->gpu_count + from]);
+                improved |= try_moves(match, rank,
+                                      match->gpus[from].reach - match->costs[rank * match->gpu_count + from]);
         }
     }
 }
@@ -108,7 +109,8 @@ static void admit(const matching *match, int newcomer)
     explore(match, newcomer);
     int end = -1;
     for (int gpu = 0; gpu < match->gpu_count; gpu++)
-        if (match->gpus[gpu].reach != FORBIDDEN && (end < 0 || is_better_end(&match->gpus[gpu], &match->gpus[end])))
+        if (match->gpus[gpu].reach != FORBIDDEN &&
+            (end < 0 || is_better_end(&match->gpus[gpu], &match->gpus[end])))
             end = gpu;
     if (end >= 0)
         match->gpus[end].load++;

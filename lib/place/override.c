@@ -19,15 +19,18 @@ ry_status ryi_map_read(const char *map, int local_rank, int gpu_count, int *devi
     int entries = 0;
     for (int64_t number; ryi_text_split(&rest, ',', &entry); entries++) {
         if (!ryi_text_number(entry, INT_MAX - 1, &number))
-            return RYI_FAIL(RY_ERR_OPTION, "RANKYARD_DEVICE_MAP is \"%.80s\"; it takes device numbers, such as 3,2,1,0", map);
+            return RYI_FAIL(RY_ERR_OPTION,
+                            "RANKYARD_DEVICE_MAP is \"%.80s\"; it takes device numbers, such as 3,2,1,0",
+                            map);
         if (check_device("it", (int)number, gpu_count) != RY_OK)
             return RYI_FAIL(RY_ERR_OPTION, "RANKYARD_DEVICE_MAP is \"%.80s\"; %s", map, ry_error_message());
         if (entries == local_rank)
             *device = (int)number;
     }
     if (local_rank >= entries)
-        return RYI_FAIL(RY_ERR_OPTION, "RANKYARD_DEVICE_MAP is \"%.80s\", which has no entry for local rank %d",
-                        map, local_rank);
+        return RYI_FAIL(RY_ERR_OPTION,
+                        "RANKYARD_DEVICE_MAP is \"%.80s\", which has no entry for local rank %d", map,
+                        local_rank);
     return RY_OK;
 }
 
@@ -39,7 +42,8 @@ ry_status ryi_place_override(const ry_options *options, int local_rank, int gpu_
         return options->device_map != NULL ? ryi_map_read(options->device_map, 0, INT_MAX, &unused) : RY_OK;
     }
     if (!options->use_device)
-        return options->device_map != NULL ? ryi_map_read(options->device_map, local_rank, gpu_count, device) : RY_OK;
+        return options->device_map != NULL ? ryi_map_read(options->device_map, local_rank, gpu_count, device)
+                                           : RY_OK;
     RYI_TRY(check_device("RANKYARD_DEVICE", options->device, gpu_count));
     *device = options->device;
     return RY_OK;

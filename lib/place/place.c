@@ -73,7 +73,8 @@ ryi_resident ryi_resident_of(const ryi_set *mask, int gpu_count, int device)
 ry_status ryi_place_check_count(int count)
 {
     if (count > RYI_MOST_LOCAL_RANKS)
-        return RYI_FAIL(RY_ERR_UNSUPPORTED, "the node has %d ranks; the limit is %d", count, RYI_MOST_LOCAL_RANKS);
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "the node has %d ranks; the limit is %d", count,
+                        RYI_MOST_LOCAL_RANKS);
     return RY_OK;
 }
 
@@ -117,7 +118,8 @@ static ry_status imagine(const ryi_node *node, const ryi_loner *loner, int count
         int device = loner->device;
         if (loner->map != NULL && loner->local_size > 0)
             RYI_TRY(ryi_map_read(loner->map, rank, node->gpu_count, &device));
-        residents[rank] = ryi_resident_of(count == 1 ? &loner->mask : &node->allowed, node->gpu_count, device);
+        residents[rank] =
+            ryi_resident_of(count == 1 ? &loner->mask : &node->allowed, node->gpu_count, device);
     }
     return RY_OK;
 }
@@ -139,7 +141,8 @@ static ry_status seat_alone(const ryi_node *node, const ryi_loner *loner, int co
         return RY_OK;
     /* Bound, or among an unknown number: the mask stays, and threads are kept to a fair part of the node. */
     ryi_seat *seat = &seats[loner->local_rank % count];
-    const bool is_blind = loner->local_size < 0 && node->gpu_count < 2 && ryi_set_equals(&loner->mask, &node->allowed);
+    const bool is_blind =
+        loner->local_size < 0 && node->gpu_count < 2 && ryi_set_equals(&loner->mask, &node->allowed);
     const int fair = is_blind ? 1 : ryi_count_cores(node, &node->allowed) / count;
     seat->cpus = loner->mask;
     seat->is_share = false;

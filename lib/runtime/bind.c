@@ -31,10 +31,11 @@ ry_status ryi_identify(const ry_options *options, bool with_mpi, ryi_identity *i
     int rank, size;
     RYI_TRY(RYI_MPI(MPI_Comm_rank, MPI_COMM_WORLD, &rank));
     RYI_TRY(RYI_MPI(MPI_Comm_size, MPI_COMM_WORLD, &size));
-    /* No launcher that we know, or a one-rank launch round the real one. */
-    if (identity->size == 1 && size > 1)
-        *identity = (ryi_identity){"mpi", rank, size, -1, -1};
-    RYI_TRY(ryi_identity_check(identity, size));
+    /* A size of 1 may mean no launcher that we know, or a one-rank launch round the real one. */
+    if (identity->size != 1)
+        RYI_TRY(ryi_identity_check(identity, size));
+    if (identity->local_rank < 0 || (identity->size == 1 && size > 1))
+        *identity = size > 1 ? (ryi_identity){"mpi", rank, size, -1, -1} : ryi_identity_alone;
     /* The rank itself may differ: Cray's MPI can reorder them. */
     identity->rank = rank;
     identity->size = size;
@@ -76,7 +77,8 @@ static int local_rank_of(const ryi_identity *identity)
 /* The program's own context comes first, as its memory is on that GPU; then the options. */
 static ry_status find_fixed_device(const ry_options *options, ryi_survey *survey)
 {
-    RYI_TRY(ryi_place_override(options, local_rank_of(&survey->identity), survey->gpus.count, &survey->device));
+    RYI_TRY(
+        ryi_place_override(options, local_rank_of(&survey->identity), survey->gpus.count, &survey->device));
     if (survey->gpus.current >= 0)
         survey->device = survey->gpus.current;
     return RY_OK;
@@ -101,14 +103,16 @@ static ry_status decide(const ry_options *options, const ryi_comm *comm, int kep
 {
     ryi_comm neighbours = {0};
     RYI_TRY(ryi_comm_agree(comm, discover(survey)));
-    ry_status status = comm->size != 0 ? ryi_neighbours_open(options, comm, &survey->identity, &neighbours) : RY_OK;
+    ry_status status =
+        comm->size != 0 ? ryi_neighbours_open(options, comm, &survey->identity, &neighbours) : RY_OK;
     if (status == RY_OK && kept_device >= 0)
         survey->device = kept_device;
     else if (status == RY_OK)
         status = find_fixed_device(options, survey);
     status = ryi_comm_agree(&neighbours, status);
     if (status == RY_OK)
-        status = neighbours.size != 0 ? ryi_neighbours_place(&neighbours, survey) : place_alone(options, survey);
+        status =
+            neighbours.size != 0 ? ryi_neighbours_place(&neighbours, survey) : place_alone(options, survey);
     ryi_comm_close(&neighbours);
     return ryi_comm_agree(comm, status);
 }
@@ -116,9 +120,10 @@ static ry_status decide(const ry_options *options, const ryi_comm *comm, int kep
 static bool should_pin(const ry_options *options, const ryi_survey *survey)
 {
     const ryi_seat *seat = &survey->seat;
-    if (!seat->is_share || options->pin == RY_OFF)
+    if (!seat->is_share || options->pin == RY_OFF || ryi_set_equals(&seat->cpus, &survey->mask))
         return false;
-    return options->pin == RY_ON || (seat->gpu >= 0 && seat->is_near && omp_get_proc_bind() == omp_proc_bind_false);
+    return options->pin == RY_ON ||
+           (seat->gpu >= 0 && seat->is_near && omp_get_proc_bind() == omp_proc_bind_false);
 }
 
 static void name_gpu(const ryi_gpu *gpu, ryi_binding *binding)
@@ -127,7 +132,8 @@ static void name_gpu(const ryi_gpu *gpu, ryi_binding *binding)
     snprintf(binding->gpu_name, sizeof binding->gpu_name, "%s", gpu->name);
     char *digits = binding->gpu_uuid;
     for (size_t i = 0; i < sizeof gpu->uuid; i++)
-        digits += snprintf(digits, sizeof "-00", i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", gpu->uuid[i]);
+        digits +=
+            snprintf(digits, sizeof "-00", i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", gpu->uuid[i]);
 }
 
 /* Pins before the context is made, so that the driver's threads and host memory start in the right place. */
@@ -152,8 +158,8 @@ static ry_status apply(const ry_options *options, const ryi_survey *survey)
     process.sought_gpu = options->backend != RY_BACKEND_CPU;
     process.launch_mask = survey->mask;
     ryi_log(options, RY_LOG_INFO, "rank %d (%s): GPU %s %s, CPUs %s%s, NUMA node %d", survey->identity.rank,
-            survey->identity.launcher, seat->gpu >= 0 ? binding->gpu : "none", binding->gpu_name, binding->cpus,
-            is_pinned ? " (pinned)" : "", binding->numa);
+            survey->identity.launcher, seat->gpu >= 0 ? binding->gpu : "none", binding->gpu_name,
+            binding->cpus, is_pinned ? " (pinned)" : "", binding->numa);
     return RY_OK;
 }
 
@@ -166,12 +172,14 @@ static ry_status adopt(const ry_options *options, const ryi_survey *survey, ryi_
     if (asked >= 0 && asked != binding->device)
         ryi_log(options, RY_LOG_WARNING,
                 "device %d was asked for, but the process is already on device %d and stays there; choose "
-                "the device in the first runtime_init, before any CUDA call", asked, binding->device);
+                "the device in the first runtime_init, before any CUDA call",
+                asked, binding->device);
     if (options->backend == RY_BACKEND_CPU) {
         binding->device = -1;
         binding->gpu[0] = binding->gpu_name[0] = binding->gpu_uuid[0] = '\0';
     }
-    binding->threads = options->threads != 0 ? options->threads : (int)ryi_min(binding->threads, omp_get_max_threads());
+    binding->threads =
+        options->threads != 0 ? options->threads : (int)ryi_min(binding->threads, omp_get_max_threads());
     return RY_OK;
 }
 
@@ -186,7 +194,8 @@ static ry_status read_rank(const ry_options *options, bool with_mpi, ryi_survey 
     return list_gpus(options, &survey->gpus);
 }
 
-static ry_status place_once(const ry_options *options, const ryi_comm *comm, ryi_survey *survey, ryi_binding *binding)
+static ry_status place_once(const ry_options *options, const ryi_comm *comm, ryi_survey *survey,
+                            ryi_binding *binding)
 {
     pthread_mutex_lock(&process.lock);
     int all_settled = is_settled(options);

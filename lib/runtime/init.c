@@ -67,7 +67,8 @@ static ry_status open_devices(ry_runtime *rt)
         return RY_OK;
     common.backend = ryi_backend_gpu();
     if (common.backend->device->open(&common, binding->device, &rt->device) != RY_OK)
-        return RYI_FAIL(RY_ERR_DEVICE, "the GPU at %s cannot be used: %s; RANKYARD_BACKEND=cpu runs without it",
+        return RYI_FAIL(RY_ERR_DEVICE,
+                        "the GPU at %s cannot be used: %s; RANKYARD_BACKEND=cpu runs without it",
                         binding->gpu, ry_error_message());
     return rt->options.preload ? common.backend->device->preload(rt->device) : RY_OK;
 }

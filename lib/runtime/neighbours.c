@@ -27,17 +27,18 @@ static ry_status settle_local_numbers(const ry_options *options, const ryi_comm 
 {
     enum { MISSING, MISNUMBERED, DOUBTS };
     /* A launcher may count a node's ranks in another order than MPI does, but `node` is sorted by it. */
-    int doubts[DOUBTS] = {
-        [MISSING] = identity->local_size >= 0 ? identity->local_size > node->size : comm->size < identity->size,
-        [MISNUMBERED] = identity->local_rank >= 0 && identity->local_rank != node->rank};
+    int doubts[DOUBTS] = {[MISSING] = identity->local_size >= 0 ? identity->local_size > node->size
+                                                                : comm->size < identity->size,
+                          [MISNUMBERED] = identity->local_rank >= 0 && identity->local_rank != node->rank};
     RYI_TRY(RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, doubts, DOUBTS, MPI_INT, MPI_MAX, node->handle));
     *is_whole = !doubts[MISSING];
     if (!*is_whole)
         return RY_OK;
     if (doubts[MISNUMBERED] && node->rank == 0)
-        ryi_log(options, RY_LOG_WARNING,
-                "the launcher (%s) does not number this node's %d ranks from 0, once each; MPI's count is used",
-                identity->launcher, node->size);
+        ryi_log(
+            options, RY_LOG_WARNING,
+            "the launcher (%s) does not number this node's %d ranks from 0, once each; MPI's count is used",
+            identity->launcher, node->size);
     identity->local_rank = node->rank;
     identity->local_size = node->size;
     return RY_OK;
@@ -47,7 +48,8 @@ ry_status ryi_neighbours_open(const ry_options *options, const ryi_comm *comm, r
                               ryi_comm *neighbours)
 {
     bool is_whole = false;
-    RYI_TRY(ryi_comm_open_node(comm, identity->local_rank >= 0 ? identity->local_rank : identity->rank, neighbours));
+    RYI_TRY(ryi_comm_open_node(comm, identity->local_rank >= 0 ? identity->local_rank : identity->rank,
+                               neighbours));
     const ry_status status = settle_local_numbers(options, comm, neighbours, identity, &is_whole);
     if (!is_whole)
         ryi_comm_close(neighbours);
@@ -74,7 +76,8 @@ static ryi_gpu *choices_of(const meeting *all, int rank)
 static ry_status exchange(const ryi_comm *neighbours, const ryi_survey *survey, meeting *all)
 {
     const greeting mine = {survey->mask, survey->device >= 0 ? 1 : survey->gpus.count};
-    RYI_TRY(RYI_MPI(MPI_Allreduce, &mine.choices, &all->most_choices, 1, MPI_INT, MPI_MAX, neighbours->handle));
+    RYI_TRY(
+        RYI_MPI(MPI_Allreduce, &mine.choices, &all->most_choices, 1, MPI_INT, MPI_MAX, neighbours->handle));
     RYI_TRY(ryi_comm_agree(neighbours, make_room(all)));
     all->greetings[neighbours->rank] = mine;
     for (int i = 0; i < mine.choices; i++)

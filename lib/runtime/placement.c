@@ -17,7 +17,8 @@ struct ry_preview {
 void ryi_binding_fill(ryi_binding *binding, const ryi_identity *identity, const ryi_node *node,
                       const ryi_seat *seat)
 {
-    *binding = (ryi_binding){.identity = *identity, .device = seat->gpu, .threads = seat->threads, .numa = seat->numa};
+    *binding = (ryi_binding){
+        .identity = *identity, .device = seat->gpu, .threads = seat->threads, .numa = seat->numa};
     ryi_set_format(&seat->cpus, binding->cpus);
     if (seat->nic >= 0)
         snprintf(binding->nic, sizeof binding->nic, "%s", node->nics[seat->nic].name);
@@ -99,7 +100,8 @@ static ry_status seat_preview(const ry_options *options, const ryi_node *node, r
     RYI_TRY(ryi_place_all(node, residents, preview->ranks, seats));
     for (int rank = 0; rank < preview->ranks; rank++) {
         ryi_binding *binding = &preview->bindings[rank];
-        ryi_binding_fill(binding, &(ryi_identity){"none", rank, preview->ranks, rank, preview->ranks}, node, &seats[rank]);
+        ryi_binding_fill(binding, &(ryi_identity){"none", rank, preview->ranks, rank, preview->ranks}, node,
+                         &seats[rank]);
         if (options->threads != 0)
             binding->threads = options->threads;
         if (binding->device < 0)
@@ -154,7 +156,8 @@ ry_status ry_preview_create(const char *path, int ranks, const ry_options *optio
 
 static ry_status publish_preview(const ry_preview *preview, int rank, ry_placement *placement)
 {
-    RYI_REQUIRE(rank >= 0 && rank < preview->ranks, "rank is %d; the preview has %d ranks", rank, preview->ranks);
+    RYI_REQUIRE(rank >= 0 && rank < preview->ranks, "rank is %d; the preview has %d ranks", rank,
+                preview->ranks);
     return publish(&preview->bindings[rank], placement);
 }
 

@@ -31,11 +31,11 @@ typedef struct ryi_node {
     ryi_card *nics; /* Only those of the fastest kind that the node has. */
     int core_count, gpu_count, nic_count;
     int nic_grade;
-    ryi_set allowed;      /* The CPUs that the cgroup allows. */
-    int cpu_quota;        /* The cgroup's cap on CPU time, in CPUs; 0 is none. */
-    int installed_gpus;   /* Counts those that are hidden from this process too; 0 when unknown. */
-    const char *sysfs;    /* Where this machine's devices are described. */
-    void *topology;       /* hwloc's. */
+    ryi_set allowed;    /* The CPUs that the cgroup allows. */
+    int cpu_quota;      /* The cgroup's cap on CPU time, in CPUs; 0 is none. */
+    int installed_gpus; /* Counts those that are hidden from this process too; 0 when unknown. */
+    const char *sysfs;  /* Where this machine's devices are described. */
+    void *topology;     /* hwloc's. */
 } ryi_node;
 
 /* Both loaders fill a zeroed node, which is to be released whatever the status. */

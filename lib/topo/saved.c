@@ -59,7 +59,8 @@ static ry_status insert_gpu(ryi_node *node, hwloc_obj_t device)
 {
     const ryi_card gpu = describe(node->topology, device, hwloc_obj_get_info_by_name(device, "PCIDevice"));
     RYI_TRY(ryi_node_append_gpu(node, &gpu));
-    for (ryi_card *at = &node->gpus[node->gpu_count - 1]; at > node->gpus && strcmp(at[-1].pci, at->pci) > 0; at--) {
+    for (ryi_card *at = &node->gpus[node->gpu_count - 1]; at > node->gpus && strcmp(at[-1].pci, at->pci) > 0;
+         at--) {
         const ryi_card later = at[-1];
         at[-1] = *at;
         *at = later;

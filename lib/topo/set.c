@@ -58,7 +58,8 @@ void ryi_set_format(const ryi_set *set, char text[RYI_SET_TEXT_BYTES])
     for (int first = ryi_set_next(set, -1), last; first >= 0; first = ryi_set_next(set, last)) {
         for (last = first; ryi_set_next(set, last) == last + 1;)
             last++;
-        length += snprintf(text + length, (size_t)(RYI_SET_TEXT_BYTES - length), length > 0 ? ",%d" : "%d", first);
+        length +=
+            snprintf(text + length, (size_t)(RYI_SET_TEXT_BYTES - length), length > 0 ? ",%d" : "%d", first);
         if (last > first)
             length += snprintf(text + length, (size_t)(RYI_SET_TEXT_BYTES - length), "-%d", last);
     }

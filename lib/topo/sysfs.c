@@ -45,7 +45,8 @@ static void locate(const char *directory, ryi_card *card)
         snprintf(card->route, sizeof card->route, "%.*s", (int)(address - host - 1), host + 1);
     char line[LINE_BYTES];
     hwloc_bitmap_t attached = hwloc_bitmap_alloc();
-    if (attached != NULL && hwloc_bitmap_list_sscanf(attached, read_line(directory, "local_cpulist", line)) == 0)
+    if (attached != NULL &&
+        hwloc_bitmap_list_sscanf(attached, read_line(directory, "local_cpulist", line)) == 0)
         card->within[RYI_ATTACHED] = ryi_set_of_bitmap(attached);
     hwloc_bitmap_free(attached);
 }

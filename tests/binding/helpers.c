@@ -10,8 +10,8 @@
 
 static bool is_ours(const char *entry)
 {
-    static const char *const prefixes[] = {"OMPI_COMM_", "MV2_", "MVP_", "PMI", "MPI_LOCAL", "PALS_",
-                                           "JSM_", "FLUX_", "SLURM_", "RANKYARD_"};
+    static const char *const prefixes[] = {"OMPI_COMM_", "MV2_", "MVP_",  "PMI",    "MPI_LOCAL",
+                                           "PALS_",      "JSM_", "FLUX_", "SLURM_", "RANKYARD_"};
     for (size_t i = 0; i < COUNT(prefixes); i++)
         if (strncmp(entry, prefixes[i], strlen(prefixes[i])) == 0)
             return true;

@@ -78,7 +78,8 @@ static void refuses_an_intercommunicator(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(all_fail_with_one), cmocka_unit_test(a_process_is_placed_once),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(all_fail_with_one),
+                                       cmocka_unit_test(a_process_is_placed_once),
                                        cmocka_unit_test(refuses_an_intercommunicator)};
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &test_rank);

@@ -99,7 +99,8 @@ static void knows_its_rank_without_mpi(void)
     assert_int_equal(place.gpu != NULL, place.backend == RY_BACKEND_CUDA);
     assert_int_equal(place.threads, rt->host->threads);
     assert_ok(ry_attach_thread(rt));
-    assert_fails(ry_get_placement(rt, NULL), RY_ERR_ARGUMENT, "ry_get_placement on rank 1: placement is NULL");
+    assert_fails(ry_get_placement(rt, NULL), RY_ERR_ARGUMENT,
+                 "ry_get_placement on rank 1: placement is NULL");
 }
 
 static void *report_affinity(void *barrier)
@@ -244,6 +245,7 @@ int main(void)
     };
     struct CMUnitTest tests[COUNT(scenarios)];
     for (size_t i = 0; i < COUNT(scenarios); i++)
-        tests[i] = (struct CMUnitTest){.name = scenarios[i].name, .test_func = run_in_child, .initial_state = &scenarios[i]};
+        tests[i] = (struct CMUnitTest){
+            .name = scenarios[i].name, .test_func = run_in_child, .initial_state = &scenarios[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,13 +7,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#define FAMILY(prefix, rank, size, local_rank, local_size) \
-    prefix "RANK=" #rank " " prefix "SIZE=" #size " " prefix "LOCAL_RANK=" #local_rank " " prefix "LOCAL_SIZE=" #local_size " "
-#define OPEN_MPI FAMILY("OMPI_COMM_WORLD_", 5, 8, 1, 4)
-#define OPEN_MPI_ALONE FAMILY("OMPI_COMM_WORLD_", 0, 1, 0, 1)
+#define FAMILY(prefix, rank, size, local_rank, local_size)                                        \
+    prefix "RANK=" #rank " " prefix "SIZE=" #size " " prefix "LOCAL_RANK=" #local_rank " " prefix \
+           "LOCAL_SIZE=" #local_size " "
+#define MPIRUN FAMILY("OMPI_COMM_WORLD_", 5, 8, 1, 4)
+#define MPIRUN_ALONE FAMILY("OMPI_COMM_WORLD_", 0, 1, 0, 1)
 #define HYDRA "PMI_RANK=6 PMI_SIZE=9 MPI_LOCALRANKID=2 MPI_LOCALNRANKS=3 "
 #define BATCH "SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_NODEID=0 SLURM_NTASKS=4 "
-#define STEP "SLURM_STEP_ID=0 SLURM_PROCID=7 SLURM_STEP_NUM_TASKS=12 SLURM_LOCALID=1 SLURM_NODEID=2 SLURM_STEP_TASKS_PER_NODE=5,2(x2),3 "
+#define STEP                                                                                 \
+    "SLURM_STEP_ID=0 SLURM_PROCID=7 SLURM_STEP_NUM_TASKS=12 SLURM_LOCALID=1 SLURM_NODEID=2 " \
+    "SLURM_STEP_TASKS_PER_NODE=5,2(x2),3 "
 
 static void start_as(const char *variables, bool is_slurm_task)
 {
@@ -42,7 +45,7 @@ static void finds_the_innermost_launcher(void **state)
         const char *identity;
     } cases[] = {
         {"", false, "none 0/1 0/1"},
-        {OPEN_MPI "PMIX_RANK=5", false, "openmpi 5/8 1/4"},
+        {MPIRUN "PMIX_RANK=5", false, "openmpi 5/8 1/4"},
         {FAMILY("MVP_COMM_WORLD_", 3, 4, 1, 2), false, "mvapich 3/4 1/2"},
         {FAMILY("MV2_COMM_WORLD_", 6, 9, 2, 3) HYDRA, false, "mvapich2 6/9 2/3"},
         {HYDRA, false, "hydra 6/9 2/3"},
@@ -51,16 +54,16 @@ static void finds_the_innermost_launcher(void **state)
         {"PALS_RANKID=9 PMI_RANK=9 PMI_SIZE=16 PMI_LOCAL_RANK=1 PMI_LOCAL_SIZE=4", false, "pals 9/16 1/4"},
         {"JSM_NAMESPACE_RANK=7 JSM_NAMESPACE_SIZE=12 JSM_NAMESPACE_LOCAL_RANK=1", false, "jsrun 7/12 1/-1"},
         {"FLUX_TASK_RANK=3 FLUX_JOB_SIZE=4 FLUX_TASK_LOCAL_ID=1 PMI_RANK=3 " STEP, false, "flux 3/4 1/-1"},
-        {"FLUX_TASK_RANK=0 FLUX_JOB_SIZE=1 FLUX_TASK_LOCAL_ID=0 " OPEN_MPI, false, "openmpi 5/8 1/4"},
+        {"FLUX_TASK_RANK=0 FLUX_JOB_SIZE=1 FLUX_TASK_LOCAL_ID=0 " MPIRUN, false, "openmpi 5/8 1/4"},
         {"PMIX_RANK=3", false, "pmix 3/-1 -1/-1"},
         {STEP, true, "slurm 7/12 1/2"},
         {STEP "PMI_RANK=7 PMI_SIZE=12 PALS_RANKID=7 PMIX_RANK=7", false, "slurm 7/12 1/2"},
-        {STEP OPEN_MPI_ALONE, true, "slurm 7/12 1/2"},
-        {STEP OPEN_MPI, false, "openmpi 5/8 1/4"},
+        {STEP MPIRUN_ALONE, true, "slurm 7/12 1/2"},
+        {STEP MPIRUN, false, "openmpi 5/8 1/4"},
         {BATCH, true, "none 0/1 0/1"},
         {BATCH HYDRA, false, "hydra 6/9 2/3"},
-        {OPEN_MPI_ALONE HYDRA, false, "hydra 6/9 2/3"},
-        {OPEN_MPI "OMPI_COMM_WORLD_LOCAL_RANK=\t03\r", false, "openmpi 5/8 3/4"},
+        {MPIRUN_ALONE HYDRA, false, "hydra 6/9 2/3"},
+        {MPIRUN "OMPI_COMM_WORLD_LOCAL_RANK=\t03\r", false, "openmpi 5/8 3/4"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         start_as(cases[i].variables, cases[i].is_slurm_task);
@@ -72,7 +75,7 @@ static void takes_the_launcher_that_is_named(void **state)
 {
     (void)state;
     ryi_identity identity;
-    start_as(STEP OPEN_MPI, false);
+    start_as(STEP MPIRUN, false);
     assert_string_equal(identity_under(" Slurm\n"), "slurm 7/12 1/2");
     assert_string_equal(identity_under("NONE"), "none 0/1 0/1");
     assert_string_equal(identity_under("auto"), "openmpi 5/8 1/4");
@@ -84,12 +87,12 @@ static void names_a_bad_variable_and_its_value(void **state)
 {
     (void)state;
     static const char *const cases[][2] = {
-        {OPEN_MPI "OMPI_COMM_WORLD_LOCAL_RANK=", "OMPI_COMM_WORLD_LOCAL_RANK is \"\""},
-        {OPEN_MPI "OMPI_COMM_WORLD_LOCAL_RANK=-1", "OMPI_COMM_WORLD_LOCAL_RANK is \"-1\""},
-        {OPEN_MPI "OMPI_COMM_WORLD_LOCAL_RANK=4", "OMPI_COMM_WORLD_LOCAL_RANK gives 4"},
-        {OPEN_MPI "OMPI_COMM_WORLD_LOCAL_SIZE=9", "OMPI_COMM_WORLD_LOCAL_SIZE gives 9"},
-        {OPEN_MPI "OMPI_COMM_WORLD_RANK=8", "OMPI_COMM_WORLD_RANK gives 8"},
-        {OPEN_MPI "OMPI_COMM_WORLD_SIZE=0", "OMPI_COMM_WORLD_SIZE is \"0\""},
+        {MPIRUN "OMPI_COMM_WORLD_LOCAL_RANK=", "OMPI_COMM_WORLD_LOCAL_RANK is \"\""},
+        {MPIRUN "OMPI_COMM_WORLD_LOCAL_RANK=-1", "OMPI_COMM_WORLD_LOCAL_RANK is \"-1\""},
+        {MPIRUN "OMPI_COMM_WORLD_LOCAL_RANK=4", "OMPI_COMM_WORLD_LOCAL_RANK gives 4"},
+        {MPIRUN "OMPI_COMM_WORLD_LOCAL_SIZE=9", "OMPI_COMM_WORLD_LOCAL_SIZE gives 9"},
+        {MPIRUN "OMPI_COMM_WORLD_RANK=8", "OMPI_COMM_WORLD_RANK gives 8"},
+        {MPIRUN "OMPI_COMM_WORLD_SIZE=0", "OMPI_COMM_WORLD_SIZE is \"0\""},
         {HYDRA "PMI_RANK=1x", "PMI_RANK is \"1x\""},
         {HYDRA "PMI_SIZE=99999999999999999999", "PMI_SIZE is \"99999999999999999999\""},
         {"PALS_LOCAL_RANKID=one", "PALS_LOCAL_RANKID is \"one\""},
@@ -108,7 +111,8 @@ static void names_a_bad_variable_and_its_value(void **state)
 static void checks_the_size_against_mpi(void **state)
 {
     (void)state;
-    const ryi_identity sized = {"slurm", 0, 4, 0, 4}, unsized = {"pals", 0, -1, 0, 2}, alone = {"none", 0, 1, 0, 1};
+    const ryi_identity sized = {"slurm", 0, 4, 0, 4}, unsized = {"pals", 0, -1, 0, 2},
+                       alone = {"none", 0, 1, 0, 1};
     assert_ok(ryi_identity_check(&sized, 4));
     assert_ok(ryi_identity_check(&unsized, 64));
     assert_fails(ryi_identity_check(&sized, 1), RY_ERR_LAUNCHER, "each rank believes that it is alone");
@@ -124,7 +128,8 @@ static int number_after(const char *line, const char *label, int index)
     return (int)(index == 0 ? first : strtol(end + 1, NULL, 10));
 }
 
-/* A recorded process: "mpi=1/4 local=1/4 ... task_pid=self | VARIABLES", with -1 where MPI was not started. */
+/* A recorded process: "mpi=1/4 local=1/4 ... task_pid=self | VARIABLES", with -1 where MPI was not started.
+ */
 static void check_process(const char *line, int processes, uint64_t *ranks_seen)
 {
     ryi_identity found;
@@ -172,8 +177,10 @@ static void reads_every_recorded_launch(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(finds_the_innermost_launcher),       cmocka_unit_test(takes_the_launcher_that_is_named),
-        cmocka_unit_test(names_a_bad_variable_and_its_value), cmocka_unit_test(checks_the_size_against_mpi),
+        cmocka_unit_test(finds_the_innermost_launcher),
+        cmocka_unit_test(takes_the_launcher_that_is_named),
+        cmocka_unit_test(names_a_bad_variable_and_its_value),
+        cmocka_unit_test(checks_the_size_against_mpi),
         cmocka_unit_test(reads_every_recorded_launch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

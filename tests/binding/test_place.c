@@ -88,7 +88,8 @@ static void assert_even_shares(const ryi_node *node, const ryi_seat *seats, int 
         assert_true(seats[rank].is_share);
         if (count <= ryi_set_count(&node->allowed))
             assert_false(ryi_set_meets(&covered, &seats[rank].cpus));
-        assert_in_range(cores_in(node, &seats[rank].cpus), count <= cores ? cores / count : 1, (cores + count - 1) / count);
+        assert_in_range(cores_in(node, &seats[rank].cpus), count <= cores ? cores / count : 1,
+                        (cores + count - 1) / count);
         assert_int_equal(seats[rank].threads, cores_in(node, &seats[rank].cpus));
         ryi_set_include(&covered, &seats[rank].cpus);
     }
@@ -99,7 +100,8 @@ static void assert_even_shares(const ryi_node *node, const ryi_seat *seats, int 
 static void assert_near_cores(const ryi_node *node, const ryi_seat *seats, int count)
 {
     for (int rank = 0; rank < count && node->gpu_count > 0; rank++) {
-        const ryi_set attached = ryi_set_common(&node->gpus[seats[rank].gpu].within[RYI_ATTACHED], &node->allowed);
+        const ryi_set attached =
+            ryi_set_common(&node->gpus[seats[rank].gpu].within[RYI_ATTACHED], &node->allowed);
         int rivals = 0;
         for (int other = 0; other < count; other++)
             rivals += ryi_set_meets(&node->gpus[seats[other].gpu].within[RYI_ATTACHED], &attached);
@@ -114,16 +116,18 @@ static void assert_near_cores(const ryi_node *node, const ryi_seat *seats, int c
 static void assert_near_nics(const ryi_node *node, const ryi_seat *seats, int count)
 {
     for (int rank = 0; rank < count && node->nic_count > 0; rank++) {
-        const ryi_set *home = seats[rank].gpu >= 0 ? &node->gpus[seats[rank].gpu].within[RYI_ATTACHED] : &seats[rank].cpus;
+        const ryi_set *home =
+            seats[rank].gpu >= 0 ? &node->gpus[seats[rank].gpu].within[RYI_ATTACHED] : &seats[rank].cpus;
         assert_in_range(seats[rank].nic, 0, node->nic_count - 1);
         for (int nic = 0; nic < node->nic_count; nic++)
-            assert_true(ryi_card_distance(&node->nics[seats[rank].nic], home) <= ryi_card_distance(&node->nics[nic], home));
+            assert_true(ryi_card_distance(&node->nics[seats[rank].nic], home) <=
+                        ryi_card_distance(&node->nics[nic], home));
     }
 }
 
 static void check_unbound(const ryi_node *node, int count)
 {
-    ryi_resident residents[MOST_RANKS];
+    ryi_resident residents[MOST_RANKS] = {0};
     ryi_seat seats[MOST_RANKS], alone;
     for (int rank = 0; rank < count; rank++)
         residents[rank] = ryi_resident_of(&node->allowed, node->gpu_count, -1);
@@ -190,7 +194,8 @@ static int badness(const ryi_node *node, const ryi_resident *residents, const in
     for (int rank = 0; rank < count; rank++) {
         if (!ryi_set_has(&residents[rank].gpus, gpus[rank]))
             return INT_MAX;
-        total += 1000 * loads[gpus[rank]]++ + (int)ryi_card_distance(&node->gpus[gpus[rank]], &residents[rank].mask);
+        total += 1000 * loads[gpus[rank]]++ +
+                 (int)ryi_card_distance(&node->gpus[gpus[rank]], &residents[rank].mask);
     }
     return total;
 }
@@ -213,18 +218,20 @@ static void matches_bindings_as_well_as_a_full_search(void **state)
     for (uint64_t trial = 0, seed = 2; trial < 400; trial++) {
         ryi_node node = random_machine(&seed, draw(&seed, 1, 4));
         const int count = draw(&seed, 1, 6);
-        ryi_resident residents[MOST_RANKS];
+        ryi_resident residents[MOST_RANKS] = {0};
         ryi_seat seats[MOST_RANKS];
         int gpus[MOST_RANKS];
         for (int rank = 0; rank < count; rank++) {
             const int device = trial % 2 == 0 ? -1 : draw(&seed, -1, node.gpu_count - 1);
-            residents[rank] = ryi_resident_of(&node.cores[draw(&seed, 0, node.core_count - 1)].cpus, node.gpu_count, device);
+            residents[rank] = ryi_resident_of(&node.cores[draw(&seed, 0, node.core_count - 1)].cpus,
+                                              node.gpu_count, device);
             ryi_set_add(&residents[rank].gpus, draw(&seed, 0, node.gpu_count - 1));
         }
         assert_ok(ryi_place_all(&node, residents, count, seats));
         for (int rank = 0; rank < count; rank++) {
             const ryi_set inside = ryi_set_common(&seats[rank].cpus, &residents[rank].mask);
-            assert_true(ryi_set_equals(seats[rank].is_share ? &inside : &residents[rank].mask, &seats[rank].cpus));
+            assert_true(
+                ryi_set_equals(seats[rank].is_share ? &inside : &residents[rank].mask, &seats[rank].cpus));
             gpus[rank] = seats[rank].gpu;
         }
         assert_int_equal(badness(&node, residents, gpus, count), least_badness(&node, residents, count));

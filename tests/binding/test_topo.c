@@ -46,7 +46,8 @@ static void reads_a_saved_machine(void **state)
 static void refuses_what_is_not_a_topology(void **state)
 {
     (void)state;
-    static const char *const paths[] = {"tests/binding/missing.xml", "tests/binding/info.sh", "tests/binding"};
+    static const char *const paths[] = {"tests/binding/missing.xml", "tests/binding/info.sh",
+                                        "tests/binding"};
     for (size_t i = 0; i < COUNT(paths); i++) {
         ry_preview *preview = NULL;
         assert_fails(ry_preview_create(source_path(paths[i]), 2, NULL, &preview), RY_ERR_ARGUMENT, paths[i]);
@@ -142,8 +143,10 @@ static void sees_this_process_and_leaves_no_trace(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(lists_sets), cmocka_unit_test(reads_a_saved_machine),
-        cmocka_unit_test(refuses_what_is_not_a_topology), cmocka_unit_test(locates_cards_in_sysfs),
+        cmocka_unit_test(lists_sets),
+        cmocka_unit_test(reads_a_saved_machine),
+        cmocka_unit_test(refuses_what_is_not_a_topology),
+        cmocka_unit_test(locates_cards_in_sysfs),
         cmocka_unit_test(sees_this_process_and_leaves_no_trace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
