@@ -105,6 +105,7 @@ static void measure(const ryi_node *node, const ryi_seat *seats, const deal *car
 ry_status ryi_share_cores(const ryi_node *node, const ryi_set *mask, bool toward_gpus, int count,
                           ryi_seat *seats)
 {
+    RYI_REQUIRE(count > 0, "there are no ranks to share the cores between");
     const int cores = ryi_count_cores(node, mask);
     const size_t pieces = (size_t)ryi_max(cores, count);
     const deal cards = {count, (int)pieces, ryi_calloc(pieces, sizeof(piece)),

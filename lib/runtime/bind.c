@@ -189,9 +189,7 @@ static ry_status read_rank(const ry_options *options, bool with_mpi, ryi_survey 
     pthread_mutex_lock(&process.lock);
     const ryi_identity earlier = process.is_placed ? process.binding.identity : survey->identity;
     pthread_mutex_unlock(&process.lock);
-    if (with_mpi)
-        RYI_TRY(ryi_identity_check(&earlier, survey->identity.size));
-    return list_gpus(options, &survey->gpus);
+    return with_mpi ? ryi_identity_check(&earlier, survey->identity.size) : RY_OK;
 }
 
 static ry_status place_once(const ry_options *options, const ryi_comm *comm, ryi_survey *survey,
@@ -213,11 +211,16 @@ static ry_status place_once(const ry_options *options, const ryi_comm *comm, ryi
     return status;
 }
 
-ry_status ryi_bind(const ry_options *options, const ryi_comm *comm, ry_status status, ryi_binding *binding)
+ry_status ryi_bind(const ry_options *options, const ryi_comm *comm, ry_status status, int *world_rank,
+                   ryi_binding *binding)
 {
     ryi_survey survey = {.identity.rank = -1, .gpus.current = -1};
     if (status == RY_OK)
         status = read_rank(options, comm->size != 0, &survey);
+    if (status == RY_OK) {
+        *world_rank = survey.identity.rank;
+        status = list_gpus(options, &survey.gpus);
+    }
     status = ryi_comm_agree(comm, status);
     if (status == RY_OK)
         status = place_once(options, comm, &survey, binding);

@@ -24,14 +24,16 @@ typedef struct ryi_survey {
     int device;        /* The one that it must take, or -1. */
     ryi_node node;
     ryi_set mask;
-    ryi_seat seat; /* Here `gpu` is a device number. */
+    ryi_seat seat; /* Here `gpu` is a device number, not a position in `node`. */
 } ryi_survey;
 
 /*
  * Places the process, unless that has been done. Collective over `comm` if that is open; `status` is this
- * rank's so far, and a failure before the last step becomes everyone's.
+ * rank's so far, and a failure before the last step becomes everyone's. `world_rank` is set as soon as it is
+ * known, for messages.
  */
-ry_status ryi_bind(const ry_options *options, const ryi_comm *comm, ry_status status, ryi_binding *binding);
+ry_status ryi_bind(const ry_options *options, const ryi_comm *comm, ry_status status, int *world_rank,
+                   ryi_binding *binding);
 
 /* The launcher's story, checked against MPI and completed from it when `with_mpi`. */
 ry_status ryi_identify(const ry_options *options, bool with_mpi, ryi_identity *identity);

@@ -59,7 +59,6 @@ static ry_status allocate(ry_runtime *rt)
 static ry_status open_devices(ry_runtime *rt)
 {
     const ryi_binding *binding = rt->binding;
-    rt->world_rank = binding->identity.rank;
     ryi_device common = {ryi_backend_host(), &rt->options, binding->threads};
     RYI_TRY(common.backend->device->open(&common, -1, &rt->host));
     rt->device = rt->host;
@@ -80,7 +79,7 @@ static ry_status start(ry_runtime *rt, const ry_options *options, bool has_outpu
     if (status == RY_OK)
         status = has_output ? allocate(rt) : RYI_FAIL(RY_ERR_ARGUMENT, "rt is NULL");
     RYI_TRY(join_mpi(rt));
-    status = ryi_bind(&rt->options, &rt->comm, status, rt->binding);
+    status = ryi_bind(&rt->options, &rt->comm, status, &rt->world_rank, rt->binding);
     if (status == RY_OK)
         status = open_devices(rt);
     return ryi_comm_agree(&rt->comm, status);
@@ -95,7 +94,7 @@ ry_status runtime_init(MPI_Comm comm, const ry_options *options, ry_runtime **rt
     *created = (ry_runtime){
         .user_comm = comm, .world_rank = -1, .references = 1, .plans.lock = PTHREAD_MUTEX_INITIALIZER};
     const ry_status status = ryi_call_end(&call, start(created, options, rt != NULL));
-    if (status != RY_OK) {
+    if (status != RY_OK || rt == NULL) {
         ryi_comm_close(&created->comm);
         ryi_runtime_release(created);
         return status;

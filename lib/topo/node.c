@@ -3,8 +3,10 @@
 #include "topo/discover.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { CLASS_INFINIBAND = 0x0207, CLASS_FABRIC = 0x0208, VENDOR_CRAY = 0x17db };
 
@@ -16,24 +18,42 @@ ryi_set ryi_set_of_bitmap(hwloc_const_bitmap_t bitmap)
     return set;
 }
 
+/*
+ * hwloc loads its plug-ins here, and X11, OpenCL and libxml2 with them; only a variable stops it. setenv
+ * could free the environment under another thread's getenv, so a longer copy stands in, and is kept.
+ */
+static ry_status init_without_plugins(hwloc_topology_t *topology)
+{
+    static char no_plugins[] = "HWLOC_PLUGINS_PATH=", **copy;
+    char **const original = environ;
+    size_t count = 0;
+    while (original != NULL && original[count] != NULL)
+        count++;
+    free(copy);
+    RYI_NEW(copy, count + 2);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = original[i];
+    copy[count] = no_plugins;
+    environ = copy;
+    const int result = hwloc_topology_init(topology);
+    environ = original;
+    return result == 0 ? RY_OK : RYI_FAIL(RY_ERR_LIBRARY, "hwloc_topology_init failed: %s", strerror(errno));
+}
+
 ry_status ryi_node_begin(ryi_node *node)
 {
-    /* hwloc would load its plug-ins here, and X11, OpenCL and libxml2 with them. Only a variable stops it. */
-    static const char plugin_path[] = "HWLOC_PLUGINS_PATH";
-    const bool hidden = getenv(plugin_path) == NULL && setenv(plugin_path, "", 0) == 0;
-    hwloc_topology_t topology;
-    const int failure = hwloc_topology_init(&topology) != 0 ? errno : 0;
-    if (hidden)
-        unsetenv(plugin_path);
-    if (failure != 0)
-        return RYI_FAIL(RY_ERR_LIBRARY, "hwloc_topology_init failed: %s", strerror(failure));
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    hwloc_topology_t topology = NULL;
+    pthread_mutex_lock(&lock);
+    const ry_status status = init_without_plugins(&topology);
+    pthread_mutex_unlock(&lock);
     node->topology = topology;
-    return RY_OK;
+    return status;
 }
 
 static ryi_core describe_core(hwloc_topology_t topology, hwloc_obj_t core)
 {
-    const hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, core);
+    const struct hwloc_obj *package = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, core);
     /* The closest memory: further up the tree there may be a GPU's, or an expander's. */
     hwloc_obj_t memory = core;
     while (memory->memory_arity == 0 && memory->parent != NULL)
@@ -70,15 +90,17 @@ static void measure(const ryi_node *node, ryi_card *card)
 {
     const ryi_set attached = card->within[RYI_ATTACHED];
     const bool is_located = ryi_set_count(&attached) != 0;
-    const ryi_core *const end = node->cores + node->core_count, *previous = NULL;
-    for (const ryi_core *home = node->cores; home < end; home++) {
+    const ryi_core *previous = NULL;
+    for (int i = 0; i < node->core_count; i++) {
+        const ryi_core *home = &node->cores[i];
         if (is_located && !ryi_set_meets(&home->cpus, &attached))
             continue;
         ryi_set_include(&card->within[RYI_ATTACHED], &home->cpus);
         if (previous != NULL && previous->numa == home->numa && previous->package == home->package)
             continue;
         previous = home;
-        for (const ryi_core *core = node->cores; core < end; core++) {
+        for (int j = 0; j < node->core_count; j++) {
+            const ryi_core *core = &node->cores[j];
             if (core->numa == home->numa && core->package == home->package)
                 ryi_set_include(&card->within[RYI_SAME_NUMA], &core->cpus);
             if (core->package == home->package)

@@ -47,8 +47,8 @@ static ryi_card describe(hwloc_topology_t topology, hwloc_obj_t device, const ch
 
 static ry_status offer_nic(ryi_node *node, hwloc_obj_t device)
 {
-    const hwloc_obj_t rdma = interface_of(device, HWLOC_OBJ_OSDEV_OPENFABRICS);
-    const hwloc_obj_t named = rdma != NULL ? rdma : interface_of(device, HWLOC_OBJ_OSDEV_NETWORK);
+    const struct hwloc_obj *rdma = interface_of(device, HWLOC_OBJ_OSDEV_OPENFABRICS);
+    const struct hwloc_obj *named = rdma != NULL ? rdma : interface_of(device, HWLOC_OBJ_OSDEV_NETWORK);
     const ryi_card nic = describe(node->topology, device, named != NULL ? named->name : NULL);
     const ryi_nic_kind kind = {device->attr->pcidev.vendor_id, device->attr->pcidev.class_id, rdma != NULL};
     return ryi_node_offer_nic(node, &nic, kind);

@@ -26,8 +26,10 @@ static inline bool ryi_set_has(const ryi_set *set, int member)
 /* The least member above `after`, which may be -1; -1 if there is none. */
 int ryi_set_next(const ryi_set *set, int after);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `member` is declared here. */
 #define RYI_SET_EACH(member, set) \
     for (int member = ryi_set_next(set, -1); (member) >= 0; (member) = ryi_set_next(set, member))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 int ryi_set_count(const ryi_set *set);
 bool ryi_set_equals(const ryi_set *a, const ryi_set *b);

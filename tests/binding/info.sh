@@ -3,7 +3,7 @@
 set -euo pipefail
 info=$TEST_BUILD_DIR/drivers/info/rankyard-info
 crossed=$TEST_SOURCE_DIR/tests/binding/crossed.xml
-read -ra mpirun <<<"$MPIRUN"
+read -ra mpirun <<<"${MPIRUN:?}"
 
 # Usage: expect STATUS PATTERN COMMAND...; the pattern is matched against all that the command prints.
 expect() {
@@ -32,6 +32,8 @@ expect 0 'rankyard: warning: the launcher (jsrun) does not number' \
 expect 0 '"rank": 5, "size": null, "local_rank": 1, "local_size": null, "launcher": "pals", "backend": "cpu", "gpu": null' \
     env RANKYARD_BACKEND=cpu RANKYARD_LAUNCHER=pals PALS_RANKID=5 PALS_LOCAL_RANKID=1 "$info" --json --no-mpi
 expect 1 'PALS_LOCAL_RANKID is "-1"' env RANKYARD_LAUNCHER=pals PALS_LOCAL_RANKID=-1 "$info" --no-mpi
+expect 1 'on rank 5: RANKYARD_DEVICE names device 999' \
+    env RANKYARD_LAUNCHER=pals PALS_RANKID=5 RANKYARD_DEVICE=999 "$info" --no-mpi
 expect 0 'RANKYARD_BAKEND is not an option' env RANKYARD_BAKEND=cpu "$info" --no-mpi
 
 expect 0 '--topology*RANKYARD_BACKEND: auto|cpu|cuda' "$info" --help

@@ -4,6 +4,7 @@
 
 #include <ftw.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -128,6 +129,12 @@ static void locates_cards_in_sysfs(void **state)
     ryi_node_release(&node);
 }
 
+static int is_plugin(struct dl_phdr_info *library, size_t size, void *data)
+{
+    (void)size, (void)data;
+    return strstr(library->dlpi_name, "/hwloc_") != NULL;
+}
+
 static void sees_this_process_and_leaves_no_trace(void **state)
 {
     (void)state;
@@ -137,6 +144,7 @@ static void sees_this_process_and_leaves_no_trace(void **state)
     const ryi_set mask = ryi_node_process_mask(&node), affinity = thread_affinity();
     assert_true(ryi_set_equals(&mask, &affinity));
     assert_null(getenv("HWLOC_PLUGINS_PATH"));
+    assert_int_equal(dl_iterate_phdr(is_plugin, NULL), 0);
     ryi_node_release(&node);
 }
 
