@@ -21,7 +21,18 @@ typedef struct ry_runtime ry_runtime;
 typedef void *ry_stream;
 
 /** Element types. A complex number is its real part, then its imaginary part. */
-typedef enum ry_type { RY_TYPE_INVALID, RY_F32, RY_F64, RY_CF32, RY_CF64 } ry_type;
+typedef enum ry_type {
+    RY_TYPE_INVALID,
+    RY_F32,
+    RY_F64,
+    RY_CF32,
+    RY_CF64,
+    /* Fixed point, for reduction plans only: integers, times a float for each site. */
+    RY_FIX16,
+    RY_CFIX16,
+    RY_FIX8,
+    RY_CFIX8
+} ry_type;
 
 /** Where operands live. */
 typedef enum ry_space {

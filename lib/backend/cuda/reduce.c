@@ -1,3 +1,170 @@
-#include "backend/reduce.h"
+/* Runs a reduction program on the GPU, as one kernel. */
+#include "backend/cuda/kernels/reduce_launch.h"
+#include "backend/cuda/module.h"
+#include "backend/cuda/reduce_source.h"
+#include "base/clock.h"
+#include "base/size.h"
+#include "base/type.h"
 
-const ryi_reduce_ops ryi_cuda_reduce = {0};
+#include <sched.h>
+#include <stdlib.h>
+
+/* How long to poll before asking, each time, whether the stream has failed. */
+static const double PATIENCE_SECONDS = 100e-6;
+
+struct ryi_pass {
+    const ryi_program *program;
+    ryi_operand_map map;
+    CUfunction kernel;
+    int threads;
+    int64_t block_sites, most_blocks;
+    CUdeviceptr workspace;
+    _Atomic uint64_t *mailbox;
+    ryi_reduce_launch launch; /* The latest, and its stream. */
+    ry_stream stream;
+    int64_t *received;
+};
+
+static int mail_words(const ryi_program *program)
+{
+    return ryi_partial_words(program->layout) + 2 * program->scalar_count;
+}
+
+/* Freeing waits for the GPU, so a kernel that is still running keeps its workspace. */
+static void destroy(ryi_pass *pass)
+{
+    if (pass == NULL)
+        return;
+    if (pass->workspace != 0)
+        ryi_driver.cuMemFree(pass->workspace);
+    if (pass->mailbox != NULL)
+        ryi_driver.cuMemFreeHost(pass->mailbox);
+    free(pass->received);
+    free(pass);
+}
+
+static ry_status compile(ryi_cuda *cuda, ryi_delivery delivery, ryi_pass *pass)
+{
+    const ryi_program *program = pass->program;
+    const ryi_block_shape shape = ryi_block_shape_of(program);
+    char *prelude;
+    RYI_TRY(ryi_reduce_prelude(program, delivery, shape, &prelude));
+    const ry_status status = ryi_kernel_get(cuda, &(ryi_source){"reduce.cu", prelude}, "reduce", &pass->kernel);
+    free(prelude);
+    RYI_TRY(status);
+    int resident;
+    RYI_TRY(RYI_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, &resident, pass->kernel, shape.threads, 0));
+    pass->threads = shape.threads;
+    pass->block_sites = (int64_t)shape.rows * shape.threads / RYI_SITE_LANES(program->site);
+    pass->most_blocks = ryi_max(resident, 1) * cuda->multiprocessors;
+    return RY_OK;
+}
+
+/* The zeroing is complete on return, whichever stream the pass then runs on. */
+static ry_status make_workspace(ryi_pass *pass)
+{
+    const ryi_layout layout = pass->program->layout;
+    const int words = ryi_partial_words(layout);
+    const size_t bytes =
+        (size_t)(1 + words + (words - ryi_first_loose_word(layout)) * pass->most_blocks) * sizeof(int64_t);
+    RYI_TRY(RYI_CU(cuMemAlloc, &pass->workspace, bytes));
+    pass->launch.workspace = ryi_device_pointer(pass->workspace);
+    RYI_TRY(RYI_CU(cuMemsetD8Async, pass->workspace, 0, bytes, CU_STREAM_PER_THREAD));
+    return RYI_CU(cuStreamSynchronize, CU_STREAM_PER_THREAD);
+}
+
+static ry_status make_mailbox(ryi_pass *pass)
+{
+    const size_t bytes = (1 + 2 * (size_t)mail_words(pass->program)) * sizeof *pass->mailbox;
+    void *mailbox;
+    RYI_NEW(pass->received, mail_words(pass->program));
+    RYI_TRY(RYI_CU(cuMemHostAlloc, &mailbox, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
+    pass->mailbox = memset(mailbox, 0, bytes);
+    return RY_OK;
+}
+
+static ry_status create(ryi_device *device, const ryi_program *program, ryi_delivery delivery, ryi_pass **made)
+{
+    RYI_NEW(*made, 1);
+    ryi_pass *pass = *made;
+    pass->program = program;
+    pass->map = ryi_operand_map_of(program);
+    RYI_TRY(compile(ryi_cuda_of(device), delivery, pass));
+    if (program->result_count == 0)
+        return RY_OK;
+    RYI_TRY(make_workspace(pass));
+    return delivery == RYI_PARTIAL_TO_HOST ? make_mailbox(pass) : RY_OK;
+}
+
+static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
+{
+    const ryi_program *program = pass->program;
+    ryi_reduce_launch *launch = &pass->launch;
+    launch->sites = arguments->n / program->site;
+    launch->out = pass->mailbox != NULL ? (void *)pass->mailbox : arguments->results;
+    for (int v = 0; v < program->vector_count && arguments->n != 0; v++) {
+        ryi_operand_word *word = &launch->operands[pass->map.vectors[v]];
+        word->pointer = arguments->vectors[v];
+        if (ryi_type(program->vectors[v].type)->steps != 0)
+            word[1].pointer = arguments->scales[v];
+    }
+    for (int s = 0; s < program->scalar_count; s++) {
+        ryi_operand_word *word = &launch->operands[pass->map.first_scalar + 2 * s];
+        if (program->scalars[s].on_device)
+            word->pointer = (void *)arguments->scalars[s];
+        else
+            memcpy(word, arguments->scalars[s], ryi_scalar_bytes(&program->scalars[s]));
+    }
+    pass->stream = arguments->stream;
+    const int64_t blocks = ryi_min(ryi_max(ryi_ceil_div(launch->sites, pass->block_sites), 1), pass->most_blocks);
+    return ryi_kernel_launch(pass->kernel, (unsigned)blocks, (unsigned)pass->threads, launch, pass->stream);
+}
+
+static ry_status wait_for(const ryi_pass *pass, const _Atomic uint64_t *entry)
+{
+    for (double asked = ryi_seconds(); *entry == 0;) {
+        if (ryi_seconds() - asked < PATIENCE_SECONDS)
+            continue;
+        const CUresult state = ryi_driver.cuStreamQuery(pass->stream);
+        if (state != CUDA_ERROR_NOT_READY)
+            RYI_TRY(ryi_driver_status(state, "cuStreamQuery"));
+        if (state == CUDA_SUCCESS && *entry == 0)
+            return RYI_FAIL(RY_ERR_DEVICE, "the reduction's kernel ended without a result");
+        sched_yield();
+        asked = ryi_seconds();
+    }
+    return RY_OK;
+}
+
+static ry_status take_entry(const ryi_pass *pass, uint64_t place, uint64_t *entry)
+{
+    _Atomic uint64_t *slot = &pass->mailbox[place];
+    if (*slot == 0)
+        RYI_TRY(wait_for(pass, slot));
+    *entry = *slot;
+    atomic_store_explicit(slot, 0, memory_order_relaxed);
+    return RY_OK;
+}
+
+static ry_status collect(ryi_pass *pass, int64_t *partial, double *scalars)
+{
+    const ryi_program *program = pass->program;
+    const int words = ryi_partial_words(program->layout);
+    memset(pass->received, 0, (size_t)mail_words(program) * sizeof *pass->received);
+    uint64_t entries, entry;
+    RYI_TRY(take_entry(pass, 0, &entries));
+    for (uint64_t place = 1; place < entries; place++) {
+        RYI_TRY(take_entry(pass, place, &entry));
+        ryi_mail_open(entry, pass->received);
+    }
+    memcpy(partial, pass->received, (size_t)words * sizeof *partial);
+    for (int s = 0; s < program->scalar_count; s++) {
+        const void *sent = &pass->received[words + 2 * s];
+        memcpy(&scalars[2 * s],
+               program->scalars[s].on_device ? sent : &pass->launch.operands[pass->map.first_scalar + 2 * s],
+               2 * sizeof *scalars);
+    }
+    return RY_OK;
+}
+
+const ryi_reduce_ops ryi_cuda_reduce = {.create = create, .destroy = destroy, .start = start, .collect = collect};

@@ -1,0 +1,18 @@
+/* The steps in AVX-512. */
+#include "backend/cpu/tile/steps.h"
+
+#ifdef __x86_64__
+#define NAME "avx512"
+#define TARGET __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl")))
+#define LANES 8
+#include "backend/cpu/tile/table.inc"
+#endif
+
+const ryi_step_table *ryi_steps_avx512(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
+        return &table;
+#endif
+    return NULL;
+}

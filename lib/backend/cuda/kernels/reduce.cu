@@ -1,0 +1,206 @@
+/*
+ * One pass of a reduction program, bound by memory. The prelude gives its shape and its steps.
+ *
+ * Totals go from threads to a partial for each warp in shared memory, then to one for the block. Blocks add
+ * their exact sums to the workspace with atomics and leave their other words in slots; the block that takes
+ * the last ticket merges those and delivers.
+ */
+#include "backend/cuda/kernels/reduce_launch.h"
+#include "backend/cuda/kernels/reduce_steps.cu"
+
+#define LAYOUT (ryi_layout{SUMS, EXTREMES, EXACT})
+#define WARPS (THREADS / 32)
+#define WARP ((int)threadIdx.x / 32)
+#define LOOSE ryi_first_loose_word(LAYOUT)
+#define EACH_WORD(word, first, end) for (int word = (first) + (int)threadIdx.x; word < (end); word += THREADS)
+#define IS_SQUARES(sum) ((SQUARE_SUMS >> (sum)&1) != 0)
+
+/* A thread's totals. C has no empty arrays. */
+typedef struct totals {
+    window windows[SUMS + 1];
+    double sums[SUMS + 1];
+    ryi_extreme extremes[EXTREMES + 1];
+} totals;
+
+/* The first warp's partial becomes the block's, and has room after it for the device's scalars. */
+enum { ROW_WORDS = PARTIAL_WORDS + SCALAR_WORDS };
+static __shared__ int64_t partials[WARPS][ROW_WORDS];
+
+static inline void merge_loose_in_warp(const totals *held, int64_t *mine)
+{
+    UNROLLED
+    for (int s = 0; s < (EXACT ? 0 : SUMS); s++) {
+        double sum = held->sums[s];
+        for (int other = 16; other > 0; other /= 2)
+            sum += __shfl_xor_sync(WHOLE_WARP, sum, other);
+        if (LANE == 0)
+            mine[ryi_sum_word(LAYOUT, s)] = ryi_double_word(sum);
+    }
+    UNROLLED
+    for (int e = 0; e < EXTREMES; e++) {
+        ryi_extreme best = held->extremes[e];
+        for (int other = 16; other > 0; other /= 2)
+            best = ryi_extreme_merge(best, {__shfl_xor_sync(WHOLE_WARP, best.key, other),
+                                            __shfl_xor_sync(WHOLE_WARP, best.index, other),
+                                            __shfl_xor_sync(WHOLE_WARP, best.companion, other)});
+        if (LANE == 0)
+            ryi_extreme_write(mine + ryi_extreme_word(LAYOUT, e), best);
+    }
+}
+
+/* Merges the warps' words from `first` on into the block's. */
+static inline void merge_warps(int first)
+{
+    __syncthreads();
+    EACH_WORD (word, first, ryi_extreme_word(LAYOUT, 0)) {
+        int64_t merged = partials[0][word];
+        UNROLLED
+        for (int w = 1; w < WARPS; w++)
+            merged = ryi_word_add(LAYOUT, merged, partials[w][word]);
+        partials[0][word] = merged;
+    }
+    EACH_WORD (e, 0, EXTREMES) {
+        const int word = ryi_extreme_word(LAYOUT, e);
+        ryi_extreme best = ryi_extreme_read(&partials[0][word]);
+        for (int w = 1; w < WARPS; w++)
+            best = ryi_extreme_merge(best, ryi_extreme_read(&partials[w][word]));
+        ryi_extreme_write(&partials[0][word], best);
+    }
+    __syncthreads();
+}
+
+static inline bool leave_and_take_ticket(int64_t *ticket, int64_t *grid, int64_t *slots)
+{
+    EACH_WORD (word, RYI_HEADER_WORDS, PARTIAL_WORDS) {
+        if (word >= LOOSE) {
+            slots[(word - LOOSE) * gridDim.x + blockIdx.x] = partials[0][word];
+            __threadfence();
+        } else if (const int64_t digit = ryi_carried(partials[0][word], partials[0][word - 1])) {
+            atomicAdd((uint64_t *)&grid[word], (uint64_t)digit);
+            __threadfence();
+        }
+    }
+    __syncthreads();
+    bool last = false;
+    if (threadIdx.x == 0) {
+        last = atomicInc((unsigned *)ticket, gridDim.x - 1) == gridDim.x - 1;
+        if (last)
+            __threadfence();
+    }
+    return __syncthreads_or(last);
+}
+
+static inline void merge_slots(const int64_t *slots)
+{
+    totals held = {};
+    EACH_WORD (block, 0, (int)gridDim.x) {
+        int64_t words[PARTIAL_WORDS];
+        UNROLLED
+        for (int word = LOOSE; word < PARTIAL_WORDS; word++)
+            words[word] = __ldcg(&slots[(word - LOOSE) * gridDim.x + block]);
+        UNROLLED
+        for (int s = 0; s < (EXACT ? 0 : SUMS); s++)
+            held.sums[s] += ryi_word_double(words[ryi_sum_word(LAYOUT, s)]);
+        UNROLLED
+        for (int e = 0; e < EXTREMES; e++)
+            held.extremes[e] =
+                ryi_extreme_merge(held.extremes[e], ryi_extreme_read(words + ryi_extreme_word(LAYOUT, e)));
+    }
+    merge_loose_in_warp(&held, partials[WARP]);
+    merge_warps(LOOSE);
+}
+
+/* True in the one block that then has the grid's partial. */
+static inline bool merge_blocks(int64_t *workspace)
+{
+    int64_t *grid = workspace + 1, *slots = grid + PARTIAL_WORDS;
+    if (!leave_and_take_ticket(workspace, grid, slots))
+        return false;
+    EACH_WORD (word, RYI_HEADER_WORDS, LOOSE)
+        partials[0][word] = (int64_t)atomicExch((uint64_t *)&grid[word], 0);
+    if (LOOSE < PARTIAL_WORDS)
+        merge_slots(slots);
+    return true;
+}
+
+static inline void mail(volatile uint64_t *mailbox)
+{
+    static __shared__ int entries;
+    if (threadIdx.x == 0)
+        entries = 1;
+    __syncthreads();
+    EACH_WORD (word, 0, ROW_WORDS) {
+        const int64_t value = partials[0][word];
+        const int32_t low = (int32_t)value, high = (int32_t)(((uint64_t)value - (uint64_t)(int64_t)low) >> 32);
+        if (low != 0)
+            mailbox[atomicAdd(&entries, 1)] = ryi_mail_entry(word, 0, low);
+        if (high != 0)
+            mailbox[atomicAdd(&entries, 1)] = ryi_mail_entry(word, 1, high);
+    }
+    __syncthreads();
+    if (threadIdx.x == 0)
+        mailbox[0] = (uint64_t)entries;
+}
+
+/* Each warp rounds a sum. */
+static inline const double *finish_totals(void)
+{
+    static __shared__ double total[RYI_MOST_TOTALS];
+    __syncthreads();
+    for (int s = WARP; s < SUMS; s += WARPS) {
+        if (s > 0 && IS_SQUARES(s - 1))
+            continue;
+        const int64_t *words = &partials[0][ryi_sum_word(LAYOUT, s)];
+        const double value = EXACT ? warp_exact_value(words, IS_SQUARES(s)) : ryi_word_double(*words);
+        if (LANE == 0)
+            total[RYI_FIRST_SUM_TOTAL + s] = value;
+    }
+    if (threadIdx.x == 0)
+        ryi_partial_read_totals(LAYOUT, partials[0], total);
+    __syncthreads();
+    return total;
+}
+
+#define HOST_SCALAR(word, part) launch.operands[(word) + (part)].value
+#define DEVICE_SCALAR(word, part) OPERAND(const double, word)[part]
+#define SEND_SCALAR(place, value) partials[0][PARTIAL_WORDS + (place)] = ryi_double_word(value);
+#define RESULT(place, value) ((double *)launch.out)[place] = ryi_canonical(value);
+
+extern "C" __global__ void __launch_bounds__(THREADS) reduce(const ryi_reduce_launch launch)
+{
+    UNIFORMS
+    totals held = {};
+    int64_t *mine = partials[WARP];
+    for (int word = LANE; word < (HAS_RESULTS ? ROW_WORDS : 0); word += 32)
+        mine[word] = 0;
+    __syncwarp();
+    for (int64_t base = (int64_t)blockIdx.x * (ROWS * ROW_SITES); base < launch.sites;
+         base += (int64_t)gridDim.x * (ROWS * ROW_SITES)) {
+        const int64_t first_site = base + threadIdx.x / SITE_LANES;
+        const int64_t first_element = first_site * SITE + threadIdx.x % SITE_LANES;
+        const int sites_left = (int)min(launch.sites - first_site, (int64_t)(ROWS * ROW_SITES));
+        PASS
+    }
+    if (!HAS_RESULTS)
+        return;
+    UNROLLED
+    for (int s = 0; s < (EXACT ? SUMS : 0); s++)
+        window_close(&held.windows[s], ryi_class_digits(ACCUMULATOR(s), IS_SQUARES(s) ? RYI_MEDIUM : 0));
+    merge_loose_in_warp(&held, mine);
+    merge_warps(RYI_HEADER_WORDS);
+    if (gridDim.x > 1 && !merge_blocks(launch.workspace))
+        return;
+    if (threadIdx.x == 0)
+        partials[0][RYI_WORD_ELEMENTS] = ryi_count_word(LAYOUT, launch.sites * SITE);
+#if TO_HOST
+    if (threadIdx.x == 0) {
+        SEND_SCALARS
+    }
+    mail((uint64_t *)launch.out);
+#else
+    const double *total = finish_totals();
+    if (threadIdx.x == 0) {
+        FINISH
+    }
+#endif
+}

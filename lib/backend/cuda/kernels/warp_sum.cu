@@ -1,0 +1,163 @@
+/*
+ * Exact sums within a warp. The warp shares one window, whose integers stay in registers, and owns an
+ * accumulator in shared memory. A term costs seven double-precision instructions when its window holds it.
+ * Every lane must make every call.
+ */
+#include "backend/reduce/exact.h"
+
+#define WHOLE_WARP 0xffffffffU
+#define LANE ((int)threadIdx.x & 31)
+#define UNROLLED _Pragma("unroll")
+
+static inline uint32_t warp_add(uint32_t value)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(WHOLE_WARP, value);
+#else
+    for (int other = 16; other > 0; other /= 2)
+        value += __shfl_xor_sync(WHOLE_WARP, value, other);
+    return value;
+#endif
+}
+
+static inline uint32_t warp_max(uint32_t value)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(WHOLE_WARP, value);
+#else
+    for (int other = 16; other > 0; other /= 2)
+        value = max(value, __shfl_xor_sync(WHOLE_WARP, value, other));
+    return value;
+#endif
+}
+
+/* Modulo 2^64, in pieces whose sums fit in 32 bits. */
+static inline uint64_t warp_add_wide(uint64_t value)
+{
+    const uint32_t piece = (1U << 22) - 1;
+    return warp_add((uint32_t)value & piece) + ((uint64_t)warp_add((uint32_t)(value >> 22) & piece) << 22) +
+           ((uint64_t)warp_add((uint32_t)(value >> 44)) << 44);
+}
+
+/* Zeroed means empty. The warp's 32 * WINDOW_TERMS integers of 2^50 fit in 63 bits. */
+typedef struct window {
+    uint64_t sums[RYI_LEVELS];
+    int top, terms;
+} window;
+
+enum { WINDOW_TERMS = 128 };
+
+static __noinline__ void window_flush(window w, int64_t *digits)
+{
+    UNROLLED
+    for (int level = 0; level < RYI_LEVELS; level++) {
+        const int position = ryi_level_position(w.top, level);
+        const uint64_t sum = warp_add_wide(w.sums[level] - (uint64_t)w.terms * ryi_pivot_bits(w.top, level));
+        if (LANE < 3)
+            digits[(position >> 5) + LANE] += ryi_digit_of((int64_t)sum, position, LANE);
+        __syncwarp();
+    }
+}
+
+static inline void window_close(window *w, int64_t *digits)
+{
+    if (w->terms != 0)
+        window_flush(*w, digits);
+    w->sums[0] = w->sums[1] = 0;
+    w->terms = 0;
+}
+
+static __noinline__ void add_huge(double term, int64_t *accumulator, int64_t *digits)
+{
+    if (ryi_biased_exponent(term) > RYI_HIGHEST_TOP)
+        ryi_exact_add(accumulator, digits, term);
+    __syncwarp();
+}
+
+static inline int largest_exponent(const double terms[TILE])
+{
+    uint32_t largest = 0;
+    UNROLLED
+    for (int j = 0; j < TILE; j++)
+        largest = max(largest, (uint32_t)__double2hiint(terms[j]) & 0x7fffffffU);
+    return (int)(warp_max(largest) >> 20);
+}
+
+/* Adds the terms and uses them up. The window moves up for a larger term, and down for what is left over. */
+static inline void window_add(window *w, double terms[TILE], int64_t *accumulator, int64_t *digits)
+{
+    for (bool again = false;; again = true) {
+        const int exponent = largest_exponent(terms);
+        if (exponent > RYI_HIGHEST_TOP) {
+            UNROLLED
+            for (int j = 0; j < TILE; j++) {
+                add_huge(terms[j], accumulator, digits);
+                terms[j] = ryi_biased_exponent(terms[j]) > RYI_HIGHEST_TOP ? 0 : terms[j];
+            }
+        }
+        if (again || exponent >= w->top || w->terms + TILE > WINDOW_TERMS) {
+            window_close(w, digits);
+            w->top = ryi_top_for(exponent);
+        }
+        w->terms += TILE;
+        bool left = false;
+        UNROLLED
+        for (int j = 0; j < TILE; j++) {
+            UNROLLED
+            for (int level = 0; level < RYI_LEVELS; level++) {
+                double rounded;
+                RYI_SPLIT(terms[j], ryi_double(ryi_pivot_bits(w->top, level)), rounded);
+                w->sums[level] += ryi_bits(rounded);
+            }
+            left |= terms[j] != 0;
+        }
+        if (!__any_sync(WHOLE_WARP, left))
+            return;
+    }
+}
+
+typedef struct tile_values {
+    double at[TILE];
+} tile_values;
+
+static __noinline__ void add_class_squares(tile_values values, int64_t *accumulator)
+{
+    for (int which = RYI_SMALL; which <= RYI_LARGE; which++) {
+        window w = {};
+        double terms[TILE];
+        UNROLLED
+        for (int j = 0; j < TILE; j++)
+            terms[j] = ryi_class_square(values.at[j], which);
+        window_add(&w, terms, accumulator, ryi_class_digits(accumulator, which));
+        window_close(&w, ryi_class_digits(accumulator, which));
+    }
+}
+
+static inline void window_add_squares(window *w, tile_values values, bool all_medium, int64_t *accumulator)
+{
+    bool outer = false;
+    double terms[TILE];
+    UNROLLED
+    for (int j = 0; j < TILE; j++) {
+        terms[j] = values.at[j] * values.at[j];
+        /* Anything but a normal, finite square or a true zero. */
+        outer |= ((uint32_t)__double2hiint(terms[j]) - 0x100000U >= 0x7fe00000U) & (values.at[j] != 0);
+    }
+    if (!all_medium && __any_sync(WHOLE_WARP, outer))
+        add_class_squares(values, accumulator);
+    else
+        window_add(w, terms, accumulator, ryi_class_digits(accumulator, RYI_MEDIUM));
+}
+
+/* ryi_exact_value, with the lanes finding the digits that are in use. */
+static inline double warp_exact_value(const int64_t *words, bool squares)
+{
+    const int count = (squares ? 2 : 1) * RYI_EXACT_WORDS;
+    uint32_t high = 0, from_end = 0;
+    for (int i = RYI_FIRST_DIGIT + LANE; i < count; i += 32)
+        if (words[i] != 0) {
+            high = (uint32_t)i;
+            from_end = max(from_end, (uint32_t)(count - i));
+        }
+    return ryi_exact_value(words, count - (int)warp_max(from_end), (int)warp_max(high), squares);
+}

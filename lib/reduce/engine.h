@@ -1,0 +1,23 @@
+/* A program that is parsed and ready on one device: what plans and one-line calls share. */
+#ifndef RYI_REDUCE_ENGINE_H
+#define RYI_REDUCE_ENGINE_H
+
+#include "backend/reduce.h"
+#include "reduce/parser.h"
+
+typedef struct ryi_engine {
+    ryi_device *device;
+    const ryi_reduce_ops *ops;
+    ryi_pass *pass;
+    ryi_program program;
+    ryi_names names;
+} ryi_engine;
+
+/* Parses. Destroy the engine even if this fails. */
+ry_status ryi_engine_create(ryi_device *device, const ry_reduce_config *config, ryi_engine **engine);
+
+ry_status ryi_engine_compile(ryi_engine *engine, ryi_delivery delivery);
+
+void ryi_engine_destroy(void *engine);
+
+#endif
