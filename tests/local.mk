@@ -12,7 +12,7 @@ LDADD = tests/libsupport.la lib/libcore.la $(CMOCKA_LIBS)
 if !HAVE_CMOCKA
 $(tests_libsupport_la_OBJECTS): need-cmocka
 need-cmocka:
-	@echo "The tests need cmocka: install it and run configure again." >&2; exit 1
+	@echo "The tests need cmocka and MPFR: install them and run configure again." >&2; exit 1
 endif
 
 include tests/base/local.mk

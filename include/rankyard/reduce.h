@@ -50,15 +50,15 @@ typedef struct ry_reduce ry_reduce;
 /** Start from RY_REDUCE_CONFIG_INIT. Nothing that it points to is needed after ry_reduce_create. */
 typedef struct ry_reduce_config {
     size_t size;
-    const char *program; /**< Such as "x += a*p; r -= a*q; rr = sum(abs2(r))". */
-    const char *vectors; /**< Their names in the order of the arguments, such as "x, p, r, q". */
-    const char *scalars; /**< Likewise, such as "a, complex beta". NULL for none. */
-    ry_type type;        /**< Of every vector that `types` leaves out. */
-    const ry_type *types;   /**< NULL, or one for each vector; RY_TYPE_INVALID means `type`. */
-    const int64_t *strides; /**< NULL, or each vector's step in elements; 0 means 1. */
-    int64_t n;              /**< This rank's elements in each vector, a whole number of sites. */
-    int site;               /**< Consecutive elements in a site; 0 means 1. */
-    ry_space space;         /**< Where this rank's vectors live. */
+    const char *program;     /**< Such as "x += a*p; r -= a*q; rr = sum(abs2(r))". */
+    const char *vectors;     /**< Their names in the order of the arguments, such as "x, p, r, q". */
+    const char *scalars;     /**< Likewise, such as "a, complex beta". NULL for none. */
+    ry_type type;            /**< Of every vector that `types` leaves out. */
+    const ry_type *types;    /**< NULL, or one for each vector; RY_TYPE_INVALID means `type`. */
+    const int64_t *strides;  /**< NULL, or each vector's step in elements; 0 means 1. */
+    int64_t n;               /**< This rank's elements in each vector, a whole number of sites. */
+    int site;                /**< Consecutive elements in a site; 0 means 1. */
+    ry_space space;          /**< Where this rank's vectors live. */
     uint32_t device_scalars; /**< Bit s: scalar s is in `space`, where an earlier plan may have left it. */
     bool device_results;     /**< Results are left in `space`, in stream order. */
     bool local;              /**< Reduce this rank's elements only, with no MPI. */
@@ -79,20 +79,28 @@ typedef struct ry_reduce_args {
 
 #define RY_REDUCE_ARGS_INIT RY_SIZED(ry_reduce_args)
 
+/** The name of entry `index` of the catalogue, which has QUDA's reductions; NULL past its ends. Thread-safe.
+ */
+const char *ry_reduce_catalogue(int index);
+
+/** Sets `config`'s program, vectors and scalars to the catalogue's entry `name`. Local, thread-safe. */
+ry_status ry_reduce_lookup(const char *name, ry_reduce_config *config);
+
 /** Checks and compiles a program. Blocking. Collective, one thread per runtime, unless `local`. */
 ry_status ry_reduce_create(ry_runtime *rt, const ry_reduce_config *config, ry_reduce **plan);
 
-/** ry_reduce_begin, then ry_reduce_end. */
+/**
+ * Runs the pass on the stream, and waits only if the results need the host or MPI. Collective unless the plan
+ * is `local` or has no results. A plan is used by one thread at a time, and its runs on different streams
+ * must not overlap.
+ */
 ry_status ry_reduce_run(ry_reduce *plan, const ry_reduce_args *args);
 
 /**
- * Queues the pass on the stream without waiting for the GPU; host vectors are done at once. A plan is used by
- * one thread at a time, and its runs on different streams must not overlap. Collective unless `local` or
- * without results. After a failure, do not call ry_reduce_end: every other rank's reports it.
+ * ry_reduce_run in two halves, of which the first never waits for the GPU or another rank. Every rank uses
+ * the same form. In a run with other ranks, it is ry_reduce_end that reports a failure, on all of them.
  */
 ry_status ry_reduce_begin(ry_reduce *plan, const ry_reduce_args *args);
-
-/** Completes the run that was begun. It waits only if the results need the host or MPI. */
 ry_status ry_reduce_end(ry_reduce *plan);
 
 /** How many doubles a run writes to `results`; 0 for NULL. Local, thread-safe. */

@@ -24,7 +24,8 @@ ry_status ryi_storage_check(ry_type type, const char *argument)
 ry_status ryi_type_check(ry_type type, const char *argument)
 {
     RYI_TRY(ryi_storage_check(type, argument));
-    RYI_REQUIRE(types[type].steps == 0, "%s is %s, which only reduction plans take", argument, types[type].name);
+    RYI_REQUIRE(types[type].steps == 0, "%s is %s, which only reduction plans take", argument,
+                types[type].name);
     return RY_OK;
 }
 

@@ -12,7 +12,7 @@ typedef struct ryi_type_info {
     int bytes;
     bool is_complex;
     ry_type real; /* The type of one part. */
-    int steps; /* The largest integer of a fixed-point type; 0 for floating point. */
+    int steps;    /* The largest integer of a fixed-point type; 0 for floating point. */
 } ryi_type_info;
 
 /* Refuses a value that is no floating-point type, naming `argument`. */

@@ -57,7 +57,8 @@ ryi_value ryi_negate(ryi_graph *graph, ryi_value a)
 
 static ryi_value conjugate(ryi_graph *graph, const ryi_value *z)
 {
-    return (ryi_value){z->re, ryi_is_complex(*z) ? ryi_graph_unary(graph, RYI_OP_negate, z->im) : RYI_NO_NODE};
+    return (ryi_value){z->re,
+                       ryi_is_complex(*z) ? ryi_graph_unary(graph, RYI_OP_negate, z->im) : RYI_NO_NODE};
 }
 
 static ryi_value squared_modulus(ryi_graph *graph, const ryi_value *z)
@@ -264,7 +265,8 @@ static ryi_value norm(ryi_graph *graph, const ryi_value *z)
         return root(graph, &total);
     }
     const ryi_value terms = terms_of(graph, *z);
-    const bool medium = fits_float(graph, terms.re) && (!ryi_is_complex(terms) || fits_float(graph, terms.im));
+    const bool medium =
+        fits_float(graph, terms.re) && (!ryi_is_complex(terms) || fits_float(graph, terms.im));
     return ryi_real(ryi_graph_sum(graph, medium ? RYI_SUM_MEDIUM_SQUARES : RYI_SUM_SQUARES, terms));
 }
 
@@ -300,24 +302,15 @@ static ryi_value at_maximum(ryi_graph *graph, const ryi_value *pair)
 }
 
 static const ryi_function FUNCTIONS[] = {
-    {"conj", 1, true, conjugate},
-    {"re", 1, true, real_part},
-    {"im", 1, true, imaginary_part},
-    {"complex", 2, false, make_complex},
-    {"abs", 1, true, modulus},
-    {"abs2", 1, true, squared_modulus},
-    {"maxpart", 1, true, max_part},
-    {"sqrt", 1, false, root},
-    {"max", 2, false, larger},
-    {"min", 2, false, smaller},
-    {"site", 1, true, site_sum},
-    {"sum", 1, true, sum},
-    {"mean", 1, true, mean},
-    {"norm", 1, true, norm},
-    {"max", 1, false, maximum},
-    {"min", 1, false, minimum},
-    {"argmax", 1, false, argmax},
-    {"argmin", 1, false, argmin},
+    {"conj", 1, true, conjugate},    {"re", 1, true, real_part},
+    {"im", 1, true, imaginary_part}, {"complex", 2, false, make_complex},
+    {"abs", 1, true, modulus},       {"abs2", 1, true, squared_modulus},
+    {"maxpart", 1, true, max_part},  {"sqrt", 1, false, root},
+    {"max", 2, false, larger},       {"min", 2, false, smaller},
+    {"site", 1, true, site_sum},     {"sum", 1, true, sum},
+    {"mean", 1, true, mean},         {"norm", 1, true, norm},
+    {"max", 1, false, maximum},      {"min", 1, false, minimum},
+    {"argmax", 1, false, argmax},    {"argmin", 1, false, argmin},
     {"atmax", 2, false, at_maximum},
 };
 

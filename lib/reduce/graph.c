@@ -92,7 +92,8 @@ int ryi_graph_unary(ryi_graph *graph, ryi_op op, int a)
         return apply(graph, op, a, RYI_NO_NODE, RYI_NO_NODE);
     const ryi_scope scope = op == RYI_OP_SITE_FIRST ? RYI_PER_ELEMENT : RYI_PER_SITE;
     const int input = ryi_graph_spread(graph, a, RYI_PER_SITE);
-    return graph->program->site == 1 ? input : intern(graph, node_of(op, scope, input, RYI_NO_NODE, RYI_NO_NODE));
+    return graph->program->site == 1 ? input
+                                     : intern(graph, node_of(op, scope, input, RYI_NO_NODE, RYI_NO_NODE));
 }
 
 /* Signs move out of products and into sums, which changes no value and makes conj free. */

@@ -6,7 +6,8 @@ lib_libcore_la_SOURCES += $(reduce_headers) lib/base/float_modes.h \
 	lib/backend/cpu/tile/steps.h lib/backend/cpu/tile/table.inc lib/backend/cpu/tile/totals.inc \
 	lib/reduce/algebra.c lib/reduce/algebra.h lib/reduce/engine.c lib/reduce/engine.h lib/reduce/global.c \
 	lib/reduce/global.h lib/reduce/graph.c lib/reduce/graph.h lib/reduce/lexer.c lib/reduce/lexer.h \
-	lib/reduce/one_line.c lib/reduce/parser.c lib/reduce/parser.h
+	lib/reduce/arguments.c lib/reduce/catalogue.c lib/reduce/one_line.c lib/reduce/plan.c lib/reduce/plan.h lib/reduce/run.c \
+	lib/reduce/parser.c lib/reduce/parser.h
 if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/backend/cuda/reduce.c lib/backend/cuda/reduce_source.c lib/backend/cuda/reduce_source.h
 endif

@@ -41,13 +41,14 @@ static ry_status get_engine(ry_runtime *rt, const request *r, ryi_device *device
     *engine = ryi_plan_take(&rt->plans, ryi_engine_destroy, &key, sizeof key);
     if (*engine != NULL)
         return RY_OK;
-    const ry_reduce_config config = {.program = r->recipe->program, .vectors = r->recipe->vectors, .type = r->type};
+    const ry_reduce_config config = {
+        .program = r->recipe->program, .vectors = r->recipe->vectors, .type = r->type};
     RYI_TRY(ryi_engine_create(device, &config, engine));
     return ryi_engine_compile(*engine, RYI_PARTIAL_TO_HOST);
 }
 
-static ry_status run_engine(ry_runtime *rt, const request *r, const ryi_operands *operands, ryi_engine **engine,
-                            int64_t *partial)
+static ry_status run_engine(ry_runtime *rt, const request *r, const ryi_operands *operands,
+                            ryi_engine **engine, int64_t *partial)
 {
     RYI_TRY(get_engine(rt, r, operands->device, engine));
     void *const vectors[] = {operands->list[0].pointer, operands->list[1].pointer};
@@ -107,7 +108,8 @@ ry_status ry_dot(ry_runtime *rt, ry_type type, int64_t n, const void *x, const v
 
 ry_status ry_nrm2(ry_runtime *rt, ry_type type, int64_t n, const void *x, double *result)
 {
-    RYI_RETURN_CALL(reduce(rt, &(request){&NORM, type, n, x, NULL, result == NULL ? "result" : NULL}, result));
+    RYI_RETURN_CALL(
+        reduce(rt, &(request){&NORM, type, n, x, NULL, result == NULL ? "result" : NULL}, result));
 }
 
 static ry_status amax(ry_runtime *rt, ry_type type, int64_t n, const void *x, double *value, int64_t *index)

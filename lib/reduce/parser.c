@@ -40,11 +40,16 @@ typedef struct infix {
 enum { COMPARISON, SUM, PRODUCT, OPERAND };
 
 static const infix INFIXES[] = {
-    {"<", NULL, COMPARISON, RYI_OP_less, false},     {">", NULL, COMPARISON, RYI_OP_less, true},
-    {"<=", NULL, COMPARISON, RYI_OP_at_most, false}, {">=", NULL, COMPARISON, RYI_OP_at_most, true},
-    {"==", NULL, COMPARISON, RYI_OP_equal, false},   {"!=", NULL, COMPARISON, RYI_OP_unequal, false},
-    {"+", "+=", SUM, RYI_OP_add, false},             {"-", "-=", SUM, RYI_OP_subtract, false},
-    {"*", "*=", PRODUCT, RYI_OP_multiply, false},    {"/", "/=", PRODUCT, RYI_OP_divide, false},
+    {"<", NULL, COMPARISON, RYI_OP_less, false},
+    {">", NULL, COMPARISON, RYI_OP_less, true},
+    {"<=", NULL, COMPARISON, RYI_OP_at_most, false},
+    {">=", NULL, COMPARISON, RYI_OP_at_most, true},
+    {"==", NULL, COMPARISON, RYI_OP_equal, false},
+    {"!=", NULL, COMPARISON, RYI_OP_unequal, false},
+    {"+", "+=", SUM, RYI_OP_add, false},
+    {"-", "-=", SUM, RYI_OP_subtract, false},
+    {"*", "*=", PRODUCT, RYI_OP_multiply, false},
+    {"/", "/=", PRODUCT, RYI_OP_divide, false},
 };
 
 #define FAIL_NAME(p, token, what) \
@@ -95,7 +100,8 @@ static ry_status expression(parser *p, ryi_value *value);
 static ry_status nested(parser *p, ry_status (*rule)(parser *, ryi_value *), ryi_value *value)
 {
     if (++p->depth > RY_REDUCE_DEEPEST_NESTING)
-        return RYI_FAIL_AT(&p->lexer, &p->lexer.token, "nesting is deeper than %d", RY_REDUCE_DEEPEST_NESTING);
+        return RYI_FAIL_AT(&p->lexer, &p->lexer.token, "nesting is deeper than %d",
+                           RY_REDUCE_DEEPEST_NESTING);
     RYI_TRY(rule(p, value));
     p->depth--;
     return RY_OK;
@@ -295,7 +301,8 @@ static ry_status declare_scalar(parser *p, const ry_reduce_config *config, ryi_n
     ryi_token name;
     RYI_TRY(take_name(p, &name));
     RYI_REQUIRE(s < RY_REDUCE_MOST_SCALARS, "config.scalars has more than %d names", RY_REDUCE_MOST_SCALARS);
-    program->scalars[program->scalar_count++] = (ryi_scalar){is_complex, (config->device_scalars >> s & 1) != 0};
+    program->scalars[program->scalar_count++] =
+        (ryi_scalar){is_complex, (config->device_scalars >> s & 1) != 0};
     ryi_value value = ryi_real(ryi_graph_source(&p->graph, RYI_OP_SCALAR, s, 0));
     if (is_complex)
         value.im = ryi_graph_source(&p->graph, RYI_OP_SCALAR, s, 1);

@@ -86,12 +86,12 @@ AC_DEFUN([RY_CUDA], [
 ])
 
 AC_DEFUN([RY_CMOCKA], [
-  AC_ARG_WITH([cmocka], [AS_HELP_STRING([--with-cmocka], [require cmocka, which make check needs])])
+  AC_ARG_WITH([cmocka], [AS_HELP_STRING([--with-cmocka], [require cmocka and MPFR, which make check needs])])
   ry_have_cmocka=no
-  AS_IF([test "$with_cmocka" != no], [PKG_CHECK_MODULES([CMOCKA], [cmocka], [ry_have_cmocka=yes], [:])])
+  AS_IF([test "$with_cmocka" != no], [PKG_CHECK_MODULES([CMOCKA], [cmocka mpfr], [ry_have_cmocka=yes], [:])])
   AS_CASE([$ry_have_cmocka/$with_cmocka],
     [yes/*], [ry_cmocka_summary=yes],
-    [no/yes], [AC_MSG_ERROR([cmocka was not found])],
-    [ry_cmocka_summary="no (make check needs cmocka)"])
+    [no/yes], [AC_MSG_ERROR([cmocka or MPFR was not found])],
+    [ry_cmocka_summary="no (make check needs cmocka and MPFR)"])
   AM_CONDITIONAL([HAVE_CMOCKA], [test $ry_have_cmocka = yes])
 ])

@@ -60,7 +60,8 @@ static void destroy(ryi_pass *pass)
     free(pass);
 }
 
-static ry_status create(ryi_device *device, const ryi_program *program, ryi_delivery delivery, ryi_pass **made)
+static ry_status create(ryi_device *device, const ryi_program *program, ryi_delivery delivery,
+                        ryi_pass **made)
 {
     RYI_NEW(*made, 1);
     ryi_pass *pass = *made;
@@ -101,7 +102,8 @@ static void run_tile(const ryi_pass *pass, ryi_tile *tile)
 {
     const ryi_schedule *schedule = &pass->schedule;
     for (uint32_t rest = schedule->in_place; rest != 0; rest &= rest - 1)
-        tile->slots[__builtin_ctz(rest)] = (double *)tile->arguments->vectors[__builtin_ctz(rest)] + tile->first;
+        tile->slots[__builtin_ctz(rest)] =
+            (double *)tile->arguments->vectors[__builtin_ctz(rest)] + tile->first;
     for (const ryi_step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++)
         pass->table->run[step->kind](tile, step);
 }
@@ -161,9 +163,11 @@ static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
 static ry_status collect(ryi_pass *pass, int64_t *partial, double *scalars)
 {
     const ryi_program *program = pass->program;
-    memcpy(partial, pass->workers[0].tile.partial, (size_t)ryi_partial_words(program->layout) * sizeof *partial);
+    memcpy(partial, pass->workers[0].tile.partial,
+           (size_t)ryi_partial_words(program->layout) * sizeof *partial);
     memcpy(scalars, pass->scalars, 2 * (size_t)program->scalar_count * sizeof *scalars);
     return RY_OK;
 }
 
-const ryi_reduce_ops ryi_cpu_reduce = {.create = create, .destroy = destroy, .start = start, .collect = collect};
+const ryi_reduce_ops ryi_cpu_reduce = {
+    .create = create, .destroy = destroy, .start = start, .collect = collect};

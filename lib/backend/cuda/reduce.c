@@ -49,7 +49,8 @@ static ry_status compile(ryi_cuda *cuda, ryi_delivery delivery, ryi_pass *pass)
     const ryi_block_shape shape = ryi_block_shape_of(program);
     char *prelude;
     RYI_TRY(ryi_reduce_prelude(program, delivery, shape, &prelude));
-    const ry_status status = ryi_kernel_get(cuda, &(ryi_source){"reduce.cu", prelude}, "reduce", &pass->kernel);
+    const ry_status status =
+        ryi_kernel_get(cuda, &(ryi_source){"reduce.cu", prelude}, "reduce", &pass->kernel);
     free(prelude);
     RYI_TRY(status);
     int resident;
@@ -83,7 +84,8 @@ static ry_status make_mailbox(ryi_pass *pass)
     return RY_OK;
 }
 
-static ry_status create(ryi_device *device, const ryi_program *program, ryi_delivery delivery, ryi_pass **made)
+static ry_status create(ryi_device *device, const ryi_program *program, ryi_delivery delivery,
+                        ryi_pass **made)
 {
     RYI_NEW(*made, 1);
     ryi_pass *pass = *made;
@@ -116,7 +118,8 @@ static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
             memcpy(word, arguments->scalars[s], ryi_scalar_bytes(&program->scalars[s]));
     }
     pass->stream = arguments->stream;
-    const int64_t blocks = ryi_min(ryi_max(ryi_ceil_div(launch->sites, pass->block_sites), 1), pass->most_blocks);
+    const int64_t blocks =
+        ryi_min(ryi_max(ryi_ceil_div(launch->sites, pass->block_sites), 1), pass->most_blocks);
     return ryi_kernel_launch(pass->kernel, (unsigned)blocks, (unsigned)pass->threads, launch, pass->stream);
 }
 
@@ -167,4 +170,5 @@ static ry_status collect(ryi_pass *pass, int64_t *partial, double *scalars)
     return RY_OK;
 }
 
-const ryi_reduce_ops ryi_cuda_reduce = {.create = create, .destroy = destroy, .start = start, .collect = collect};
+const ryi_reduce_ops ryi_cuda_reduce = {
+    .create = create, .destroy = destroy, .start = start, .collect = collect};

@@ -35,14 +35,16 @@ ryi_operand_map ryi_operand_map_of(const ryi_program *program)
 ryi_block_shape ryi_block_shape_of(const ryi_program *program)
 {
     int bytes = 0, parts = 0;
-    for (const ryi_vector *vector = program->vectors; vector < program->vectors + program->vector_count; vector++)
+    for (const ryi_vector *vector = program->vectors; vector < program->vectors + program->vector_count;
+         vector++)
         if (vector->read) {
             bytes += ryi_type(vector->type)->bytes;
             parts += ryi_type(vector->type)->is_complex ? 2 : 1;
         }
     const int elements = (int)ryi_min(ryi_min(128 / ryi_max(bytes, 4), 32 / ryi_max(parts, 1)), 16);
     ryi_block_shape shape = {256, (int)ryi_max(elements * RYI_SITE_LANES(program->site) / program->site, 1)};
-    const int warp_bytes = (ryi_partial_words(program->layout) + 2 * program->scalar_count) * (int)sizeof(int64_t);
+    const int warp_bytes =
+        (ryi_partial_words(program->layout) + 2 * program->scalar_count) * (int)sizeof(int64_t);
     while (shape.threads / 32 * warp_bytes > SHARED_BYTES)
         shape.threads /= 2;
     return shape;
@@ -65,7 +67,8 @@ static void write_formula(const writer *w, const ryi_node *node)
                 w->map.first_scalar + 2 * node->index, node->part);
     } else if (node->op == RYI_OP_LOAD) {
         const bool is_complex = ryi_type(w->program->vectors[node->index].type)->is_complex;
-        fprintf(w->out, "(double)raw%d[j]%s", node->index, !is_complex ? "" : (node->part == 0 ? ".x" : ".y"));
+        fprintf(w->out, "(double)raw%d[j]%s", node->index,
+                !is_complex ? "" : (node->part == 0 ? ".x" : ".y"));
     } else if (node->op == RYI_OP_SCALE) {
         fprintf(w->out, "(double)scales%d[j]", node->index);
     } else if (node->op == RYI_OP_TOTAL) {
@@ -137,7 +140,8 @@ static void write_totals(const writer *w)
         const int parts[] = {sum->input.re, sum->input.im};
         for (int p = 0; p < 2 && parts[p] != RYI_NO_NODE; p++)
             if (ryi_sum_is_of_squares(sum))
-                fprintf(w->out, " ADD_SQUARES(%d, v%d, %d)", s, parts[p], sum->kind == RYI_SUM_MEDIUM_SQUARES);
+                fprintf(w->out, " ADD_SQUARES(%d, v%d, %d)", s, parts[p],
+                        sum->kind == RYI_SUM_MEDIUM_SQUARES);
             else
                 fprintf(w->out, " ADD_%s(%d, v%d)", program->layout.exact ? "EXACT" : "FAST", s, parts[p]);
     }

@@ -21,26 +21,26 @@ static inline double ryi_quantum_of(double value, double limit)
 }
 
 /* Each is a name and a formula in up to three doubles. Products are rounded before they are added. */
-#define RYI_OPERATORS(X)                 \
-    X(copy, a)                           \
-    X(negate, -a)                        \
-    X(absolute, fabs(a))                 \
-    X(root, sqrt(a))                     \
-    X(narrow, (double)(float)a)          \
-    X(add, a + b)                        \
-    X(subtract, a - b)                   \
-    X(multiply, (a * b))                 \
-    X(divide, a / b)                     \
-    X(larger, a > b || a != a ? a : b)   \
-    X(smaller, a < b || a != a ? a : b)  \
-    X(less, a < b ? 1.0 : 0.0)           \
-    X(at_most, a <= b ? 1.0 : 0.0)       \
-    X(equal, a == b ? 1.0 : 0.0)         \
-    X(unequal, a != b ? 1.0 : 0.0)       \
-    X(modulus, ryi_modulus_of(a, b))     \
-    X(quantize, ryi_quantum_of(a, b))    \
-    X(choose, a != 0 ? b : c)            \
-    X(add_product, c + a * b)            \
+#define RYI_OPERATORS(X)                \
+    X(copy, a)                          \
+    X(negate, -a)                       \
+    X(absolute, fabs(a))                \
+    X(root, sqrt(a))                    \
+    X(narrow, (double)(float)a)         \
+    X(add, a + b)                       \
+    X(subtract, a - b)                  \
+    X(multiply, (a * b))                \
+    X(divide, a / b)                    \
+    X(larger, a > b || a != a ? a : b)  \
+    X(smaller, a < b || a != a ? a : b) \
+    X(less, a < b ? 1.0 : 0.0)          \
+    X(at_most, a <= b ? 1.0 : 0.0)      \
+    X(equal, a == b ? 1.0 : 0.0)        \
+    X(unequal, a != b ? 1.0 : 0.0)      \
+    X(modulus, ryi_modulus_of(a, b))    \
+    X(quantize, ryi_quantum_of(a, b))   \
+    X(choose, a != 0 ? b : c)           \
+    X(add_product, c + a * b)           \
     X(subtract_product, c - a * b)
 
 #define RYI_OPERATOR_FUNCTION(name, formula)                         \

@@ -8,7 +8,8 @@
 #include "backend/reduce/exact.h"
 
 enum { RYI_MOST_SUMS = 32, RYI_MOST_EXTREMES = 8 };
-enum { RYI_WORD_FAILURES, RYI_WORD_ELEMENTS, RYI_HEADER_WORDS };
+/* The first word is for whoever carries the partial. */
+enum { RYI_WORD_CARRIER, RYI_WORD_FAILURES, RYI_WORD_ELEMENTS, RYI_HEADER_WORDS };
 
 typedef struct ryi_layout {
     int sums; /* An exact sum of squares counts as two. */
@@ -100,7 +101,7 @@ static inline void ryi_partial_merge(ryi_layout layout, const int64_t *first, co
         later.index += ryi_word_count(layout, first[RYI_WORD_ELEMENTS]);
         ryi_extreme_write(merged + word, ryi_extreme_merge(ryi_extreme_read(first + word), later));
     }
-    for (int i = 0; i < ryi_sum_word(layout, layout.sums); i++)
+    for (int i = RYI_WORD_FAILURES; i < ryi_sum_word(layout, layout.sums); i++)
         merged[i] = ryi_word_add(layout, first[i], second[i]);
 }
 

@@ -1,45 +1,45 @@
 /* The steps that load, store and compute elements. Part of table.inc. */
 
 /* An input that the formula does not use is never loaded; `a` stands in for it. */
-#define OPERATOR_STEP(name, formula)                                              \
-    STEP step_##name(ryi_tile *tile, const ryi_step *step)                        \
-    {                                                                             \
-        double *out = tile->slots[step->out[0]];                                  \
-        const double *a = tile->slots[step->in[0]];                               \
+#define OPERATOR_STEP(name, formula)                                                 \
+    STEP step_##name(ryi_tile *tile, const ryi_step *step)                           \
+    {                                                                                \
+        double *out = tile->slots[step->out[0]];                                     \
+        const double *a = tile->slots[step->in[0]];                                  \
         const double *b = step->in[1] != RYI_NO_SLOT ? tile->slots[step->in[1]] : a; \
         const double *c = step->in[2] != RYI_NO_SLOT ? tile->slots[step->in[2]] : a; \
-        const int count = tile->count;                                            \
-        EACH (i, count)                                                           \
-            out[i] = ryi_op_##name(a[i], b[i], c[i]);                             \
+        const int count = tile->count;                                               \
+        EACH (i, count)                                                              \
+            out[i] = ryi_op_##name(a[i], b[i], c[i]);                                \
     }
 RYI_OPERATORS(OPERATOR_STEP)
 
 /* Moves a tile between a vector of `part_t` and registers. Packed vectors get loops of their own. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define MOVES(part_t)                                                                                      \
-    INLINE void move_##part_t(bool loading, part_t *data, int64_t step, double *re, double *im, int count) \
-    {                                                                                                      \
-        EACH (i, count) {                                                                                  \
-            if (loading)                                                                                   \
-                re[i] = (double)data[i * step];                                                            \
-            else                                                                                           \
-                data[i * step] = (part_t)re[i];                                                            \
-            if (im != NULL && loading)                                                                     \
-                im[i] = (double)data[i * step + 1];                                                        \
-            else if (im != NULL)                                                                           \
-                data[i * step + 1] = (part_t)im[i];                                                        \
-        }                                                                                                  \
-    }                                                                                                      \
+#define MOVES(part_t)                                                                                       \
+    INLINE void move_##part_t(bool loading, part_t *data, int64_t step, double *re, double *im, int count)  \
+    {                                                                                                       \
+        EACH (i, count) {                                                                                   \
+            if (loading)                                                                                    \
+                re[i] = (double)data[i * step];                                                             \
+            else                                                                                            \
+                data[i * step] = (part_t)re[i];                                                             \
+            if (im != NULL && loading)                                                                      \
+                im[i] = (double)data[i * step + 1];                                                         \
+            else if (im != NULL)                                                                            \
+                data[i * step + 1] = (part_t)im[i];                                                         \
+        }                                                                                                   \
+    }                                                                                                       \
     INLINE void moves_##part_t(bool loading, void *data, int64_t stride, double *re, double *im, int count) \
-    {                                                                                                      \
-        if (im == NULL && stride == 1)                                                                     \
-            move_##part_t(loading, data, 1, re, NULL, count);                                              \
-        else if (im == NULL)                                                                               \
-            move_##part_t(loading, data, stride, re, NULL, count);                                         \
-        else if (stride == 1)                                                                              \
-            move_##part_t(loading, data, 2, re, im, count);                                                \
-        else                                                                                               \
-            move_##part_t(loading, data, 2 * stride, re, im, count);                                       \
+    {                                                                                                       \
+        if (im == NULL && stride == 1)                                                                      \
+            move_##part_t(loading, data, 1, re, NULL, count);                                               \
+        else if (im == NULL)                                                                                \
+            move_##part_t(loading, data, stride, re, NULL, count);                                          \
+        else if (stride == 1)                                                                               \
+            move_##part_t(loading, data, 2, re, im, count);                                                 \
+        else                                                                                                \
+            move_##part_t(loading, data, 2 * stride, re, im, count);                                        \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 MOVES(double)
@@ -95,7 +95,8 @@ STEP store_scales(ryi_tile *tile, const ryi_step *step)
         *scale++ = (float)tile->slots[step->in[0]][i];
 }
 
-INLINE void fold_site(const double *in, double *out, int site, int lanes, double (*join)(double, double, double))
+INLINE void fold_site(const double *in, double *out, int site, int lanes,
+                      double (*join)(double, double, double))
 {
     double folded[32] = {0};
     for (int l = 0; l < lanes; l++)

@@ -41,7 +41,8 @@ static bool can_stay_in_place(const ryi_program *program, int node)
 {
     const ryi_vector *vector = &program->vectors[program->nodes[node].index];
     bool stored = false;
-    for (const ryi_vector *other = program->vectors; other < program->vectors + program->vector_count; other++)
+    for (const ryi_vector *other = program->vectors; other < program->vectors + program->vector_count;
+         other++)
         stored |= other->written && (other->stored.re == node || other->stored.im == node);
     return vector->type == RY_F64 && vector->stride == 1 && !stored;
 }

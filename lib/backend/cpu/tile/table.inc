@@ -1,4 +1,5 @@
-/* Every step, for one instruction set. The includer defines NAME, TARGET, and LANES, the doubles in a vector. */
+/* Every step, for one instruction set. The includer defines NAME, TARGET, and LANES, the doubles in a vector.
+ */
 #include "backend/cpu/tile/steps.h"
 #include "base/type.h"
 

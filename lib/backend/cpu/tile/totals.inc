@@ -52,9 +52,9 @@ STEP add_fast(ryi_tile *tile, const ryi_step *step)
 {
     const double *a = tile->slots[step->in[0]], *b = tile->slots[step->in[1]];
     int64_t *word = tile->partial + ryi_sum_word(tile->program->layout, step->index);
-    const double sum = b == NULL ? sum_fast(PLAIN, a, b, tile->count)
-                                 : (a == b ? sum_fast(SQUARE, a, b, tile->count)
-                                           : sum_fast(PRODUCT, a, b, tile->count));
+    const double sum =
+        b == NULL ? sum_fast(PLAIN, a, b, tile->count)
+                  : (a == b ? sum_fast(SQUARE, a, b, tile->count) : sum_fast(PRODUCT, a, b, tile->count));
     *word = ryi_double_word(ryi_word_double(*word) + sum);
 }
 

@@ -131,7 +131,8 @@ static inline void mail(volatile uint64_t *mailbox)
     __syncthreads();
     EACH_WORD (word, 0, ROW_WORDS) {
         const int64_t value = partials[0][word];
-        const int32_t low = (int32_t)value, high = (int32_t)(((uint64_t)value - (uint64_t)(int64_t)low) >> 32);
+        const int32_t low = (int32_t)value,
+                      high = (int32_t)(((uint64_t)value - (uint64_t)(int64_t)low) >> 32);
         if (low != 0)
             mailbox[atomicAdd(&entries, 1)] = ryi_mail_entry(word, 0, low);
         if (high != 0)

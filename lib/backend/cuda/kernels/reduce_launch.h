@@ -19,7 +19,8 @@ typedef struct ryi_reduce_launch {
     /* A ticket, a partial for the grid's exact sums, then each block's other words. Zero between launches. */
     int64_t *workspace;
     void *out; /* The mailbox, or the results. */
-    /* Each vector, then its scales if it has any; then two words for each scalar: its parts, or its address. */
+    /* Each vector, then its scales if it has any; then two words for each scalar: its parts, or its address.
+     */
     ryi_operand_word operands[OPERAND_WORDS];
 } ryi_reduce_launch;
 
@@ -42,7 +43,8 @@ static inline uint64_t ryi_mail_entry(int word, int half, int32_t value)
 static inline void ryi_mail_open(uint64_t entry, int64_t *words)
 {
     int64_t *word = &words[entry >> 33];
-    *word = (int64_t)((uint64_t)*word + ((uint64_t)(int64_t)(int32_t)entry << (entry & (uint64_t)1 << 32 ? 32 : 0)));
+    *word = (int64_t)((uint64_t)*word +
+                      ((uint64_t)(int64_t)(int32_t)entry << (entry & (uint64_t)1 << 32 ? 32 : 0)));
 }
 
 #endif

@@ -13,7 +13,9 @@
 
 #include "backend/cuda/kernels/warp_sum.cu"
 
-#define EACH UNROLLED for (int j = 0; j < TILE; j++)
+#define EACH \
+    UNROLLED \
+    for (int j = 0; j < TILE; j++)
 
 /* These use the pass's `first_site`, `first_element` and `sites_left`, which are this thread's. */
 #define SITE_STEP(j) ((j) / PER_SITE * ROW_SITES)
@@ -27,45 +29,57 @@
 
 #define VALUE(name, formula) \
     double name[TILE];       \
-    EACH name[j] = (formula);
+    EACH                     \
+        name[j] = (formula);
 
 #define LOAD(name, part, word, stride) \
     part name[TILE];                   \
-    EACH name[j] = PRESENT(j) ? AT(part, word, stride) : 0;
+    EACH                               \
+        name[j] = PRESENT(j) ? AT(part, word, stride) : 0;
 
-#define LOAD_PAIRS(name, part, word, stride)                \
-    part##2 name[TILE] = {};                                \
-    if (WHOLE_PAIRS(part##2, word)) {                       \
-        EACH if (PRESENT(j)) name[j] = AT(part##2, word, stride); \
-    } else {                                                \
-        EACH if (PRESENT(j))                                \
-        {                                                   \
-            name[j].x = (&AT(part, word, 2 * (stride)))[0]; \
-            name[j].y = (&AT(part, word, 2 * (stride)))[1]; \
-        }                                                   \
+#define LOAD_PAIRS(name, part, word, stride)                    \
+    part##2 name[TILE] = {};                                    \
+    if (WHOLE_PAIRS(part##2, word)) {                           \
+        EACH                                                    \
+            if (PRESENT(j))                                     \
+                name[j] = AT(part##2, word, stride);            \
+    } else {                                                    \
+        EACH                                                    \
+            if (PRESENT(j)) {                                   \
+                name[j].x = (&AT(part, word, 2 * (stride)))[0]; \
+                name[j].y = (&AT(part, word, 2 * (stride)))[1]; \
+            }                                                   \
     }
 
 #define LOAD_SCALES(name, word) \
     float name[TILE];           \
-    EACH name[j] = PRESENT(j) ? SCALE_AT(word) : 0;
+    EACH                        \
+        name[j] = PRESENT(j) ? SCALE_AT(word) : 0;
 
-#define STORE(part, word, stride, re) EACH if (PRESENT(j)) AT(part, word, stride) = (part)re[j];
+#define STORE(part, word, stride, re) \
+    EACH                              \
+        if (PRESENT(j))               \
+            AT(part, word, stride) = (part)re[j];
 
-#define STORE_PAIRS(part, word, stride, re, im)                                                 \
-    if (WHOLE_PAIRS(part##2, word)) {                                                           \
-        EACH if (PRESENT(j)) AT(part##2, word, stride) = part##2 {(part)re[j], (part)im[j]};    \
-    } else {                                                                                    \
-        EACH if (PRESENT(j))                                                                    \
-        {                                                                                       \
-            (&AT(part, word, 2 * (stride)))[0] = (part)re[j];                                   \
-            (&AT(part, word, 2 * (stride)))[1] = (part)im[j];                                   \
-        }                                                                                       \
+#define STORE_PAIRS(part, word, stride, re, im)                                 \
+    if (WHOLE_PAIRS(part##2, word)) {                                           \
+        EACH                                                                    \
+            if (PRESENT(j))                                                     \
+                AT(part##2, word, stride) = part##2 {(part)re[j], (part)im[j]}; \
+    } else {                                                                    \
+        EACH                                                                    \
+            if (PRESENT(j)) {                                                   \
+                (&AT(part, word, 2 * (stride)))[0] = (part)re[j];               \
+                (&AT(part, word, 2 * (stride)))[1] = (part)im[j];               \
+            }                                                                   \
     }
 
 /* The site's other lanes have read the old scale by now. */
-#define STORE_SCALES(word, scales) \
-    __syncwarp();                  \
-    EACH if (PRESENT(j) && LEADS_SITE(j)) SCALE_AT(word) = (float)scales[j];
+#define STORE_SCALES(word, scales)       \
+    __syncwarp();                        \
+    EACH                                 \
+        if (PRESENT(j) && LEADS_SITE(j)) \
+            SCALE_AT(word) = (float)scales[j];
 
 /* Names of the form part and part2, as CUDA has for double and float. */
 typedef int16_t fix16;
@@ -97,22 +111,26 @@ static inline void fold_sites(const double in[TILE], double out[TILE], double (*
 /* These add to the pass's `held` totals, and to `mine`, the warp's partial. */
 #define ACCUMULATOR(sum) (mine + ryi_sum_word(LAYOUT, sum))
 
-#define ADD_FAST(sum, input) EACH held.sums[sum] += PRESENT(j) ? input[j] : 0;
+#define ADD_FAST(sum, input) \
+    EACH                     \
+        held.sums[sum] += PRESENT(j) ? input[j] : 0;
 
-#define ADD_EXACT(sum, input)                                                                           \
-    {                                                                                                   \
-        VALUE(terms, PRESENT(j) ? input[j] : 0)                                                         \
-        window_add(&held.windows[sum], terms, ACCUMULATOR(sum), ACCUMULATOR(sum) + RYI_FIRST_DIGIT);    \
+#define ADD_EXACT(sum, input)                                                                        \
+    {                                                                                                \
+        VALUE(terms, PRESENT(j) ? input[j] : 0)                                                      \
+        window_add(&held.windows[sum], terms, ACCUMULATOR(sum), ACCUMULATOR(sum) + RYI_FIRST_DIGIT); \
     }
 
 #define ADD_SQUARES(sum, input, all_medium)                                           \
     {                                                                                 \
         tile_values values;                                                           \
-        EACH values.at[j] = PRESENT(j) ? input[j] : 0;                                \
+        EACH                                                                          \
+            values.at[j] = PRESENT(j) ? input[j] : 0;                                 \
         window_add_squares(&held.windows[sum], values, all_medium, ACCUMULATOR(sum)); \
     }
 
 /* A thread meets its elements in rising order. */
-#define MAXIMIZE(extreme, input, companion)                                            \
-    EACH if (PRESENT(j) && ryi_key_of(input[j]) > held.extremes[extreme].key)          \
-        held.extremes[extreme] = {ryi_key_of(input[j]), first_element + ELEMENT_STEP(j), companion};
+#define MAXIMIZE(extreme, input, companion)                                  \
+    EACH                                                                     \
+        if (PRESENT(j) && ryi_key_of(input[j]) > held.extremes[extreme].key) \
+            held.extremes[extreme] = {ryi_key_of(input[j]), first_element + ELEMENT_STEP(j), companion};

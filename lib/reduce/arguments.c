@@ -1,0 +1,147 @@
+/* Checks the operands of a run, before anything is written. */
+#include "base/size.h"
+#include "base/type.h"
+#include "reduce/plan.h"
+#include "runtime/operands.h"
+
+/* `count` items of `width` bytes, a pitch apart. */
+typedef struct region {
+    const char *role, *name;
+    const void *start;
+    int64_t count, width, pitch;
+    ry_type type;
+    const void *partner; /* A fixed-point vector's scales, or the scales' vector. */
+    bool written, on_device;
+} region;
+
+typedef struct regions {
+    int count;
+    region list[2 * RY_REDUCE_MOST_VECTORS + RY_REDUCE_MOST_SCALARS + 1];
+} regions;
+
+static size_t span(const region *r)
+{
+    return (size_t)((r->count - 1) * r->pitch + r->width);
+}
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    while (b != 0) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* Strided vectors may interleave without sharing a byte. */
+static bool overlap(const region *a, const region *b)
+{
+    if (!ryi_overlap(a->start, span(a), b->start, span(b)))
+        return false;
+    const int64_t period = common_divisor(a->count > 1 ? a->pitch : 0, b->count > 1 ? b->pitch : 0);
+    if (period == 0)
+        return true;
+    const int64_t shift = (((intptr_t)b->start - (intptr_t)a->start) % period + period) % period;
+    return shift < a->width || period - shift < b->width;
+}
+
+static bool same_vector(const region *a, const region *b)
+{
+    return a->start == b->start && a->type == b->type && a->type != RY_TYPE_INVALID && a->pitch == b->pitch &&
+           a->role == b->role && a->partner == b->partner;
+}
+
+static ry_status check_apart(const region *a, const region *b)
+{
+    if ((!a->written && !b->written) || !overlap(a, b))
+        return RY_OK;
+    RYI_REQUIRE(same_vector(a, b), "%s%s overlaps %s%s, and one of them is written", a->role, a->name,
+                b->role, b->name);
+    RYI_REQUIRE(!a->written || !b->written, "%s%s and %s%s are the same, and both are updated", a->role,
+                a->name, b->role, b->name);
+    return RY_OK;
+}
+
+static ry_status check_place(const ry_reduce *plan, const region *r, size_t alignment)
+{
+    ryi_memory_kind kind;
+    RYI_REQUIRE(r->start != NULL, "%s%s is NULL", r->role, r->name);
+    RYI_REQUIRE((uintptr_t)r->start % alignment == 0, "%s%s is not aligned to %zu bytes", r->role, r->name,
+                alignment);
+    RYI_TRY(ryi_locate(plan->rt, r->start, span(r), *r->name != '\0' ? r->name : r->role, &kind));
+    RYI_REQUIRE(kind != RYI_MEMORY_HOST || !r->on_device,
+                "%s%s is in host memory, but the plan's configuration puts it on the GPU", r->role, r->name);
+    RYI_REQUIRE(kind != RYI_MEMORY_DEVICE || r->on_device,
+                "%s%s is on the GPU, but the plan's configuration puts it in host memory", r->role, r->name);
+    return RY_OK;
+}
+
+static ry_status add(const ry_reduce *plan, regions *all, region r, size_t alignment)
+{
+    RYI_TRY(check_place(plan, &r, alignment));
+    for (int i = 0; i < all->count; i++)
+        RYI_TRY(check_apart(&all->list[i], &r));
+    all->list[all->count++] = r;
+    return RY_OK;
+}
+
+static ry_status add_vector(const ry_reduce *plan, const ry_reduce_args *args, int v, regions *all)
+{
+    const ryi_program *program = &plan->engine->program;
+    const ryi_vector *vector = &program->vectors[v];
+    const ryi_type_info *type = ryi_type(vector->type);
+    RYI_REQUIRE(args->vectors != NULL, "args.vectors is NULL");
+    RYI_REQUIRE(type->steps == 0 || args->scales != NULL, "args.scales is NULL");
+    region r = {.role = "vector ",
+                .name = plan->engine->names.vectors[v],
+                .start = args->vectors[v],
+                .count = plan->n,
+                .width = type->bytes,
+                .pitch = type->bytes * vector->stride,
+                .type = vector->type,
+                .partner = type->steps != 0 ? args->scales[v] : NULL,
+                .written = vector->written,
+                .on_device = ryi_device_is_gpu(plan->engine->device)};
+    RYI_TRY(add(plan, all, r, (size_t)type->bytes / (type->is_complex ? 2 : 1)));
+    if (type->steps == 0)
+        return RY_OK;
+    r.role = "args.scales of ";
+    r.start = r.partner;
+    r.partner = args->vectors[v];
+    r.count = plan->n / program->site;
+    r.width = r.pitch = sizeof(float);
+    return add(plan, all, r, sizeof(float));
+}
+
+static region doubles(const char *role, const char *name, const double *start, size_t bytes, bool on_device)
+{
+    return (region){role, name, start, 1, (int64_t)bytes, (int64_t)bytes, .on_device = on_device};
+}
+
+ry_status ryi_reduce_check_args(const ry_reduce *plan, const ry_reduce_args *args)
+{
+    const ryi_program *program = &plan->engine->program;
+    const bool gpu = ryi_device_is_gpu(plan->engine->device);
+    regions all;
+    all.count = 0;
+    for (int v = 0; v < program->vector_count && plan->n != 0; v++)
+        if (program->vectors[v].read || program->vectors[v].written)
+            RYI_TRY(add_vector(plan, args, v, &all));
+    /* Scalars are read before the results are written, so those two may share memory. */
+    const int vector_regions = all.count;
+    RYI_REQUIRE(program->scalar_count == 0 || args->scalars != NULL, "args.scalars is NULL");
+    for (int s = 0; s < program->scalar_count; s++) {
+        const ryi_scalar *scalar = &program->scalars[s];
+        const region r = doubles("scalar ", plan->engine->names.scalars[s], args->scalars[s],
+                                 ryi_scalar_bytes(scalar), gpu && scalar->on_device);
+        RYI_TRY(add(plan, &all, r, sizeof(double)));
+        all.count = vector_regions;
+    }
+    if (program->result_count == 0)
+        return RY_OK;
+    region results = doubles("args.results", "", args->results,
+                             (size_t)program->result_count * sizeof(double), gpu && plan->device_results);
+    results.written = true;
+    return add(plan, &all, results, sizeof(double));
+}

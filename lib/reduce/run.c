@@ -1,0 +1,148 @@
+/* Runs a reduction plan: the pass, the merge with other ranks, and the results. */
+#include "base/size.h"
+#include "reduce/global.h"
+#include "reduce/plan.h"
+#include "runtime/call.h"
+#include "runtime/operands.h"
+
+#include <stdio.h>
+
+static bool is_global(const ry_reduce *plan)
+{
+    return plan->comm.size > 1;
+}
+
+static bool on_gpu(const ry_reduce *plan)
+{
+    return ryi_device_is_gpu(plan->engine->device);
+}
+
+static ry_status start_pass(ry_reduce *plan, const ry_reduce_args *given)
+{
+    ry_reduce_args args;
+    RYI_TRY(ryi_struct_read(&args, sizeof args, given, "args"));
+    RYI_TRY(ryi_reduce_check_args(plan, &args));
+    if (plan->needs_host && on_gpu(plan))
+        RYI_TRY(
+            ryi_refuse_capture(plan->rt, args.stream,
+                               "its results pass through the host; set device_results, and local if ranks "
+                               "share a GPU"));
+    plan->run.results = args.results;
+    plan->run.stream = args.stream;
+    const ryi_pass_arguments arguments = {plan->n,      args.vectors, args.scales,
+                                          args.scalars, args.stream,  args.results};
+    return plan->engine->ops->start(plan->engine->pass, &arguments);
+}
+
+static void note(ryi_run *run, ry_status status)
+{
+    run->status = status;
+    if (status != RY_OK)
+        snprintf(run->message, sizeof run->message, "%s", ry_error_message());
+}
+
+static void collect(ry_reduce *plan)
+{
+    if (plan->run.status == RY_OK)
+        note(&plan->run, plan->engine->ops->collect(plan->engine->pass, plan->partial, plan->run.scalars));
+}
+
+static ry_status start_merge(ry_reduce *plan, MPI_Request *request)
+{
+    collect(plan);
+    return ryi_merge_start(&plan->comm, plan->engine->program.layout, plan->run.status, plan->partial,
+                           request);
+}
+
+/* When `split`, the host's partial is ready at once, so its merge overlaps what the caller does next. */
+static ry_status begin(ry_reduce *plan, const ry_reduce_args *args, bool split)
+{
+    ryi_run *run = &plan->run;
+    if (run->begun)
+        return RYI_FAIL(RY_ERR_STATE, "the plan's last run has not ended; call ry_reduce_end first");
+    if (is_global(plan))
+        RYI_TRY(ryi_mpi_check_usable());
+    note(run, start_pass(plan, args));
+    if (!is_global(plan))
+        RYI_TRY(run->status);
+    run->merging = split && is_global(plan) && !on_gpu(plan);
+    if (run->merging)
+        RYI_TRY(start_merge(plan, &run->request));
+    run->begun = true;
+    return RY_OK;
+}
+
+/* MPI does not match a blocking collective with a split one, so a split run is split on every rank. */
+static ry_status merge(ry_reduce *plan, bool split)
+{
+    ryi_run *run = &plan->run;
+    if (!run->merging)
+        RYI_TRY(start_merge(plan, split ? &run->request : NULL));
+    if (split) /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker) */
+        RYI_TRY(RYI_MPI(MPI_Wait, &run->request, MPI_STATUS_IGNORE));
+    if (run->status != RY_OK)
+        ryi_error_set("%s", run->message);
+    return ryi_merge_outcome(&plan->comm, run->status, plan->partial);
+}
+
+static ry_status gather(ry_reduce *plan, bool split)
+{
+    if (is_global(plan))
+        return merge(plan, split);
+    collect(plan);
+    return plan->run.status;
+}
+
+static ry_status deliver(const ry_reduce *plan)
+{
+    const ryi_program *program = &plan->engine->program;
+    const ryi_run *run = &plan->run;
+    const bool to_gpu = plan->device_results && on_gpu(plan);
+    double results[RY_REDUCE_MOST_RESULTS];
+    ryi_program_finish(program, plan->partial, run->scalars, to_gpu ? results : run->results);
+    if (!to_gpu)
+        return RY_OK;
+    ryi_device *device = plan->engine->device;
+    return device->backend->memory->copy(device, run->results, results,
+                                         (size_t)program->result_count * sizeof *results, run->stream);
+}
+
+static ry_status end(ry_reduce *plan, bool split)
+{
+    if (!plan->run.begun)
+        return RYI_FAIL(RY_ERR_STATE, "the plan has no run to end; call ry_reduce_begin first");
+    if (split && is_global(plan))
+        RYI_TRY(ryi_mpi_check_usable());
+    plan->run.begun = false;
+    if (!plan->needs_host)
+        return RY_OK;
+    RYI_TRY(gather(plan, split));
+    return deliver(plan);
+}
+
+void ryi_reduce_abandon(ry_reduce *plan)
+{
+    if (plan->run.begun && is_global(plan) && ryi_mpi_is_up())
+        merge(plan, true);
+}
+
+static ry_status run_whole(ry_reduce *plan, const ry_reduce_args *args)
+{
+    RYI_TRY(begin(plan, args, false));
+    return end(plan, false);
+}
+
+ry_status ry_reduce_run(ry_reduce *plan, const ry_reduce_args *args)
+{
+    RYI_RETURN_FRAMED(plan, plan->rt, run_whole(plan, args));
+}
+
+ry_status ry_reduce_begin(ry_reduce *plan, const ry_reduce_args *args)
+{
+    RYI_RETURN_FRAMED(plan, plan->rt, begin(plan, args, true));
+}
+
+ry_status ry_reduce_end(ry_reduce *plan)
+{
+    RYI_RETURN_FRAMED(plan, plan->rt, end(plan, true));
+}
