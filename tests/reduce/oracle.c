@@ -199,20 +199,6 @@ void vector_download(const test_vector *vector)
     assert_ok(ry_copy(test_rt, vector->host_scales, vector->device_scales, scale_bytes(vector)));
 }
 
-void assert_vector_matches(const test_vector *vector)
-{
-    test_vector found = *vector;
-    found.host = calloc(vector_bytes(vector) + 1, 1);
-    found.host_scales = calloc(scale_bytes(vector) / sizeof(float) + 1, sizeof(float));
-    vector_download(&found);
-    for (int64_t i = 0; i < (int64_t)(vector_bytes(vector) / TYPES[vector->type].part_bytes); i++)
-        assert_same(part_get(vector->type, found.host, i), part_get(vector->type, vector->host, i));
-    for (size_t s = 0; s < scale_bytes(vector) / sizeof(float); s++)
-        assert_same((double)found.host_scales[s], (double)vector->host_scales[s]);
-    free(found.host);
-    free(found.host_scales);
-}
-
 void vector_free(test_vector *vector)
 {
     assert_ok(ry_free(test_rt, vector->device));

@@ -51,9 +51,6 @@ double complex vector_get(const test_vector *vector, int64_t i);
 /* Stores a site's values on the host, as the manual says, and replaces them by what is then stored. */
 void vector_put_site(const test_vector *vector, int64_t first, double complex *values);
 
-/* The two copies hold the same values, gaps included. */
-void assert_vector_matches(const test_vector *vector);
-
 void vector_download(const test_vector *vector);
 void vector_free(test_vector *vector);
 
