@@ -1,0 +1,92 @@
+/* The harness: a suite describes each case as a trial, which is checked, timed and reported. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include "vendor.h"
+
+#include <rankyard.h>
+
+#include <stdbool.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+enum { BENCH_MAX_SIDES = 4, BENCH_MAX_ROUNDS = 101, BENCH_NAME_BYTES = 48 };
+
+typedef struct bench_run {
+    ry_runtime *rt;
+    const bench_vendor *vendor;
+    bool on_gpu, quick, json;
+    int rank, ranks;
+    int probed_side;   /* In a probe of the init suite, the side whose first call is timed; otherwise -1. */
+    const char *suite; /* The one being run. */
+    double log_ratios; /* Its sum of log(peer's time / ours), over `compared` cases. */
+    int compared;
+    int wrong_results;
+} bench_run;
+
+/* Which runs take a case. */
+typedef enum bench_cost { QUICK, QUICK_ON_GPU, FULL } bench_cost;
+
+/* One way to compute a case. `run` returns when the result is ready. */
+typedef struct bench_side {
+    const char *name;
+    void (*run)(void *state);
+} bench_side;
+
+typedef struct bench_trial {
+    char name[BENCH_NAME_BYTES];
+    ry_type type; /* Sets the tolerance, and the GEMM rate behind the floor. */
+    void *state;
+    bench_side sides[BENCH_MAX_SIDES]; /* Rankyard, then its peers. */
+    void (*spoil)(void *state);        /* Overwrites the result, so that no side passes on another's work. */
+    double (*error)(void *state);      /* The result's relative error against an independent value. */
+    double bytes, flops;               /* The least that this rank must move and compute. */
+} bench_trial;
+
+/* A figure that does not exist is NaN, and a peer that does not is NULL. */
+typedef struct bench_row {
+    const char *name, *peer;
+    double seconds, peer_seconds, floor_seconds, error;
+} bench_row;
+
+/* trial.c. Calls that take a run are collective. */
+bool bench_takes(const bench_run *run, bench_cost cost);
+void bench_compare(bench_run *run, const bench_trial *trial);
+
+/* timing.c */
+double bench_seconds(void);
+double bench_median(double *values, int count);
+double bench_largest(double value); /* Over the ranks; a NaN wins. */
+/* Times the sides in turn, giving each one's median seconds a call on the slowest rank. */
+void bench_time(const bench_run *run, const bench_side *sides, int count, void *state, double *seconds);
+
+/* floor.c: the time that the bytes need at the copy bandwidth, or the flops at the GEMM rate if longer. */
+double bench_floor(const bench_run *run, ry_type type, double bytes, double flops);
+
+/* report.c. Only rank 0 prints. */
+void bench_begin_suite(bench_run *run, const char *suite);
+void bench_report(bench_run *run, const bench_row *row);
+void bench_end_suite(const bench_run *run);
+void bench_skip(const bench_run *run, const char *reason);
+_Noreturn void bench_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The suites. */
+void bench_init(bench_run *run);
+void bench_reduce_small(bench_run *run);
+void bench_reduce_large(bench_run *run);
+void bench_gemm_large(bench_run *run);
+void bench_fft_local(bench_run *run);
+
+/* One small case of each service, for the probes. */
+void bench_reduce_probe(bench_run *run);
+void bench_gemm_probe(bench_run *run);
+void bench_fft_probe(bench_run *run);
+
+/* main.c */
+void bench_start(bench_run *run);
+void bench_stop(bench_run *run);
+
+/* suite_init.c: what a process started with --probe does. Returns its exit status. */
+int bench_probe(const char *name, const char *side);
+
+#endif

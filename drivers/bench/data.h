@@ -1,0 +1,72 @@
+/* Arrays of random numbers of any type, in the runtime's memory with a view from the host. */
+#ifndef BENCH_DATA_H
+#define BENCH_DATA_H
+
+#include "bench.h"
+
+#include <complex.h>
+
+typedef struct bench_type {
+    const char *name;
+    ry_type real;
+    int parts, bytes;
+    double tolerance; /* For a relative error. */
+    const void *one, *zero;
+} bench_type;
+
+/* Indexed by ry_type. */
+extern const bench_type bench_types[];
+
+/* On the CPU back end `host` is `data`. */
+typedef struct bench_array {
+    ry_runtime *rt;
+    ry_type type;
+    int64_t count;
+    size_t bytes;
+    void *data, *host;
+} bench_array;
+
+/* Ends the job when out of memory. */
+void *bench_allocate(size_t bytes);
+
+/* From 0 to 1: number `index` of the sequence that `seed` names. */
+double bench_random(uint64_t seed, int64_t index);
+
+bench_array bench_array_create(const bench_run *run, ry_type type, int64_t count);
+
+/* Each part is between `low` and 1. Every array of every rank has other numbers. */
+bench_array bench_array_random(const bench_run *run, ry_type type, int64_t count, double low);
+
+/* Fills it with NaN. */
+void bench_array_spoil(const bench_array *array);
+
+/* Brings `host` up to date. */
+void bench_array_fetch(const bench_array *array);
+
+void bench_array_destroy(bench_array *array);
+
+static inline double complex bench_element(ry_type type, const void *host, int64_t index)
+{
+    switch (type) {
+    case RY_F32:
+        return ((const float *)host)[index];
+    case RY_F64:
+        return ((const double *)host)[index];
+    case RY_CF32:
+        return ((const float complex *)host)[index];
+    default:
+        return ((const double complex *)host)[index];
+    }
+}
+
+static inline double complex bench_at(const bench_array *array, int64_t index)
+{
+    return bench_element(array->type, array->host, index);
+}
+
+static inline double bench_square(double complex z)
+{
+    return creal(z) * creal(z) + cimag(z) * cimag(z);
+}
+
+#endif

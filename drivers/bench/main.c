@@ -1,0 +1,105 @@
+/* rankyard-bench: checks each case's result, then times it beside its peers. */
+#include "bench.h"
+
+#include <getopt.h>
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { EXIT_USAGE = 2 };
+
+static const struct {
+    const char *name, *summary;
+    void (*run)(bench_run *run);
+} suites[] = {
+    {"init", "start-up, and each service's first result, in fresh processes", bench_init},
+    {"reduce-small", "dot, nrm2, sum and amax of 2^10 to 2^20 elements", bench_reduce_small},
+    {"reduce-large", "the same of 2^23 to 2^27 elements", bench_reduce_large},
+    {"gemm-large", "square matrix products up to order 4096", bench_gemm_large},
+    {"fft-local", "complex transforms in 1 to 3 dimensions, up to 256^3", bench_fft_local},
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("Usage: rankyard-bench [SUITE...] [--quick] [--json]\n"
+          "Checks each case's result, then times it beside its peers. Runs alone or under any launcher.\n"
+          "RANKYARD_BACKEND chooses the back end.\n\n"
+          "  --quick        fewer and smaller cases\n"
+          "  --json         one JSON object a line, in place of the table\n\n"
+          "Suites (default: all)\n",
+          stream);
+    for (size_t i = 0; i < COUNT(suites); i++)
+        fprintf(stream, "  %-14s %s\n", suites[i].name, suites[i].summary);
+}
+
+static bool choose_suite(const char *name, bool *chosen)
+{
+    for (size_t i = 0; i < COUNT(suites); i++)
+        if (strcasecmp(name, suites[i].name) == 0)
+            return chosen[i] = true;
+    fprintf(stderr, "rankyard-bench: there is no suite '%s'\n", name);
+    return false;
+}
+
+void bench_start(bench_run *run)
+{
+    int provided;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &run->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &run->ranks);
+    RY_CHECK(runtime_init(MPI_COMM_WORLD, NULL, &run->rt));
+    run->on_gpu = ry_get_backend(run->rt) == RY_BACKEND_CUDA;
+    run->vendor = run->on_gpu ? &bench_gpu_vendor : &bench_cpu_vendor;
+
+    /* The peers get as many threads as Rankyard has. */
+    ry_placement placement = RY_PLACEMENT_INIT;
+    RY_CHECK(ry_get_placement(run->rt, &placement));
+    omp_set_num_threads(placement.threads);
+    run->vendor->start(placement.threads);
+}
+
+void bench_stop(bench_run *run)
+{
+    RY_CHECK(runtime_finalize(run->rt));
+    MPI_Finalize();
+}
+
+int main(int argc, char **argv)
+{
+    static const struct option options[] = {{"quick", no_argument, NULL, 'q'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"probe", required_argument, NULL, 'p'},
+                                            {0}};
+    bench_run run = {.probed_side = -1};
+    bool chosen[COUNT(suites)] = {false}, understood = true;
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        if (option == 'p')
+            return bench_probe(optarg, argv[argc - 1]);
+        if (option == 'h') {
+            print_usage(stdout);
+            return EXIT_SUCCESS;
+        }
+        run.quick |= option == 'q';
+        run.json |= option == 'j';
+        understood &= option != '?';
+    }
+    for (int i = optind; i < argc; i++)
+        understood &= choose_suite(argv[i], chosen);
+    if (!understood) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+
+    bench_start(&run);
+    for (size_t i = 0; i < COUNT(suites); i++) {
+        if (chosen[i] || optind == argc) {
+            bench_begin_suite(&run, suites[i].name);
+            suites[i].run(&run);
+            bench_end_suite(&run);
+        }
+    }
+    bench_stop(&run);
+    return run.wrong_results == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,106 @@
+/* Prints results as a table or as JSON lines, and failures. */
+#include "bench.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char row_format[] = "  %-26s %10s  %-20s %10s %8s %10s %8s\n";
+
+typedef struct cell {
+    char text[24];
+} cell;
+
+static cell number(const char *format, double value)
+{
+    cell shown = {"-"};
+    if (!isnan(value))
+        snprintf(shown.text, sizeof shown.text, format, value);
+    return shown;
+}
+
+static cell duration(double seconds)
+{
+    if (seconds >= 1)
+        return number("%.2f s ", seconds);
+    return seconds >= 1e-3 ? number("%.2f ms", seconds * 1e3) : number("%.2f us", seconds * 1e6);
+}
+
+static const char *backend_name(const bench_run *run)
+{
+    return run->on_gpu ? "cuda" : "cpu";
+}
+
+static bool prints_table(const bench_run *run)
+{
+    return run->rank == 0 && !run->json;
+}
+
+void bench_begin_suite(bench_run *run, const char *suite)
+{
+    run->suite = suite;
+    run->log_ratios = 0;
+    run->compared = 0;
+    if (prints_table(run)) {
+        printf("%s on %s, %d rank%s\n", suite, backend_name(run), run->ranks, run->ranks == 1 ? "" : "s");
+        printf(row_format, "case", "Rankyard", "fastest peer", "its time", "speed-up", "floor", "error");
+    }
+}
+
+/* json_real gives NULL for what is not finite, which "o?" packs as null. */
+static void print_json(const bench_run *run, const bench_row *row)
+{
+    json_t *object =
+        json_pack("{ss ss ss si so? ss? so? so? so?}", "suite", run->suite, "case", row->name, "backend",
+                  backend_name(run), "ranks", run->ranks, "seconds", json_real(row->seconds), "peer",
+                  row->peer, "peer_seconds", json_real(row->peer_seconds), "floor_seconds",
+                  json_real(row->floor_seconds), "error", json_real(row->error));
+    json_dumpf(object, stdout, JSON_REAL_PRECISION(6));
+    json_decref(object);
+    putchar('\n');
+}
+
+void bench_report(bench_run *run, const bench_row *row)
+{
+    if (run->rank != 0)
+        return;
+    const double ratio = row->peer_seconds / row->seconds;
+    if (!isnan(ratio)) {
+        run->log_ratios += log(ratio);
+        run->compared++;
+    }
+    if (run->json)
+        print_json(run, row);
+    else
+        printf(row_format, row->name, duration(row->seconds).text, row->peer != NULL ? row->peer : "-",
+               duration(row->peer_seconds).text, number("%.2fx", ratio).text,
+               duration(row->floor_seconds).text, number("%.0e", row->error).text);
+    if (fflush(stdout) != 0)
+        bench_fail("cannot write the results: %m");
+}
+
+void bench_end_suite(const bench_run *run)
+{
+    if (prints_table(run) && run->compared > 0)
+        printf("  geometric mean of the speed-ups: %.2fx\n\n", exp(run->log_ratios / run->compared));
+}
+
+void bench_skip(const bench_run *run, const char *reason)
+{
+    if (run->rank == 0)
+        fprintf(stderr, "rankyard-bench: %s: skipped %s\n", run->suite, reason);
+}
+
+void bench_fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("rankyard-bench: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    /* The launcher ends the other ranks. */
+    exit(EXIT_FAILURE);
+}

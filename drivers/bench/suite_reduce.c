@@ -1,0 +1,250 @@
+/* The reduction suites. A case's elements are shared among the ranks; the peer is BLAS, then MPI_Allreduce.
+ */
+#include "data.h"
+
+#include <math.h>
+#include <stdio.h>
+
+typedef struct reduction {
+    const bench_run *run;
+    const struct operation *operation;
+    ry_type type;
+    int n;         /* This rank's count, */
+    int64_t first; /* and its first element's index in the whole. */
+    bench_array x, y;
+    double result[2]; /* A complex number, or a real one and 0; amax gives an index. */
+    double complex expected;
+} reduction;
+
+typedef struct operation {
+    const char *name;
+    int operands;
+    double low; /* The data's lower bound. A mean above 0 keeps sums from cancelling. */
+    void (*ours)(void *state), (*peer)(void *state);
+    double complex (*expect)(const reduction *r);
+} operation;
+
+static void our_dot(void *state)
+{
+    reduction *r = state;
+    RY_CHECK(ry_dot(r->run->rt, r->type, r->n, r->x.data, r->y.data, r->result));
+}
+
+static void our_nrm2(void *state)
+{
+    reduction *r = state;
+    RY_CHECK(ry_nrm2(r->run->rt, r->type, r->n, r->x.data, r->result));
+}
+
+static void our_sum(void *state)
+{
+    reduction *r = state;
+    RY_CHECK(ry_sum(r->run->rt, r->type, r->n, r->x.data, r->result));
+}
+
+static void our_amax(void *state)
+{
+    reduction *r = state;
+    double value;
+    int64_t index;
+    RY_CHECK(ry_amax(r->run->rt, r->type, r->n, r->x.data, &value, &index));
+    r->result[0] = (double)index;
+}
+
+/* Room for a number of any type. */
+typedef union number {
+    float complex in_single;
+    double complex in_double;
+} number;
+
+static void add_over_ranks(reduction *r, double complex local)
+{
+    r->result[0] = creal(local);
+    r->result[1] = cimag(local);
+    if (r->run->ranks > 1)
+        MPI_Allreduce(MPI_IN_PLACE, r->result, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static int64_t index_of_largest(const reduction *r, double local_value, int64_t local_index)
+{
+    struct {
+        double value;
+        int index;
+    } largest = {local_value, (int)(r->first + local_index)};
+    MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE_INT, MPI_MAXLOC, MPI_COMM_WORLD);
+    return largest.index;
+}
+
+static void peer_dot(void *state)
+{
+    reduction *r = state;
+    number local;
+    r->run->vendor->dot(r->type, r->n, r->x.data, r->y.data, &local);
+    add_over_ranks(r, bench_element(r->type, &local, 0));
+}
+
+static void peer_nrm2(void *state)
+{
+    reduction *r = state;
+    number local;
+    r->run->vendor->nrm2(r->type, r->n, r->x.data, &local);
+    add_over_ranks(r, bench_square(bench_element(bench_types[r->type].real, &local, 0)));
+    r->result[0] = sqrt(r->result[0]);
+}
+
+/* BLAS has no plain sum, so the data is not negative. */
+static void peer_sum(void *state)
+{
+    reduction *r = state;
+    number local;
+    r->run->vendor->asum(r->type, r->n, r->x.data, &local);
+    add_over_ranks(r, bench_element(r->type, &local, 0));
+}
+
+/* On one rank the peer is spared fetching the value. */
+static void peer_amax(void *state)
+{
+    reduction *r = state;
+    int64_t index = r->run->vendor->iamax(r->type, r->n, r->x.data);
+    if (r->run->ranks > 1) {
+        const size_t bytes = (size_t)bench_types[r->type].bytes;
+        number value;
+        RY_CHECK(ry_copy(r->run->rt, &value, (const char *)r->x.data + (size_t)index * bytes, bytes));
+        index = index_of_largest(r, cabs(bench_element(r->type, &value, 0)), index);
+    }
+    r->result[0] = (double)index;
+}
+
+/* The sum over all ranks of conj(x) y, or of y alone without x. */
+static double complex long_sum(const bench_array *x, const bench_array *y)
+{
+    long double real = 0, imaginary = 0;
+#pragma omp parallel for reduction(+ : real, imaginary)
+    for (int64_t i = 0; i < y->count; i++) {
+        const double complex term = x != NULL ? conj(bench_at(x, i)) * bench_at(y, i) : bench_at(y, i);
+        real += creal(term);
+        imaginary += cimag(term);
+    }
+    double complex sum = (double)real + I * (double)imaginary;
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    return sum;
+}
+
+static double complex expect_dot(const reduction *r)
+{
+    return long_sum(&r->x, &r->y);
+}
+
+static double complex expect_nrm2(const reduction *r)
+{
+    return sqrt(creal(long_sum(&r->x, &r->x)));
+}
+
+static double complex expect_sum(const reduction *r)
+{
+    return long_sum(NULL, &r->x);
+}
+
+static double complex expect_amax(const reduction *r)
+{
+    int64_t best = 0;
+    for (int64_t i = 1; i < r->n; i++)
+        if (bench_square(bench_at(&r->x, i)) > bench_square(bench_at(&r->x, best)))
+            best = i;
+    return (double)index_of_largest(r, cabs(bench_at(&r->x, best)), best);
+}
+
+static const operation dot = {"dot", 2, -0.5, our_dot, peer_dot, expect_dot};
+static const operation nrm2 = {"nrm2", 1, -1, our_nrm2, peer_nrm2, expect_nrm2};
+static const operation sum = {"sum", 1, 0, our_sum, peer_sum, expect_sum};
+static const operation amax = {"amax", 1, -1, our_amax, peer_amax, expect_amax};
+
+static void spoil(void *state)
+{
+    reduction *r = state;
+    r->result[0] = NAN;
+    r->result[1] = 0;
+}
+
+static double error(void *state)
+{
+    const reduction *r = state;
+    const double difference = cabs(r->result[0] + I * r->result[1] - r->expected);
+    return r->operation == &amax ? difference : difference / cabs(r->expected);
+}
+
+typedef struct reduce_case {
+    const operation *operation;
+    ry_type type;
+    int log2_count;
+    bench_cost cost;
+} reduce_case;
+
+static void run_case(bench_run *run, const reduce_case *c)
+{
+    const int64_t total = INT64_C(1) << c->log2_count;
+    if (total < run->ranks) {
+        bench_skip(run, "a case with fewer elements than ranks");
+        return;
+    }
+    const operation *op = c->operation;
+    reduction r = {.run = run, .operation = op, .type = c->type, .first = total * run->rank / run->ranks};
+    r.n = (int)(total * (run->rank + 1) / run->ranks - r.first);
+    r.x = bench_array_random(run, c->type, r.n, op->low);
+    if (op->operands == 2)
+        r.y = bench_array_random(run, c->type, r.n, op->low);
+    r.expected = op->expect(&r);
+
+    bench_trial trial = {.type = c->type,
+                         .state = &r,
+                         .sides = {{"Rankyard", op->ours}, {run->vendor->blas_name, op->peer}},
+                         .spoil = spoil,
+                         .error = error,
+                         .bytes = (double)(r.x.bytes + r.y.bytes)};
+    snprintf(trial.name, sizeof trial.name, "%s %s 2^%d", op->name, bench_types[c->type].name, c->log2_count);
+    bench_compare(run, &trial);
+    bench_array_destroy(&r.x);
+    if (op->operands == 2)
+        bench_array_destroy(&r.y);
+}
+
+static void run_cases(bench_run *run, const reduce_case *cases, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (bench_takes(run, cases[i].cost))
+            run_case(run, &cases[i]);
+}
+
+/* clang-format off */
+static const reduce_case small_cases[] = {
+    {&dot,  RY_F64,  10, QUICK}, {&dot,  RY_F64,  14, QUICK}, {&dot,  RY_F64,  17, QUICK}, {&dot,  RY_F64, 20, QUICK},
+    {&nrm2, RY_F64,  10, QUICK}, {&nrm2, RY_F64,  14, QUICK}, {&nrm2, RY_F64,  17, QUICK}, {&nrm2, RY_F64, 20, QUICK},
+    {&dot,  RY_F32,  17, QUICK}, {&dot,  RY_CF32, 17, FULL},  {&dot,  RY_CF64, 17, QUICK},
+    {&nrm2, RY_F32,  17, FULL},  {&nrm2, RY_CF32, 17, QUICK}, {&nrm2, RY_CF64, 17, FULL},
+    {&sum,  RY_F64,  10, FULL},  {&sum,  RY_F64,  20, QUICK}, {&sum,  RY_F32,  17, FULL},
+    {&amax, RY_F64,  10, FULL},  {&amax, RY_F64,  20, QUICK}, {&amax, RY_F32,  17, FULL},
+};
+
+static const reduce_case large_cases[] = {
+    {&dot,  RY_F64, 23, QUICK}, {&dot,  RY_F64,  26, QUICK_ON_GPU}, {&dot,  RY_F64,  27, FULL},
+    {&nrm2, RY_F64, 23, QUICK}, {&nrm2, RY_F64,  26, QUICK_ON_GPU}, {&nrm2, RY_F64,  27, FULL},
+    {&dot,  RY_F32, 26, FULL},  {&dot,  RY_CF32, 26, FULL},         {&dot,  RY_CF64, 26, FULL},
+    {&nrm2, RY_F32, 26, FULL},  {&nrm2, RY_CF32, 26, FULL},         {&nrm2, RY_CF64, 26, FULL},
+    {&sum,  RY_F64, 26, FULL},  {&amax, RY_F64,  26, FULL},
+};
+/* clang-format on */
+
+void bench_reduce_small(bench_run *run)
+{
+    run_cases(run, small_cases, COUNT(small_cases));
+}
+
+void bench_reduce_large(bench_run *run)
+{
+    run_cases(run, large_cases, COUNT(large_cases));
+}
+
+void bench_reduce_probe(bench_run *run)
+{
+    run_case(run, &(reduce_case){&dot, RY_F64, 17, QUICK});
+}

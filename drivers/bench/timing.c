@@ -1,0 +1,67 @@
+/* Times rival calls fairly: in turn, warm, in batches, with every rank working at once. */
+#include "bench.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
+static const double batch_seconds = 1e-3, quick_case_seconds = 0.05, full_case_seconds = 0.6;
+enum { LEAST_ROUNDS = 3 };
+
+double bench_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static int ascending(const void *left, const void *right)
+{
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double bench_median(double *values, int count)
+{
+    qsort(values, (size_t)count, sizeof *values, ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+double bench_largest(double value)
+{
+    double largest[] = {isnan(value) ? 0 : value, isnan(value) ? 1 : 0};
+    MPI_Allreduce(MPI_IN_PLACE, largest, 2, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    return largest[1] > 0 ? NAN : largest[0];
+}
+
+static double time_batch(const bench_side *side, void *state, int calls)
+{
+    /* A short call would otherwise pay for waking its threads and for what the last side left in cache. */
+    if (calls > 1)
+        side->run(state);
+    MPI_Barrier(MPI_COMM_WORLD);
+    const double start = bench_seconds();
+    for (int call = 0; call < calls; call++)
+        side->run(state);
+    return bench_largest(bench_seconds() - start) / calls;
+}
+
+void bench_time(const bench_run *run, const bench_side *sides, int count, void *state, double *seconds)
+{
+    int calls[BENCH_MAX_SIDES], rounds = 0;
+    for (int side = 0; side < count; side++)
+        calls[side] = 1;
+    double samples[BENCH_MAX_SIDES][BENCH_MAX_ROUNDS];
+    /* The ranks stay in step because all of them see the same samples. */
+    double remaining = run->quick ? quick_case_seconds : full_case_seconds;
+    for (; rounds < LEAST_ROUNDS || (remaining > 0 && rounds < BENCH_MAX_ROUNDS); rounds++) {
+        for (int side = 0; side < count; side++) {
+            const double sample = time_batch(&sides[side], state, calls[side]);
+            samples[side][rounds] = sample;
+            remaining -= sample * calls[side];
+            calls[side] = (int)ceil(batch_seconds / fmax(sample, 1e-8));
+        }
+    }
+    for (int side = 0; side < count; side++)
+        seconds[side] = bench_median(samples[side], rounds);
+}

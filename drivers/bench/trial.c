@@ -1,0 +1,66 @@
+/* Checks every side of a trial, then times them. */
+#include "data.h"
+
+#include <math.h>
+#include <stdio.h>
+
+bool bench_takes(const bench_run *run, bench_cost cost)
+{
+    return !run->quick || cost == QUICK || (cost == QUICK_ON_GPU && run->on_gpu);
+}
+
+/* Runs a side once and says whether it was right. */
+static bool check(bench_run *run, const bench_trial *trial, int side, double *seconds, double *error)
+{
+    trial->spoil(trial->state);
+    const double start = bench_seconds();
+    trial->sides[side].run(trial->state);
+    *seconds = bench_seconds() - start;
+    *error = bench_largest(trial->error(trial->state));
+
+    /* A peer is checked only to show that it was given the same job; its rounding is its own affair. */
+    const double tolerance = bench_types[trial->type].tolerance;
+    const double allowed = side == 0 ? tolerance : sqrt(tolerance);
+    if (*error <= allowed)
+        return true;
+    if (run->rank == 0)
+        fprintf(stderr, "rankyard-bench: %s: the result of %s has an error of %.1e, where %.1e is allowed\n",
+                trial->name, trial->sides[side].name, *error, allowed);
+    run->wrong_results++;
+    return false;
+}
+
+/* The init suite reads this line. */
+static void probe(bench_run *run, const bench_trial *trial)
+{
+    double seconds, error;
+    if (check(run, trial, run->probed_side, &seconds, &error))
+        printf("%a %a\n", seconds, error);
+}
+
+void bench_compare(bench_run *run, const bench_trial *trial)
+{
+    if (run->probed_side >= 0) {
+        probe(run, trial);
+        return;
+    }
+    double seconds[BENCH_MAX_SIDES], errors[BENCH_MAX_SIDES] = {0};
+    bool right = true;
+    int count = 0;
+    for (; count < BENCH_MAX_SIDES && trial->sides[count].run != NULL; count++)
+        right &= check(run, trial, count, &seconds[count], &errors[count]);
+
+    bench_row row = {trial->name, NULL, NAN, NAN, NAN, errors[0]};
+    if (right) {
+        row.floor_seconds = bench_largest(bench_floor(run, trial->type, trial->bytes, trial->flops));
+        bench_time(run, trial->sides, count, trial->state, seconds);
+        row.seconds = seconds[0];
+        for (int side = 1; side < count; side++) {
+            if (row.peer == NULL || seconds[side] < row.peer_seconds) {
+                row.peer = trial->sides[side].name;
+                row.peer_seconds = seconds[side];
+            }
+        }
+    }
+    bench_report(run, &row);
+}

@@ -1,0 +1,142 @@
+/* rankyard-bench as a user runs it: its JSON, its table and its refusals. No time is judged. */
+#include "tests/support/support.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#define BENCH "\"$TEST_BUILD_DIR/drivers/bench/rankyard-bench\" "
+
+static char output[1 << 16];
+
+/* Fills `output` and returns the exit status. */
+static int run(const char *command)
+{
+    FILE *pipe = popen(command, "r"); /* NOLINT(cert-env33-c) */
+    assert_non_null(pipe);
+    output[fread(output, 1, sizeof output - 1, pipe)] = '\0';
+    const int status = pclose(pipe);
+    assert_true(WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+static const char *backend_name(void)
+{
+    return ry_get_backend(test_rt) == RY_BACKEND_CUDA ? "cuda" : "cpu";
+}
+
+static void assert_row(const char *line, const char *expected_suite, int expected_ranks)
+{
+    const char *suite, *name, *backend;
+    int ranks;
+    double seconds, error;
+    json_t *peer, *peer_seconds, *floor_seconds;
+    json_t *row = json_loads(line, 0, NULL);
+    if (json_unpack(row, "{ss ss ss si sf so so so sf !}", "suite", &suite, "case", &name, "backend",
+                    &backend, "ranks", &ranks, "seconds", &seconds, "peer", &peer, "peer_seconds",
+                    &peer_seconds, "floor_seconds", &floor_seconds, "error", &error) != 0)
+        fail_msg("not a row: %s", line);
+    assert_string_equal(suite, expected_suite);
+    assert_string_equal(backend, backend_name());
+    assert_int_equal(ranks, expected_ranks);
+    assert_true(seconds > 0);
+    assert_true(error >= 0 && error < (strstr(name, "f32") != NULL ? 1e-4 : 1e-12));
+    if (strstr(name, "runtime_init") != NULL && ry_get_backend(test_rt) == RY_BACKEND_CPU)
+        assert_true(json_is_null(peer) && json_is_null(peer_seconds));
+    else
+        assert_true(json_is_string(peer) && json_real_value(peer_seconds) > 0);
+    assert_true(strcmp(suite, "init") == 0 ? json_is_null(floor_seconds)
+                                           : json_real_value(floor_seconds) > 0);
+    json_decref(row);
+}
+
+/* One rank runs without a launcher. */
+static void assert_suite(const char *suite, int ranks, const char *one_case)
+{
+    char launcher[32] = "", command[256];
+    if (ranks > 1)
+        snprintf(launcher, sizeof launcher, "$MPIRUN -n %d", ranks);
+    snprintf(command, sizeof command, "RANKYARD_BACKEND=%s %s " BENCH "%s --json --quick", backend_name(),
+             launcher, suite);
+    assert_int_equal(run(command), 0);
+    assert_non_null(strstr(output, one_case));
+    for (const char *line = strtok(output, "\n"); line != NULL; line = strtok(NULL, "\n"))
+        assert_row(line, suite, ranks);
+}
+
+static void init_runs_its_probes_under_a_launcher(void **state)
+{
+    (void)state;
+    assert_suite("init", 2, "first gemm, warm cache");
+}
+
+static void reductions_are_right_on_uneven_shares(void **state)
+{
+    (void)state;
+    assert_suite("reduce-small", 3, "amax f64 2^20");
+    assert_suite("reduce-large", 1, "nrm2 f64 2^23");
+}
+
+static void products_are_right(void **state)
+{
+    (void)state;
+    assert_suite("gemm-large", 1, "gemm cf64 CN 512");
+}
+
+static void transforms_are_right(void **state)
+{
+    (void)state;
+#ifndef HAVE_FFTW
+    if (ry_get_backend(test_rt) == RY_BACKEND_CPU)
+        skip();
+#endif
+    assert_suite("fft-local", 1, "fft cf64 64^3");
+}
+
+static void the_table_ends_with_the_geometric_mean(void **state)
+{
+    (void)state;
+    assert_int_equal(run(BENCH "--quick Reduce-Small"), 0);
+    assert_non_null(strstr(output, "dot f64 2^10"));
+    assert_non_null(strstr(output, "geometric mean"));
+    assert_null(strstr(output, "gemm"));
+}
+
+static void bad_arguments_are_named_and_nothing_runs(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *command, *words;
+        int status;
+    } cases[] = {
+        {BENCH "reduce-small reduce-huge 2>&1", "no suite 'reduce-huge'", 2},
+        {BENCH "'' 2>&1", "no suite ''", 2},
+        {BENCH "--fast 2>&1", "'--fast'", 2},
+        {BENCH "--json=yes 2>&1", "'--json'", 2},
+        {BENCH "--help", "fft-local", 0},
+        {"RANKYARD_BACKEND=abacus " BENCH "--quick 2>&1", "abacus", 1},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_int_equal(run(cases[i].command), cases[i].status);
+        assert_non_null(strstr(output, cases[i].words));
+        assert_null(strstr(output, "speed-up"));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest on_each_backend[] = {
+        cmocka_unit_test(init_runs_its_probes_under_a_launcher),
+        cmocka_unit_test(reductions_are_right_on_uneven_shares),
+        cmocka_unit_test(products_are_right),
+        cmocka_unit_test(transforms_are_right),
+    };
+    const struct CMUnitTest once[] = {
+        cmocka_unit_test(the_table_ends_with_the_geometric_mean),
+        cmocka_unit_test(bad_arguments_are_named_and_nothing_runs),
+    };
+    const int failures = cmocka_run_group_tests(once, NULL, NULL);
+    return run_on_backends(on_each_backend) == EXIT_SUCCESS && failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
