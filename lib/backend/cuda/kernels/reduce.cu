@@ -10,9 +10,11 @@
 
 #define LAYOUT (ryi_layout{SUMS, EXTREMES, EXACT})
 #define WARPS (THREADS / 32)
-#define WARP ((int)threadIdx.x / 32)
+#define WARP ((int)(threadIdx.x / 32))
 #define LOOSE ryi_first_loose_word(LAYOUT)
-#define EACH_WORD(word, first, end) for (int word = (first) + (int)threadIdx.x; word < (end); word += THREADS)
+#define EACH_WORD(word, first, end) \
+    ROLLED                          \
+    for (int word = (first) + (int)threadIdx.x; word < (end); word += THREADS)
 #define IS_SQUARES(sum) ((SQUARE_SUMS >> (sum)&1) != 0)
 
 /* A thread's totals. C has no empty arrays. */
@@ -172,15 +174,24 @@ extern "C" __global__ void __launch_bounds__(THREADS) reduce(const ryi_reduce_la
     UNIFORMS
     totals held = {};
     int64_t *mine = partials[WARP];
-    for (int word = LANE; word < (HAS_RESULTS ? ROW_WORDS : 0); word += 32)
-        mine[word] = 0;
+    UNROLLED
+    for (int word = 0; word < (HAS_RESULTS ? ROW_WORDS : 0); word += 32)
+        if (word + LANE < ROW_WORDS)
+            mine[word + LANE] = 0;
     __syncwarp();
     for (int64_t base = (int64_t)blockIdx.x * (ROWS * ROW_SITES); base < launch.sites;
          base += (int64_t)gridDim.x * (ROWS * ROW_SITES)) {
         const int64_t first_site = base + threadIdx.x / SITE_LANES;
         const int64_t first_element = first_site * SITE + threadIdx.x % SITE_LANES;
         const int sites_left = (int)min(launch.sites - first_site, (int64_t)(ROWS * ROW_SITES));
-        PASS
+        /* Only the last tile needs to ask which elements are there. */
+        if (launch.sites - base >= ROWS * ROW_SITES) {
+            const bool whole = true;
+            PASS
+        } else {
+            const bool whole = false;
+            PASS
+        }
     }
     if (!HAS_RESULTS)
         return;

@@ -13,14 +13,10 @@
 
 #include "backend/cuda/kernels/warp_sum.cu"
 
-#define EACH \
-    UNROLLED \
-    for (int j = 0; j < TILE; j++)
-
-/* These use the pass's `first_site`, `first_element` and `sites_left`, which are this thread's. */
+/* These use the pass's `whole`, and this thread's `first_site`, `first_element` and `sites_left`. */
 #define SITE_STEP(j) ((j) / PER_SITE * ROW_SITES)
 #define ELEMENT_STEP(j) (SITE_STEP(j) * SITE + (j) % PER_SITE * SITE_LANES)
-#define PRESENT(j) (SITE_STEP(j) < sites_left)
+#define PRESENT(j) (whole || SITE_STEP(j) < sites_left)
 #define LEADS_SITE(j) ((j) % PER_SITE == 0 && threadIdx.x % SITE_LANES == 0)
 #define OPERAND(type, word) ((type *)launch.operands[word].pointer)
 #define AT(type, word, step) (OPERAND(type, word) + first_element * (step))[ELEMENT_STEP(j) * (int64_t)(step)]
@@ -117,7 +113,9 @@ static inline void fold_sites(const double in[TILE], double out[TILE], double (*
 
 #define ADD_EXACT(sum, input)                                                                        \
     {                                                                                                \
-        VALUE(terms, PRESENT(j) ? input[j] : 0)                                                      \
+        tile_values terms;                                                                           \
+        EACH                                                                                         \
+            terms.at[j] = PRESENT(j) ? input[j] : 0;                                                 \
         window_add(&held.windows[sum], terms, ACCUMULATOR(sum), ACCUMULATOR(sum) + RYI_FIRST_DIGIT); \
     }
 

@@ -8,6 +8,10 @@
 #define WHOLE_WARP 0xffffffffU
 #define LANE ((int)threadIdx.x & 31)
 #define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#define EACH \
+    UNROLLED \
+    for (int j = 0; j < TILE; j++)
 
 static inline uint32_t warp_add(uint32_t value)
 {
@@ -39,13 +43,17 @@ static inline uint64_t warp_add_wide(uint64_t value)
            ((uint64_t)warp_add((uint32_t)(value >> 44)) << 44);
 }
 
-/* Zeroed means empty. The warp's 32 * WINDOW_TERMS integers of 2^50 fit in 63 bits. */
+/* Zeroed means empty, with no top yet. The warp's 32 * WINDOW_TERMS integers of 2^51 fit in 63 bits. */
 typedef struct window {
     uint64_t sums[RYI_LEVELS];
     int top, terms;
 } window;
 
-enum { WINDOW_TERMS = 128 };
+enum { WINDOW_TERMS = 64 };
+
+typedef struct tile_values {
+    double at[TILE];
+} tile_values;
 
 static __noinline__ void window_flush(window w, int64_t *digits)
 {
@@ -67,6 +75,38 @@ static inline void window_close(window *w, int64_t *digits)
     w->terms = 0;
 }
 
+/* Leaves in `terms` what is below the window. False if anything is, or if a term is above it. */
+static inline bool window_take(window *w, tile_values *terms)
+{
+    uint32_t escaped = 0;
+    bool left = false;
+    w->terms += TILE;
+    EACH {
+        UNROLLED
+        for (int level = 0; level < RYI_LEVELS; level++) {
+            const uint64_t pivot = ryi_pivot_bits(w->top, level);
+            double rounded;
+            RYI_SPLIT(terms->at[j], ryi_double(pivot), rounded);
+            w->sums[level] += ryi_bits(rounded);
+            escaped |= level == 0 ? (uint32_t)((ryi_bits(rounded) ^ pivot) >> 32) : 0;
+        }
+        left |= terms->at[j] != 0;
+    }
+    return !left & (escaped >> 20 == 0);
+}
+
+/* Adds the terms only if the window takes all of the warp's whole. */
+static inline bool window_try(window *w, tile_values terms, int64_t *digits)
+{
+    if (w->terms + TILE > WINDOW_TERMS)
+        window_close(w, digits);
+    window tried = *w;
+    if (w->top == 0 || !__all_sync(WHOLE_WARP, window_take(&tried, &terms)))
+        return false;
+    *w = tried;
+    return true;
+}
+
 static __noinline__ void add_huge(double term, int64_t *accumulator, int64_t *digits)
 {
     if (ryi_biased_exponent(term) > RYI_HIGHEST_TOP)
@@ -74,61 +114,50 @@ static __noinline__ void add_huge(double term, int64_t *accumulator, int64_t *di
     __syncwarp();
 }
 
-static inline int largest_exponent(const double terms[TILE])
+/*
+ * Adds any terms, through as many windows as they need. If one was enough it is returned, still holding them,
+ * for the next tile to try.
+ */
+static __noinline__ window drain(tile_values terms, int64_t *accumulator, int64_t *digits)
 {
-    uint32_t largest = 0;
-    UNROLLED
-    for (int j = 0; j < TILE; j++)
-        largest = max(largest, (uint32_t)__double2hiint(terms[j]) & 0x7fffffffU);
-    return (int)(warp_max(largest) >> 20);
-}
-
-/* Adds the terms and uses them up. The window moves up for a larger term, and down for what is left over. */
-static inline void window_add(window *w, double terms[TILE], int64_t *accumulator, int64_t *digits)
-{
-    for (bool again = false;; again = true) {
-        const int exponent = largest_exponent(terms);
-        if (exponent > RYI_HIGHEST_TOP) {
-            UNROLLED
-            for (int j = 0; j < TILE; j++) {
-                add_huge(terms[j], accumulator, digits);
-                terms[j] = ryi_biased_exponent(terms[j]) > RYI_HIGHEST_TOP ? 0 : terms[j];
+    ROLLED
+    for (bool first = true;; first = false) {
+        uint32_t largest = 0;
+        EACH
+            largest = max(largest, (uint32_t)__double2hiint(terms.at[j]) & 0x7fffffffU);
+        const int exponent = (int)(warp_max(largest) >> 20);
+        if (__builtin_expect(exponent > RYI_HIGHEST_TOP, false))
+            EACH {
+                add_huge(terms.at[j], accumulator, digits);
+                terms.at[j] = ryi_biased_exponent(terms.at[j]) > RYI_HIGHEST_TOP ? 0 : terms.at[j];
             }
-        }
-        if (again || exponent >= w->top || w->terms + TILE > WINDOW_TERMS) {
-            window_close(w, digits);
-            w->top = ryi_top_for(exponent);
-        }
-        w->terms += TILE;
-        bool left = false;
-        UNROLLED
-        for (int j = 0; j < TILE; j++) {
-            UNROLLED
-            for (int level = 0; level < RYI_LEVELS; level++) {
-                double rounded;
-                RYI_SPLIT(terms[j], ryi_double(ryi_pivot_bits(w->top, level)), rounded);
-                w->sums[level] += ryi_bits(rounded);
-            }
-            left |= terms[j] != 0;
-        }
-        if (!__any_sync(WHOLE_WARP, left))
-            return;
+        window w = {{0, 0}, ryi_top_for(exponent), 0};
+        const bool done = __all_sync(WHOLE_WARP, window_take(&w, &terms));
+        if (done && first)
+            return w;
+        window_flush(w, digits);
+        if (done)
+            return window{};
     }
 }
 
-typedef struct tile_values {
-    double at[TILE];
-} tile_values;
-
-static __noinline__ void add_class_squares(tile_values values, int64_t *accumulator)
+static inline void window_add(window *w, tile_values terms, int64_t *accumulator, int64_t *digits)
 {
+    if (window_try(w, terms, digits))
+        return;
+    window_close(w, digits);
+    *w = drain(terms, accumulator, digits);
+}
+
+/* The values wait in local memory, so that this rare path does not set the kernel's number of registers. */
+static __noinline__ void add_class_squares(const volatile double *values, int64_t *accumulator)
+{
+    ROLLED
     for (int which = RYI_SMALL; which <= RYI_LARGE; which++) {
-        window w = {};
-        double terms[TILE];
-        UNROLLED
-        for (int j = 0; j < TILE; j++)
-            terms[j] = ryi_class_square(values.at[j], which);
-        window_add(&w, terms, accumulator, ryi_class_digits(accumulator, which));
+        tile_values terms;
+        EACH
+            terms.at[j] = ryi_class_square(values[j], which);
+        window w = drain(terms, accumulator, ryi_class_digits(accumulator, which));
         window_close(&w, ryi_class_digits(accumulator, which));
     }
 }
@@ -136,17 +165,20 @@ static __noinline__ void add_class_squares(tile_values values, int64_t *accumula
 static inline void window_add_squares(window *w, tile_values values, bool all_medium, int64_t *accumulator)
 {
     bool outer = false;
-    double terms[TILE];
-    UNROLLED
-    for (int j = 0; j < TILE; j++) {
-        terms[j] = values.at[j] * values.at[j];
+    tile_values terms;
+    EACH {
+        terms.at[j] = values.at[j] * values.at[j];
         /* Anything but a normal, finite square or a true zero. */
-        outer |= ((uint32_t)__double2hiint(terms[j]) - 0x100000U >= 0x7fe00000U) & (values.at[j] != 0);
+        outer |= ((uint32_t)__double2hiint(terms.at[j]) - 0x100000U >= 0x7fe00000U) & (values.at[j] != 0);
     }
-    if (!all_medium && __any_sync(WHOLE_WARP, outer))
-        add_class_squares(values, accumulator);
-    else
+    if (all_medium || !__any_sync(WHOLE_WARP, outer)) {
         window_add(w, terms, accumulator, ryi_class_digits(accumulator, RYI_MEDIUM));
+        return;
+    }
+    volatile double spilled[TILE];
+    EACH
+        spilled[j] = values.at[j];
+    add_class_squares(spilled, accumulator);
 }
 
 /* ryi_exact_value, with the lanes finding the digits that are in use. */
