@@ -33,7 +33,7 @@ RY_CUDA
 RY_CMOCKA
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])],
-  [], [enable_werror=yes])
+  [], [enable_werror=no])
 AC_SUBST([WARNING_CFLAGS], ["-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes"])
 AS_IF([test "$enable_werror" = yes], [
   WARNING_CFLAGS="$WARNING_CFLAGS -Werror"
