@@ -82,7 +82,7 @@ static ry_status reduce(ry_runtime *rt, const request *r, double *results)
     ryi_engine *engine = NULL;
     int64_t partial[MOST_WORDS] = {0};
     ry_status status = reduce_locally(rt, r, &engine, partial);
-    const bool reusable = status == RY_OK;
+    const bool reusable = status == RY_OK && engine != NULL;
     status = ryi_merge_ranks(&rt->comm, r->recipe->layout, status, partial);
     ryi_collective_end(rt);
     if (!reusable) {

@@ -40,16 +40,17 @@ static void run_with(const ryi_step_table *table, int threads, spread kind, doub
 static void all_agree(void **state)
 {
     (void)state;
-    const ryi_step_table *const wider[] = {ryi_steps_avx2(), ryi_steps_avx512()};
+    enum { WIDER = 2 };
+    const ryi_step_table *const wider[WIDER] = {ryi_steps_avx2(), ryi_steps_avx512()};
     for (spread kind = 0; kind < SPREADS; kind++) {
         double first[RESULTS] = {0}, other[RESULTS] = {0};
         run_with(ryi_steps_baseline(), 1, kind, first);
-        for (int i = 0; i < (int)COUNT(wider); i++) {
+        for (int i = 0; i < WIDER; i++) {
             run_with(wider[i] != NULL ? wider[i] : ryi_steps_baseline(), 2 + i, kind, other);
             assert_memory_equal(other, first, sizeof first);
         }
     }
-    for (size_t i = 0; i < COUNT(wider); i++)
+    for (int i = 0; i < WIDER; i++)
         if (wider[i] != NULL)
             printf("compared %s\n", wider[i]->name);
 }

@@ -5,6 +5,7 @@
 
 #define STEP TARGET static void
 #define INLINE TARGET __attribute__((always_inline)) static inline
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): OpenMP wants a plain loop. */
 #define EACH(i, count) _Pragma("omp simd") for (int i = 0; i < (count); i++)
 
 #include "backend/cpu/tile/elements.inc"
