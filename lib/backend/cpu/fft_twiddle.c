@@ -6,6 +6,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+#ifdef __x86_64__
+#define CLONED __attribute__((target_clones("avx2", "default")))
+#else
+#define CLONED
+#endif
+
+typedef float loose_float __attribute__((aligned(1)));
+typedef double loose_double __attribute__((aligned(1)));
+
 /* The factors of `rows` rows that lie `step` apart. */
 static ry_status make_table(const ryi_fft_shape *shape, int64_t rows, int64_t step, int64_t columns,
                             double **table)
@@ -41,33 +50,46 @@ static inline void multiply(double *real, double *imaginary, const double *facto
     *real = product;
 }
 
-static inline void apply_to_row(bool single, void *row, int64_t parts, const double *first,
-                                const double *second)
+/* `to` may have any alignment. */
+static inline __attribute__((always_inline)) void apply_to_row(bool single, const void *from, void *to,
+                                                               int64_t points, const double *first,
+                                                               const double *second)
 {
-    float *singles = row;
-    double *doubles = row;
+    const float *singles = from;
+    const double *doubles = from;
+    loose_float *single_products = to;
+    loose_double *double_products = to;
 #pragma omp simd
-    for (int64_t i = 0; i < parts; i += 2) {
+    for (int64_t point = 0; point < points; point++) {
+        const int64_t i = 2 * point;
         double real = single ? singles[i] : doubles[i], imaginary = single ? singles[i + 1] : doubles[i + 1];
         multiply(&real, &imaginary, first + i);
         multiply(&real, &imaginary, second + i);
         if (single)
-            singles[i] = (float)real, singles[i + 1] = (float)imaginary;
+            single_products[i] = (float)real, single_products[i + 1] = (float)imaginary;
         else
-            doubles[i] = real, doubles[i + 1] = imaginary;
+            double_products[i] = real, double_products[i + 1] = imaginary;
     }
 }
 
-void ryi_twiddles_apply(const ryi_twiddles *twiddles, int64_t tile, int64_t rows, void *values)
+/* Static, because compilers differ on how other files reach a function that has clones. */
+CLONED static void apply_to_tile(const ryi_twiddles *twiddles, int64_t tile, int64_t rows, const void *from,
+                                 void *to)
 {
-    const int64_t parts = 2 * twiddles->columns;
-    const double *first = twiddles->by_tile + tile * parts;
-    for (int64_t at = 0; at < rows * parts; at += parts) {
+    const int64_t columns = twiddles->columns;
+    const double *first = twiddles->by_tile + 2 * tile * columns;
+    for (int64_t at = 0; at < 2 * rows * columns; at += 2 * columns) {
+        const double *second = twiddles->in_tile + at;
         if (twiddles->type == RY_CF32)
-            apply_to_row(true, (float *)values + at, parts, first, twiddles->in_tile + at);
+            apply_to_row(true, (const float *)from + at, (loose_float *)to + at, columns, first, second);
         else
-            apply_to_row(false, (double *)values + at, parts, first, twiddles->in_tile + at);
+            apply_to_row(false, (const double *)from + at, (loose_double *)to + at, columns, first, second);
     }
+}
+
+void ryi_twiddles_apply(const ryi_twiddles *twiddles, int64_t tile, int64_t rows, const void *from, void *to)
+{
+    apply_to_tile(twiddles, tile, rows, from, to);
 }
 
 void ryi_twiddles_destroy(ryi_twiddles *twiddles)

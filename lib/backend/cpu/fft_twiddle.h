@@ -18,8 +18,8 @@ typedef struct ryi_twiddles {
 ry_status ryi_twiddles_create(const ryi_fft_shape *shape, int64_t columns, int64_t tile_rows,
                               ryi_twiddles *twiddles);
 
-/* Multiplies the first `rows` rows of tile number `tile`, which are packed and aligned at `values`. */
-void ryi_twiddles_apply(const ryi_twiddles *twiddles, int64_t tile, int64_t rows, void *values);
+/* Multiplies the first `rows` rows of tile number `tile`, packed and aligned at `from`, into `to`. */
+void ryi_twiddles_apply(const ryi_twiddles *twiddles, int64_t tile, int64_t rows, const void *from, void *to);
 
 /* Accepts a zeroed or half-built one. */
 void ryi_twiddles_destroy(ryi_twiddles *twiddles);
