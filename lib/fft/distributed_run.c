@@ -22,8 +22,9 @@ static void *home_of(const run *asked, int turn)
     return turn == asked->plan->stop_count - 1 ? asked->out : asked->plan->work[turn % 2];
 }
 
-static ry_status check_array(const ry_dist_fft *plan, const void *array, size_t bytes, const char *name)
+static ry_status admit_array(const run *asked, const void *array, size_t bytes, const char *name)
 {
+    const ry_dist_fft *plan = asked->plan;
     if (bytes == 0)
         return RY_OK;
     ryi_memory_kind kind;
@@ -31,7 +32,9 @@ static ry_status check_array(const ry_dist_fft *plan, const void *array, size_t 
     const bool on_gpu = kind == RYI_MEMORY_DEVICE;
     RYI_REQUIRE(on_gpu == ryi_device_is_gpu(plan->device), "%s is in %s memory; plan with space %s", name,
                 on_gpu ? "GPU" : "host", on_gpu ? "RY_DEVICE" : "RY_HOST");
-    return RY_OK;
+    /* A plan on the host has no streams, yet work queued on this one may still be using pinned memory. */
+    ryi_device *device = plan->rt->device;
+    return kind == RYI_MEMORY_PINNED ? device->backend->stream->finish(device, asked->stream) : RY_OK;
 }
 
 static ry_status check_arguments(const run *asked, int sign)
@@ -40,10 +43,10 @@ static ry_status check_arguments(const run *asked, int sign)
     const size_t in_bytes = nth_stop(asked, 0)->bytes,
                  out_bytes = nth_stop(asked, plan->stop_count - 1)->bytes;
     RYI_TRY(ryi_fft_check_sign(sign));
-    RYI_TRY(check_array(plan, asked->in, in_bytes, "in"));
-    RYI_TRY(check_array(plan, asked->out, out_bytes, "out"));
-    RYI_TRY(ryi_fft_check_overlap(asked->in, in_bytes, asked->out, out_bytes));
-    return ryi_refuse_capture(plan->rt, asked->stream, "a distributed transform needs the host");
+    RYI_TRY(ryi_refuse_capture(plan->rt, asked->stream, "a distributed transform needs the host"));
+    RYI_TRY(admit_array(asked, asked->in, in_bytes, "in"));
+    RYI_TRY(admit_array(asked, asked->out, out_bytes, "out"));
+    return ryi_fft_check_overlap(asked->in, in_bytes, asked->out, out_bytes);
 }
 
 /* One reduction finds the lowest rank that failed, and the lowest that asked for each direction. */

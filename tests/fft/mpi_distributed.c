@@ -118,6 +118,36 @@ static void the_description_gives_the_steps(void **state)
     ry_dist_fft_destroy(plan);
 }
 
+/* The input reaches pinned memory behind copies that keep the stream busy. */
+static void a_host_plan_follows_the_stream(void **state)
+{
+    (void)state;
+    if (!can_transform(RY_HOST))
+        skip();
+    enum { BUSY_BYTES = 1 << 24 };
+    ry_dist_fft_config config = slabs(8, 8, 8, 0, 0);
+    config.space = RY_HOST;
+    uint64_t seed = 11;
+    problem made = problem_make(config.type, RY_FFT_FORWARD, config.extents, &seed);
+    const size_t bytes = box_bytes(config.type, &config.grid);
+    void *input = problem_input(&made, &config.grid), *source = test_upload(input, bytes), *pinned, *busy;
+    ry_dist_fft *plan;
+    assert_ok(ry_dist_fft_create(test_rt, &config, &plan));
+    assert_ok(ry_alloc(test_rt, BUSY_BYTES, &busy));
+    assert_ok(ry_alloc_pinned(test_rt, BUSY_BYTES, &pinned));
+    for (int i = 0; i < 8; i++)
+        assert_ok(ry_copy_async(test_rt, pinned, busy, BUSY_BYTES, NULL));
+    assert_ok(ry_copy_async(test_rt, pinned, source, bytes, NULL));
+    assert_ok(ry_dist_fft_run(plan, RY_FFT_FORWARD, pinned, input, NULL));
+    assert_true(problem_matches(&made, &config.spectrum, input));
+    ry_dist_fft_destroy(plan);
+    assert_ok(ry_free_pinned(test_rt, pinned));
+    assert_ok(ry_free(test_rt, busy));
+    assert_ok(ry_free(test_rt, source));
+    free(input);
+    problem_free(&made);
+}
+
 /* Only the last rank passes `bad`. */
 static void assert_refused(const ry_dist_fft_config *bad, const char *words)
 {
@@ -242,6 +272,7 @@ int main(void)
         cmocka_unit_test(awkward_slabs_match_a_direct_dft),
         cmocka_unit_test(pencils_match_a_direct_dft),
         cmocka_unit_test(the_description_gives_the_steps),
+        cmocka_unit_test(a_host_plan_follows_the_stream),
         cmocka_unit_test(one_ranks_bad_config_fails_all),
         cmocka_unit_test(one_ranks_bad_run_fails_all_and_writes_nothing),
         cmocka_unit_test(some_ranks_out_of_memory_fail_all),
