@@ -62,7 +62,7 @@ ry_status ryi_comm_open_node(const ryi_comm *parent, int order, ryi_comm *node)
 
 void ryi_comm_close(ryi_comm *comm)
 {
-    /* MPI_Finalize has freed whatever was open when it ran. */
+    /* Whatever was open at MPI_Finalize can no longer be freed. */
     if (comm->size != 0 && ryi_mpi_is_up())
         MPI_Comm_free(&comm->handle);
     comm->size = 0;

@@ -3,7 +3,6 @@
 
 #include "base/log.h"
 #include "base/size.h"
-#include "runtime/call.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -222,7 +221,6 @@ void ryi_heap_release(ry_runtime *rt)
 {
     if (rt->heap == NULL)
         return;
-    const ryi_call call = ryi_call_begin(rt, __func__);
     const item everything = {.first = 0, .last = UINT64_MAX};
     /* Work on any stream may still be using the blocks. */
     if (rt->heap->roots[BLOCKS] != NULL)
@@ -235,7 +233,6 @@ void ryi_heap_release(ry_runtime *rt)
     for (item *left; (left = find(rt, HANDLES, everything)) != NULL; erase(rt, HANDLES, left))
         ryi_handle_destroy(rt, left->handle);
     detach(rt, everything);
-    ryi_call_end(&call, RY_OK);
     free(rt->heap);
     rt->heap = NULL;
 }

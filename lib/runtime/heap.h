@@ -49,7 +49,7 @@ ry_status ryi_heap_attach(ry_runtime *rt, const void *start, size_t bytes, const
 
 bool ryi_heap_find_attached(ry_runtime *rt, const void *pointer, ry_sync *sync);
 
-/* Frees whatever the caller still holds, and the record. Call it before the devices close, if they opened. */
+/* Frees whatever the caller still holds, and the record. Call it inside a call's frame. */
 void ryi_heap_release(ry_runtime *rt);
 
 #endif

@@ -134,8 +134,9 @@ ry_status runtime_finalize(ry_runtime *rt)
 {
     if (rt == NULL)
         return RY_OK;
-    const ryi_call call = ryi_call_begin(NULL, __func__);
-    if (rt->comm.size != 0 && ryi_mpi_is_up() && ryi_mpi_check_usable() != RY_OK)
+    const bool refused = rt->comm.size != 0 && ryi_mpi_is_up() && ryi_mpi_check_usable() != RY_OK;
+    const ryi_call call = ryi_call_begin(refused ? rt : NULL, __func__);
+    if (refused)
         return ryi_call_end(&call, RY_ERR_STATE);
     ryi_comm_close(&rt->comm);
     ryi_runtime_release(rt);

@@ -74,6 +74,23 @@ static void owns_mpi_until_the_last_runtime_ends(void)
     assert_false(ryi_mpi_is_up());
 }
 
+static void *finalize_in_vain(void *rt)
+{
+    assert_fails(runtime_finalize(rt), RY_ERR_STATE, "runtime_finalize on rank 0");
+    return NULL;
+}
+
+static void keeps_to_mpis_thread_level(void)
+{
+    pthread_t thread;
+    MPI_Init(NULL, NULL);
+    ry_runtime *rt = started();
+    assert_int_equal(pthread_create(&thread, NULL, finalize_in_vain, rt), 0);
+    pthread_join(thread, NULL);
+    assert_ok(runtime_finalize(rt));
+    MPI_Finalize();
+}
+
 static void notices_a_launcher_that_is_not_mpis(void)
 {
     ry_runtime *early = started(), *late = NULL;
@@ -232,6 +249,7 @@ int main(void)
         {NAMED(before_mpi_and_after_it), "", 0},
         {NAMED(inside_mpi), "", 0},
         {NAMED(owns_mpi_until_the_last_runtime_ends), "RANKYARD_INIT_MPI=yes", 0},
+        {NAMED(keeps_to_mpis_thread_level), "", 0},
         {NAMED(notices_a_launcher_that_is_not_mpis), SECOND_OF_TWO, 0},
         {NAMED(knows_its_rank_without_mpi), SECOND_OF_TWO, 0},
         {NAMED(pins_every_thread_once), SECOND_OF_TWO ON_CPU "RANKYARD_PIN=on", 0},
