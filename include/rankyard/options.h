@@ -32,6 +32,7 @@ typedef struct ry_options {
     int abort_on_error;      /**< End the job instead of returning an error. */
     ry_log_level log;        /**< What is printed to stderr. */
     const char *launcher;    /**< The launcher whose variables are read. Default: the innermost. */
+    ry_switch fftw_lock; /**< Whether the program's own FFTW planning takes Rankyard's lock. Default: yes. */
 } ry_options;
 
 #define RY_OPTIONS_INIT RY_SIZED(ry_options)

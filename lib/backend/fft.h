@@ -23,7 +23,7 @@ typedef struct ryi_fft_plan {
 } ryi_fft_plan;
 
 typedef struct ryi_fft_ops {
-    /* NULL on the host. */
+    /* Readies the vendor's library. The host's, which may be NULL, runs whenever the host is opened. */
     ry_status (*preload)(ryi_device *device);
     /*
      * `common` is copied, and scratch_bytes filled in. The array is not empty and has at least one axis, each

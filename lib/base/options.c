@@ -51,6 +51,9 @@ static const option table[] = {
          "Start MPI if it is not up, and end it in the last runtime_finalize.")},
     {ROW(GPU_AWARE_MPI, gpu_aware_mpi, CHOICE, "auto|on|off",
          "Give MPI device pointers; auto asks MPI whether it can take them.")},
+    {ROW(FFTW_LOCK, fftw_lock, CHOICE, "auto|on|off",
+         "Point FFTW's planner hooks at a lock, so that the program may plan while Rankyard does; auto is "
+         "on.")},
     {ROW(PRELOAD, preload, FLAG, "off|on", "Load the GPU's libraries at start-up, not on first use.")},
     {ROW(POOL_LIMIT, pool_limit, BYTES, "bytes, such as 512M or 2GiB",
          "Cap on the scratch pool; 0 is none.")},

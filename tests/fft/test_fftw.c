@@ -68,15 +68,45 @@ static void the_program_may_plan_at_the_same_time(void **state)
     pthread_join(thread, NULL);
 }
 
+void fftw_set_planner_hooks(void (*before)(void), void (*after)(void)) __attribute__((weak));
+
+static int hook_calls;
+
+static void count_hook_call(void)
+{
+    hook_calls++;
+}
+
+/* It runs first, as the hooks are set only once in a process. */
+static void only_the_option_replaces_the_programs_hooks(void **state)
+{
+    (void)state;
+    if (fftw_set_planner_hooks == NULL)
+        skip();
+    fftw_set_planner_hooks(count_hook_call, NULL);
+    check_length(12);
+    assert_true(hook_calls > 0);
+
+    ry_runtime *locking;
+    assert_ok(runtime_init(MPI_COMM_WORLD,
+                           &(ry_options){.size = sizeof(ry_options), .backend = RY_BACKEND_CPU}, &locking));
+    assert_ok(runtime_finalize(locking));
+    hook_calls = 0;
+    check_length(14);
+    assert_int_equal(hook_calls, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_the_option_replaces_the_programs_hooks),
         cmocka_unit_test(wisdom_returns_from_the_disk),
         cmocka_unit_test(the_program_may_plan_at_the_same_time),
         cmocka_unit_test(the_programs_thread_count_is_kept),
     };
     ry_options options = RY_OPTIONS_INIT;
     options.backend = RY_BACKEND_CPU;
+    options.fftw_lock = RY_OFF;
     RY_CHECK(runtime_init(MPI_COMM_WORLD, &options, &test_rt));
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     RY_CHECK(runtime_finalize(test_rt));

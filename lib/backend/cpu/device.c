@@ -1,5 +1,6 @@
 /* The host as a device. */
 #include "backend/cpu/cpu.h"
+#include "backend/fft.h"
 #include "base/size.h"
 
 #include <stdlib.h>
@@ -12,7 +13,7 @@ static ry_status open_host(const ryi_device *common, int number, ryi_device **de
     cpu->common = *common;
     cpu->pool = (ryi_cpu_pool){.meter.limit = common->options->pool_limit, .lock = PTHREAD_MUTEX_INITIALIZER};
     *device = &cpu->common;
-    return RY_OK;
+    return ryi_cpu_fft.preload != NULL ? ryi_cpu_fft.preload(*device) : RY_OK;
 }
 
 static void close_host(ryi_device *device)

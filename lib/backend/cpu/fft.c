@@ -20,6 +20,7 @@
 enum {
     LEAST_FOLDED_ROWS = 16,
     TILE_ROW_BYTES = 256,  /* Four cache lines. */
+    TILE_PAD_BYTES = 32,   /* Keeps a buffer's rows from crowding into a few of the cache's sets. */
     BUFFER_ALIGNMENT = 256 /* As the scratch itself. */
 };
 
@@ -32,6 +33,7 @@ typedef struct pass {
     size_t groups, rows, row_bytes, tile_row_bytes;
     size_t tiles;        /* In each group. */
     size_t buffer_bytes; /* Each thread has two buffers. */
+    size_t buffer_pitch;
     int threads;
     ryi_twiddles twiddles; /* Only a pass that transposes has them. */
 } pass;
@@ -43,7 +45,8 @@ typedef struct cpu_plan {
     size_t spare_offset; /* For a folded axis, where the scratch has room for the array; else 0. */
 } cpu_plan;
 
-static ry_status add_pass(cpu_plan *plan, const ryi_piece_shape *tile, int64_t rows, int64_t columns)
+static ry_status add_pass(cpu_plan *plan, const ryi_piece_shape *tile, int64_t rows, int64_t columns,
+                          int64_t width)
 {
     ryi_fft_plan *common = &plan->common;
     pass *added = &plan->passes[plan->count++];
@@ -51,7 +54,8 @@ static ry_status add_pass(cpu_plan *plan, const ryi_piece_shape *tile, int64_t r
     added->rows = (size_t)rows;
     added->row_bytes = (size_t)(columns * ryi_type(tile->type)->bytes);
     added->groups = common->bytes / added->rows / added->row_bytes;
-    added->tile_row_bytes = added->piece.bytes / added->rows;
+    added->tile_row_bytes = (size_t)(width * ryi_type(tile->type)->bytes);
+    added->buffer_pitch = added->piece.bytes / added->rows;
     added->tiles = (size_t)ryi_ceil_div((int64_t)added->row_bytes, (int64_t)added->tile_row_bytes);
     added->buffer_bytes =
         (size_t)ryi_ceil_div((int64_t)added->piece.bytes, BUFFER_ALIGNMENT) * BUFFER_ALIGNMENT;
@@ -81,7 +85,7 @@ static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inn
         tile.dimensions[i] = (fftw_iodim64){shape->extents[first + i], stride, stride};
     }
     *axes = first;
-    return add_pass(plan, &tile, 1, *inner);
+    return add_pass(plan, &tile, 1, *inner, *inner);
 }
 
 static int64_t tile_width(ry_type type, int64_t rows, int64_t columns)
@@ -90,12 +94,20 @@ static int64_t tile_width(ry_type type, int64_t rows, int64_t columns)
     return ryi_max(1, ryi_min(widest, RYI_MEASURED_POINTS / rows));
 }
 
+/* A tile as wide as its matrix is packed, since FFTW may work on it where it lies. */
+static int64_t tile_pitch(ry_type type, int64_t width, int64_t columns)
+{
+    const int element = ryi_type(type)->bytes;
+    return width < columns && width * element == TILE_ROW_BYTES ? width + TILE_PAD_BYTES / element : width;
+}
+
 static ry_status add_column_pass(cpu_plan *plan, int64_t rows, int64_t columns)
 {
     const ryi_fft_shape *shape = &plan->common.shape;
     const int64_t width = tile_width(shape->type, rows, columns);
-    const ryi_piece_shape tile = {shape->type, shape->sign, 1, {{rows, width, width}}, {width, 1, 1}};
-    return add_pass(plan, &tile, rows, columns);
+    const int64_t pitch = tile_pitch(shape->type, width, columns);
+    const ryi_piece_shape tile = {shape->type, shape->sign, 1, {{rows, pitch, pitch}}, {width, 1, 1}};
+    return add_pass(plan, &tile, rows, columns, width);
 }
 
 /* The rows of the squarest matrix that a single long axis folds into, or 0 if it is best left straight. */
@@ -114,8 +126,9 @@ static ry_status add_folded_passes(cpu_plan *plan, int64_t rows)
 {
     const ryi_fft_shape *shape = &plan->common.shape;
     const int64_t columns = shape->extents[0] / rows, width = tile_width(shape->type, rows, columns);
-    const ryi_piece_shape tile = {shape->type, shape->sign, 1, {{rows, width, 1}}, {width, 1, rows}};
-    RYI_TRY(add_pass(plan, &tile, rows, columns));
+    const int64_t pitch = tile_pitch(shape->type, width, columns);
+    const ryi_piece_shape tile = {shape->type, shape->sign, 1, {{rows, pitch, 1}}, {width, 1, rows}};
+    RYI_TRY(add_pass(plan, &tile, rows, columns, width));
     RYI_TRY(ryi_twiddles_create(shape, rows, width, &plan->passes[0].twiddles));
     RYI_TRY(add_column_pass(plan, shape->extents[0] / rows, rows));
     plan->spare_offset = plan->common.scratch_bytes;
@@ -165,8 +178,8 @@ static void finish_transposed(const pass *each, size_t index, size_t row_bytes, 
 {
     ryi_piece_run(&each->piece, from, buffer);
     const int64_t columns = (int64_t)row_bytes / ryi_type(each->twiddles.type)->bytes;
-    ryi_twiddles_apply(&each->twiddles, (int64_t)index, columns, buffer);
-    memcpy(out + index * each->piece.bytes, buffer, each->rows * row_bytes);
+    ryi_twiddles_apply(&each->twiddles, (int64_t)index, columns, buffer,
+                       out + index * each->rows * each->tile_row_bytes);
 }
 
 static void run_tile(const pass *each, size_t index, const char *in, char *out, char *buffers)
@@ -178,7 +191,7 @@ static void run_tile(const pass *each, size_t index, const char *in, char *out, 
     if (in == out || !suits_fftw(each, from)) {
         if (bytes < each->tile_row_bytes)
             memset(buffers, 0, each->piece.bytes);
-        copy_rows(buffers, each->tile_row_bytes, from, each->row_bytes, each->rows, bytes);
+        copy_rows(buffers, each->buffer_pitch, from, each->row_bytes, each->rows, bytes);
         from = buffers;
     }
     if (each->twiddles.in_tile != NULL) {
@@ -188,7 +201,7 @@ static void run_tile(const pass *each, size_t index, const char *in, char *out, 
     char *to = suits_fftw(each, out + offset) ? out + offset : buffers + each->buffer_bytes;
     ryi_piece_run(&each->piece, from, to);
     if (to != out + offset)
-        copy_rows(out + offset, each->row_bytes, to, each->tile_row_bytes, each->rows, bytes);
+        copy_rows(out + offset, each->row_bytes, to, each->buffer_pitch, each->rows, bytes);
 }
 
 static void run_pass(const pass *each, const void *in, void *out, char *scratch)
@@ -229,4 +242,12 @@ static void destroy(ryi_fft_plan *common)
     free(plan);
 }
 
-const ryi_fft_ops ryi_cpu_fft = {.create = create, .run = run, .destroy = destroy};
+/* Not left to the first transform, which could not wait for a thread that is already in the planner. */
+static ry_status preload(ryi_device *device)
+{
+    if (device->options->fftw_lock != RY_OFF)
+        ryi_piece_share_planner_lock();
+    return RY_OK;
+}
+
+const ryi_fft_ops ryi_cpu_fft = {.preload = preload, .create = create, .run = run, .destroy = destroy};

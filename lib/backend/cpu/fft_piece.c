@@ -9,6 +9,7 @@
 #include "base/type.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,15 +43,19 @@ static void set_hooks(void (*before)(void), void (*after)(void))
     fftwf_set_planner_hooks(before, after);
 }
 
-/* Makes the program's own planning take our lock, from before any thread of its can be in the planner. */
-__attribute__((constructor)) static void share_lock(void)
+static atomic_bool is_shared;
+
+void ryi_piece_share_planner_lock(void)
 {
-    set_hooks(lock_planner, unlock_planner);
+    if (!atomic_exchange(&is_shared, true))
+        set_hooks(lock_planner, unlock_planner);
 }
 
+/* FFTW may outlive this library. */
 __attribute__((destructor)) static void withdraw_lock(void)
 {
-    set_hooks(NULL, NULL);
+    if (is_shared)
+        set_hooks(NULL, NULL);
 }
 
 typedef struct request {
@@ -135,7 +140,8 @@ ry_status ryi_piece_create(const ry_options *options, const ryi_piece_shape *sha
         points *= shape->dimensions[axis].n;
         measure &= shape->dimensions[axis].n <= RYI_MEASURED_LENGTH && points <= RYI_MEASURED_POINTS;
     }
-    piece->bytes = (size_t)points * (size_t)ryi_type(shape->type)->bytes;
+    piece->bytes =
+        (size_t)(shape->dimensions[0].n * shape->dimensions[0].is) * (size_t)ryi_type(shape->type)->bytes;
     const request asked = {shape, fftw_malloc(piece->bytes), fftw_malloc(piece->bytes), piece};
     ry_status status = RY_OK;
     if (asked.in == NULL || asked.out == NULL)

@@ -15,7 +15,8 @@ enum { RYI_MEASURED_POINTS = 1 << 16, RYI_MEASURED_LENGTH = 1 << 13 };
 typedef struct ryi_piece_shape {
     ry_type type;
     int sign, axes;
-    fftw_iodim64 dimensions[RYI_FFT_AXES], batch; /* Both arrays are packed. */
+    fftw_iodim64 dimensions[RYI_FFT_AXES],
+        batch; /* Both arrays fit in the first dimension's n x is points. */
 } ryi_piece_shape;
 
 typedef struct ryi_piece {
@@ -23,6 +24,9 @@ typedef struct ryi_piece {
     fftwf_plan in_single;
     size_t bytes; /* Of each array. */
 } ryi_piece;
+
+/* From now on, the planning of the whole process takes the lock that ours does. */
+void ryi_piece_share_planner_lock(void);
 
 /* Measures small shapes, on arrays of its own and through the disk cache, and estimates the rest. */
 ry_status ryi_piece_create(const ry_options *options, const ryi_piece_shape *shape, ryi_piece *piece);
