@@ -81,8 +81,10 @@ static void count_hook_call(void)
 static void only_the_option_replaces_the_programs_hooks(void **state)
 {
     (void)state;
-    if (fftw_set_planner_hooks == NULL)
+    if (fftw_set_planner_hooks == NULL) {
         skip();
+        return;
+    }
     fftw_set_planner_hooks(count_hook_call, NULL);
     check_length(12);
     assert_true(hook_calls > 0);
