@@ -82,8 +82,6 @@ typedef struct ryi_stream_ops {
     ry_status (*event_record)(ryi_device *device, void *event, ry_stream stream);
     /* Makes `stream` wait for `event`; the host does not. */
     ry_status (*event_wait)(ryi_device *device, void *event, ry_stream stream);
-    /* Blocks the host until `event` has happened. */
-    ry_status (*event_finish)(ryi_device *device, void *event);
 } ryi_stream_ops;
 
 /* The other tables are in pack.h, fft.h, gemm.h and reduce.h beside this file. */

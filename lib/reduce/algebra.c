@@ -85,16 +85,16 @@ static ryi_value product(ryi_graph *graph, ryi_value a, ryi_value b)
     return (ryi_value){re, add(graph, re_im, im_re)};
 }
 
-/* The divisor is first brought near 1, so that its square neither overflows nor underflows. */
+/* Both are scaled to bring the divisor near 1, so that its square neither overflows nor underflows. */
 static ryi_value quotient(ryi_graph *graph, ryi_value a, ryi_value b)
 {
     if (!ryi_is_complex(b))
         return each_part_with(graph, RYI_OP_divide, a, b.re);
     const int size = largest_part(graph, b);
     const ryi_value unit = each_part_with(graph, RYI_OP_divide, b, size);
-    const ryi_value turned = product(graph, a, conjugate(graph, &unit));
-    const ryi_value scaled = each_part_with(graph, RYI_OP_divide, turned, squared_modulus(graph, &unit).re);
-    return each_part_with(graph, RYI_OP_divide, scaled, size);
+    const ryi_value inverse =
+        each_part_with(graph, RYI_OP_divide, conjugate(graph, &unit), squared_modulus(graph, &unit).re);
+    return product(graph, each_part_with(graph, RYI_OP_divide, a, size), inverse);
 }
 
 ryi_value ryi_combine(ryi_graph *graph, ryi_op op, ryi_value a, ryi_value b)

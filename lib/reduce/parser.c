@@ -267,10 +267,8 @@ static ry_status statements(parser *p, const char *text)
             RYI_TRY(expect(p, ";", "an operator, ';' or a new line"));
     }
     const ryi_program *program = p->graph.program;
-    bool has_effect = program->result_count != 0;
-    for (int v = 0; v < program->vector_count; v++)
-        has_effect |= program->vectors[v].written;
-    RYI_REQUIRE(has_effect, "config.program updates no vector and has no result");
+    RYI_REQUIRE(program->result_count != 0 || ryi_program_updates(program),
+                "config.program updates no vector and has no result");
     return RY_OK;
 }
 

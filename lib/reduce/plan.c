@@ -4,6 +4,7 @@
 #include "base/cache.h"
 #include "base/size.h"
 #include "base/type.h"
+#include "reduce/lexer.h"
 #include "runtime/call.h"
 
 #include <inttypes.h>
@@ -42,19 +43,32 @@ static ry_status build(ry_runtime *rt, const ry_reduce_config *config, int ranks
     return ryi_engine_compile(plan->engine, plan->needs_host ? RYI_PARTIAL_TO_HOST : RYI_RESULTS_ON_DEVICE);
 }
 
+/* Spaces, comments and letter case do not count. */
+static ry_status add_tokens(ryi_key *key, const char *text)
+{
+    ryi_lexer lexer;
+    RYI_TRY(ryi_lexer_start(&lexer, "config", text));
+    while (lexer.token.kind != RYI_END) {
+        const ryi_text token = ryi_lexer_take(&lexer).text;
+        for (int i = 0; i < token.length && *token.start != ';'; i++)
+            ryi_key_add(key, &(int){token.start[i] | 0x20}, sizeof(int));
+    }
+    return RY_OK;
+}
+
 /* Ranks may store their vectors differently, but their totals must mean the same. */
-static ry_status check_same_totals(const ryi_comm *comm, const ryi_program *program)
+static ry_status check_same_totals(const ryi_comm *comm, const char *text, const ryi_program *program)
 {
     const ryi_layout layout = program->layout;
     const int shape[] = {layout.sums, layout.extremes, layout.exact, program->result_count, program->site};
     ryi_key key = {0};
     ryi_key_add(&key, shape, sizeof shape);
-    for (int s = 0; s < layout.sums; s++)
-        ryi_key_add(&key, &(bool){ryi_sum_is_of_squares(&program->sums[s])}, sizeof(bool));
+    RYI_TRY(add_tokens(&key, text));
     int64_t bounds[] = {(int64_t)key.low, ~(int64_t)key.low};
     RYI_TRY(RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, bounds, 2, MPI_INT64_T, MPI_MAX, comm->handle));
-    RYI_REQUIRE(bounds[0] == ~bounds[1], "the ranks' configurations differ in their results, site or mode; "
-                                         "give every rank the same program");
+    RYI_REQUIRE(bounds[0] == ~bounds[1],
+                "the ranks' configurations differ in their program, results, site or mode; "
+                "give every rank the same program");
     return RY_OK;
 }
 
@@ -67,7 +81,7 @@ static ry_status build_together(ry_runtime *rt, const ry_reduce_config *config, 
     if (agreed != RY_OK || status != RY_OK)
         return agreed;
     const ryi_program *program = &(*made)->engine->program;
-    RYI_TRY(check_same_totals(&rt->comm, program));
+    RYI_TRY(check_same_totals(&rt->comm, config->program, program));
     return rt->comm.size > 1 && program->result_count != 0 ? ryi_comm_open(rt->comm.handle, &(*made)->comm)
                                                            : RY_OK;
 }
@@ -90,7 +104,8 @@ static ry_status create(ry_runtime *rt, const ry_reduce_config *given, ry_reduce
     ry_status status = ryi_struct_read(&config, sizeof config, given, "config");
     if (status == RY_OK && plan == NULL)
         status = RYI_FAIL(RY_ERR_ARGUMENT, "plan is NULL");
-    if (config.local) {
+    /* A caller who forgot the initialiser must not wait here for ranks that never come. */
+    if (config.local || (given != NULL && given->size == 0 && given->local)) {
         status = status == RY_OK ? build(rt, &config, 1, &made) : status;
     } else if (status == RY_OK || ryi_mpi_is_up()) {
         RYI_TRY(ryi_collective_begin(rt));

@@ -98,6 +98,19 @@ static void nothing_to_reduce_has_defined_results(void **state)
     ry_reduce_destroy(plan);
 }
 
+static void unused_vectors_need_no_arguments(void **state)
+{
+    (void)state;
+    ry_reduce_config config = config_of("s = sum(a)");
+    config.type = RY_FIX16;
+    ry_reduce *plan = plan_of(config);
+    double result;
+    assert_ok(ry_reduce_run(plan, &(ry_reduce_args){sizeof(ry_reduce_args),
+                                                    .scalars = (const double *[]){&(double){2}}, &result}));
+    assert_same(result, 2 * N * test_ranks);
+    ry_reduce_destroy(plan);
+}
+
 static void identical_and_interleaved_vectors_are_accepted(void **state)
 {
     (void)state;
@@ -162,14 +175,19 @@ static void creation_is_agreed(void **state)
     (void)state;
     const bool bad = test_rank == test_ranks - 1;
     const ry_reduce_config good = config_of("s = sum(x)"), broken = config_of("s = sum(");
-    const ry_reduce_config other = config_of("s = max(x)");
+    const ry_reduce_config other = config_of("s = sum(x*x)"), retyped = config_of("S=SUM( x );");
     ry_reduce *plan = NULL;
     assert_fails(ry_reduce_create(test_rt, bad ? &broken : &good, &plan), RY_ERR_ARGUMENT, "column 9");
     assert_fails(ry_reduce_create(test_rt, bad ? NULL : &good, &plan), RY_ERR_ARGUMENT, "config");
     assert_fails(ry_reduce_create(test_rt, &good, bad ? NULL : &plan), RY_ERR_ARGUMENT, "plan is NULL");
     if (test_ranks > 1)
         assert_fails(ry_reduce_create(test_rt, bad ? &other : &good, &plan), RY_ERR_ARGUMENT, "same program");
+    const ry_reduce_config uninitialised = {.program = "s = sum(x)", .local = true};
+    if (bad)
+        assert_fails(ry_reduce_create(test_rt, &uninitialised, &plan), RY_ERR_ARGUMENT, "config");
     assert_null(plan);
+    plan = plan_of(bad ? retyped : good);
+    ry_reduce_destroy(plan);
 }
 
 int main(void)
@@ -178,6 +196,7 @@ int main(void)
         cmocka_unit_test(split_runs_overlap_other_collectives),
         cmocka_unit_test(device_results_feed_the_next_plan),
         cmocka_unit_test(nothing_to_reduce_has_defined_results),
+        cmocka_unit_test(unused_vectors_need_no_arguments),
         cmocka_unit_test(identical_and_interleaved_vectors_are_accepted),
         cmocka_unit_test(one_rank_s_bad_operands_fail_every_rank),
         cmocka_unit_test(creation_is_agreed),

@@ -42,6 +42,7 @@ static void programs_mean_what_they_say(void **state)
         {"let t = norm(x); s = t*t/sum(a)", 6.25},
         {"s = im(sum(b*z/b))", 6},
         {"s = re(sum(z)/sum(z))", 1},
+        {"let h = complex(1e308, 1e308); s = re(sum(h/h))", 2},
         {"s = im(sum(x))", 0},
         {"s = max(abs(z*b))/1e200", 5},
         {"s = sum(im(1 - z)) + sum(im(x))", -6},

@@ -43,5 +43,4 @@ const ryi_stream_ops ryi_cpu_stream = {
     .event_destroy = already_done,
     .event_record = already_ordered,
     .event_wait = already_ordered,
-    .event_finish = already_done,
 };

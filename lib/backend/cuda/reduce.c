@@ -105,6 +105,8 @@ static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
     launch->sites = arguments->n / program->site;
     launch->out = pass->mailbox != NULL ? (void *)pass->mailbox : arguments->results;
     for (int v = 0; v < program->vector_count && arguments->n != 0; v++) {
+        if (!program->vectors[v].read && !program->vectors[v].written)
+            continue;
         ryi_operand_word *word = &launch->operands[pass->map.vectors[v]];
         word->pointer = arguments->vectors[v];
         if (ryi_type(program->vectors[v].type)->steps != 0)

@@ -172,6 +172,7 @@ static void write_shape(const writer *w, ryi_delivery delivery, ryi_block_shape 
         {"PARTIAL_WORDS", ryi_partial_words(program->layout)},
         {"SCALAR_WORDS", 2 * (int64_t)program->scalar_count},
         {"OPERAND_WORDS", ryi_max(w->map.words, 1)},
+        {"UPDATES", ryi_program_updates(program)},
         {"HAS_RESULTS", program->result_count != 0},
         {"TO_HOST", delivery == RYI_PARTIAL_TO_HOST},
     };

@@ -66,12 +66,6 @@ static ry_status event_wait(ryi_device *device, void *event, ry_stream stream)
     return RYI_CU(cuStreamWaitEvent, stream, event, 0);
 }
 
-static ry_status event_finish(ryi_device *device, void *event)
-{
-    (void)device;
-    return RYI_CU(cuEventSynchronize, event);
-}
-
 const ryi_stream_ops ryi_cuda_stream = {
     .create = create,
     .destroy = destroy,
@@ -82,5 +76,4 @@ const ryi_stream_ops ryi_cuda_stream = {
     .event_destroy = event_destroy,
     .event_record = event_record,
     .event_wait = event_wait,
-    .event_finish = event_finish,
 };

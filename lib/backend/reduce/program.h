@@ -85,6 +85,14 @@ typedef struct ryi_program {
     ryi_node nodes[RYI_MOST_NODES];
 } ryi_program;
 
+static inline bool ryi_program_updates(const ryi_program *program)
+{
+    bool updates = false;
+    for (int v = 0; v < program->vector_count; v++)
+        updates |= program->vectors[v].written;
+    return updates;
+}
+
 static inline bool ryi_node_varies(const ryi_node *node)
 {
     return node->scope == RYI_PER_SITE || node->scope == RYI_PER_ELEMENT;

@@ -74,17 +74,15 @@ static inline void merge_warps(int first)
 static inline bool leave_and_take_ticket(int64_t *ticket, int64_t *grid, int64_t *slots)
 {
     EACH_WORD (word, RYI_HEADER_WORDS, PARTIAL_WORDS) {
-        if (word >= LOOSE) {
+        if (word >= LOOSE)
             slots[(word - LOOSE) * gridDim.x + blockIdx.x] = partials[0][word];
-            __threadfence();
-        } else if (const int64_t digit = ryi_carried(partials[0][word], partials[0][word - 1])) {
+        else if (const int64_t digit = ryi_carried(partials[0][word], partials[0][word - 1]))
             atomicAdd((uint64_t *)&grid[word], (uint64_t)digit);
-            __threadfence();
-        }
     }
     __syncthreads();
     bool last = false;
     if (threadIdx.x == 0) {
+        __threadfence();
         last = atomicInc((unsigned *)ticket, gridDim.x - 1) == gridDim.x - 1;
         if (last)
             __threadfence();
@@ -128,8 +126,12 @@ static inline bool merge_blocks(int64_t *workspace)
 static inline void mail(volatile uint64_t *mailbox)
 {
     static __shared__ int entries;
-    if (threadIdx.x == 0)
+    if (threadIdx.x == 0) {
         entries = 1;
+        /* Once the host has the results, it may read the vectors or hand them to MPI. */
+        if (UPDATES)
+            __threadfence_system();
+    }
     __syncthreads();
     EACH_WORD (word, 0, ROW_WORDS) {
         const int64_t value = partials[0][word];
