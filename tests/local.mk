@@ -9,6 +9,12 @@ tests_libsupport_la_SOURCES = tests/support/support.c tests/support/support.h
 # The default for programs that set no LDADD of their own, which are the tests.
 LDADD = tests/libsupport.la lib/libcore.la $(CMOCKA_LIBS)
 
+# Programs that tests start, and that are not tests themselves.
+test_helpers =
+EXTRA_PROGRAMS = $(test_helpers)
+check_DATA = $(test_helpers)
+CLEANFILES += $(test_helpers)
+
 if !HAVE_CMOCKA
 $(tests_libsupport_la_OBJECTS): need-cmocka
 need-cmocka:
@@ -17,6 +23,7 @@ endif
 
 include tests/base/local.mk
 include tests/binding/local.mk
+include tests/double/local.mk
 include tests/memory/local.mk
 include tests/fft/local.mk
 include tests/gemm/local.mk
@@ -24,4 +31,4 @@ include tests/reduce/local.mk
 include tests/programs/local.mk
 
 .PHONY: test-programs
-test-programs: all $(check_PROGRAMS)
+test-programs: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(test_helpers)
