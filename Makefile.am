@@ -29,7 +29,7 @@ check_PROGRAMS =
 dist_check_SCRIPTS =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy scripts/bundle scripts/bundled scripts/common.sh scripts/lint \
-	scripts/quickstart scripts/test scripts/with-mps
+	scripts/quickstart scripts/test scripts/test-mpi scripts/with-mps scripts/with-slurm
 
 dist_doc_DATA = README.md CHANGELOG.md
 EXTRA_DIST += doc

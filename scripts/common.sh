@@ -28,6 +28,16 @@ install_packages() {
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# The same as root, for packages that would start a daemon. A policy that the system already has stands.
+install_packages_without_services() (
+    policy=/usr/sbin/policy-rc.d
+    if [[ -e /etc/debian_version && ! -e $policy ]]; then
+        trap 'rm -f "$policy"' EXIT
+        install /dev/stdin "$policy" <<<$'#!/bin/sh\nexit 101'
+    fi
+    install_packages "$@"
+)
+
 build_make() {
     make -C "$build_dir" --no-print-directory -j "$(nproc)" "$@"
 }
@@ -55,12 +65,24 @@ require_build() {
     [[ -f $build_dir/Makefile ]] || die "$build_dir is not configured; run scripts/quickstart or set BUILD_DIR"
 }
 
-# Prints the values of the named variables, a word a line.
+# Usage: run_tests [VARIABLE=VALUE...]. Runs `make check` and counts the cases, with those of `extra_logs`.
+extra_logs=()
+run_tests() {
+    local logs
+    mapfile -t logs < <(make_words TEST_LOGS "$@")
+    cd "$build_dir" || return
+    rm -f "${logs[@]}"
+    # One at a time, as a test may use every core. The verdict is the tally's.
+    build_make -s -j 1 check "$@" | grep -E '^(PASS|FAIL|SKIP|ERROR): ' || true
+    "$source_dir/tests/tally" "${logs[@]}" "${extra_logs[@]}"
+}
+
+# Usage: make_words NAME... [VARIABLE=VALUE...]. Prints the values of the named variables, a word a line.
 make_words() {
-    local name references=
+    local name references='' overrides=()
     for name; do
-        references+=" \$($name)"
+        if [[ $name == *=* ]]; then overrides+=("$name"); else references+=" \$($name)"; fi
     done
     build_make -s Makefile >&2
-    build_make -s --eval "words: ; @printf '%s\\n' $references" words | sed '/^$/d'
+    build_make -s --eval "words: ; @printf '%s\\n' $references" words "${overrides[@]}" | sed '/^$/d'
 }

@@ -24,6 +24,7 @@ endif
 include tests/base/local.mk
 include tests/binding/local.mk
 include tests/double/local.mk
+include tests/launchers/local.mk
 include tests/memory/local.mk
 include tests/fft/local.mk
 include tests/gemm/local.mk

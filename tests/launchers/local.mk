@@ -1,0 +1,1 @@
+dist_check_SCRIPTS += tests/launchers/test_slurm
