@@ -1,3 +1,4 @@
 bin_PROGRAMS += drivers/info/rankyard-info
-drivers_info_rankyard_info_SOURCES = drivers/info/main.c drivers/info/report.c drivers/info/report.h
+drivers_info_rankyard_info_SOURCES = \
+	drivers/info/main.c drivers/info/picture.c drivers/info/picture.h drivers/info/report.c drivers/info/report.h
 drivers_info_rankyard_info_LDADD = lib/librankyard.la $(JANSSON_LIBS)

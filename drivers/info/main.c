@@ -1,29 +1,32 @@
 /* rankyard-info: shows where the ranks of a job run, or would run on a saved machine. */
+#include "drivers/info/picture.h"
 #include "drivers/info/report.h"
 
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { EXIT_USAGE = 2, GO_ON = -1 };
 
 typedef struct request {
     bool json, no_mpi;
-    const char *topology;
+    const char *topology, *svg;
     int ranks; /* 0 when not given. */
 } request;
 
 static void print_help(void)
 {
-    puts("Usage: rankyard-info [--json] [--no-mpi]\n"
-         "       rankyard-info [--json] --topology FILE.xml --ranks N\n"
+    puts("Usage: rankyard-info [--json] [--svg FILE] [--no-mpi]\n"
+         "       rankyard-info [--json] [--svg FILE] --topology FILE.xml --ranks N\n"
          "Shows each rank's GPU, cores, NUMA node and NIC. Start it as you would your program.\n\n"
          "  --json           one JSON object a line for each rank, in place of the table\n"
          "  --no-mpi         what is known before MPI_Init; each rank prints its own line\n"
          "  --topology FILE  place ranks on a machine saved with lstopo --of xml\n"
          "  --ranks N        how many unbound ranks to place there\n"
+         "  --svg FILE       also draw the first rank's node\n"
          "  --help           this text\n"
          "  --version        the version\n\n"
          "Environment:");
@@ -46,16 +49,21 @@ static bool read_count(const char *text, int *count)
     return *end == '\0' && value >= 1 && value <= INT_MAX;
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return a != NULL && b != NULL && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 /* GO_ON, or the exit status. */
 static int read_arguments(int argc, char **argv, request *asked)
 {
-    static const struct option flags[] = {{"json", no_argument, NULL, 'j'},
-                                          {"no-mpi", no_argument, NULL, 'n'},
-                                          {"topology", required_argument, NULL, 't'},
-                                          {"ranks", required_argument, NULL, 'r'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {"version", no_argument, NULL, 'V'},
-                                          {0}};
+    static const struct option flags[] = {
+        {"json", no_argument, NULL, 'j'},           {"no-mpi", no_argument, NULL, 'n'},
+        {"topology", required_argument, NULL, 't'}, {"ranks", required_argument, NULL, 'r'},
+        {"svg", required_argument, NULL, 's'},      {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},        {0}};
     for (int flag; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;)
         switch (flag) {
         case 'j':
@@ -66,6 +74,9 @@ static int read_arguments(int argc, char **argv, request *asked)
             break;
         case 't':
             asked->topology = optarg;
+            break;
+        case 's':
+            asked->svg = optarg;
             break;
         case 'r':
             if (!read_count(optarg, &asked->ranks))
@@ -84,6 +95,8 @@ static int read_arguments(int argc, char **argv, request *asked)
         return refuse("unexpected argument ", argv[optind]);
     if ((asked->topology != NULL) != (asked->ranks != 0))
         return refuse("--topology and --ranks go together", "");
+    if (is_same_file(asked->svg, asked->topology))
+        return refuse("--svg would overwrite the topology ", asked->topology);
     return GO_ON;
 }
 
@@ -125,15 +138,18 @@ static int show(const request *asked, bool with_mpi)
     const ry_status status =
         asked->topology != NULL ? describe_saved(asked, rows) : describe_job(with_mpi, rows);
     const json_t *first = json_array_get(rows, 0);
+    const bool has_first_rank = first != NULL && json_integer_value(json_object_get(first, "rank")) == 0;
     if (status != RY_OK)
         fprintf(stderr, "rankyard-info: %s\n", ry_error_message());
     else if (asked->json)
         report_json(rows);
     else if (first != NULL)
-        report_table(rows, json_integer_value(json_object_get(first, "rank")) == 0);
+        report_table(rows, has_first_rank);
+    const bool is_done = status == RY_OK && (asked->svg == NULL || !has_first_rank ||
+                                             picture_write(asked->svg, asked->topology, rows));
     json_decref(rows);
     if (fflush(stdout) == 0 && !ferror(stdout))
-        return status == RY_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+        return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
     perror("rankyard-info: cannot write the report");
     return EXIT_FAILURE;
 }

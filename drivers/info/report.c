@@ -14,7 +14,7 @@ static const struct {
 
 enum { COLUMNS = sizeof columns / sizeof *columns, NUMBER_BYTES = 24 };
 
-static void *checked(void *allocated)
+void *report_checked(void *allocated)
 {
     if (allocated != NULL)
         return allocated;
@@ -49,7 +49,7 @@ json_t *report_row(const ry_placement *placement, const char *host)
                   {"threads", number(placement->threads)},
                   {"pinned", json_boolean(placement->pinned)},
                   {"host", json_string(host)}};
-    json_t *row = checked(json_object());
+    json_t *row = report_checked(json_object());
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         json_object_set_new(row, fields[i].key, fields[i].value != NULL ? fields[i].value : json_null());
     return row;
@@ -62,12 +62,12 @@ void report_gather(const json_t *row, json_t *rows)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     const int bytes = (int)json_dumpb(row, NULL, 0, 0) + 1;
     MPI_Allreduce(&bytes, &longest, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
-    char *texts = checked(calloc(rank == 0 ? (size_t)size : 1, (size_t)longest));
+    char *texts = report_checked(calloc(rank == 0 ? (size_t)size : 1, (size_t)longest));
     json_dumpb(row, texts, (size_t)longest, 0);
     MPI_Gather(rank == 0 ? MPI_IN_PLACE : texts, longest, MPI_CHAR, texts, longest, MPI_CHAR, 0,
                MPI_COMM_WORLD);
     for (size_t i = 0; rank == 0 && i < (size_t)size; i++)
-        json_array_append_new(rows, checked(json_loads(texts + i * (size_t)longest, 0, NULL)));
+        json_array_append_new(rows, report_checked(json_loads(texts + i * (size_t)longest, 0, NULL)));
     free(texts);
 }
 

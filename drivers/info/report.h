@@ -7,6 +7,9 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+/* Ends the program if `allocated` is NULL. */
+void *report_checked(void *allocated);
+
 /* `host` may be NULL. */
 json_t *report_row(const ry_placement *placement, const char *host);
 

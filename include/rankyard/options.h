@@ -33,6 +33,9 @@ typedef struct ry_options {
     ry_log_level log;        /**< What is printed to stderr. */
     const char *launcher;    /**< The launcher whose variables are read. Default: the innermost. */
     ry_switch fftw_lock; /**< Whether the program's own FFTW planning takes Rankyard's lock. Default: yes. */
+    int threads_per_block;  /**< The first value of ry_get_threads_per_block. Default: 256. */
+    int abort_on_gpu_error; /**< As abort_on_error, but only for RY_ERR_DEVICE. */
+    int report;             /**< Print the rank's place and its GPU's properties to stderr at start-up. */
 } ry_options;
 
 #define RY_OPTIONS_INIT RY_SIZED(ry_options)

@@ -4,6 +4,7 @@
 
 #include <rankyard/memory.h>
 #include <rankyard/options.h>
+#include <rankyard/placement.h>
 
 #include <stdbool.h>
 
@@ -21,6 +22,7 @@ typedef struct ryi_gpu {
     char name[96];
     char pci[16]; /* As "0000:44:00.0". */
     unsigned char uuid[16];
+    bool is_mig;
 } ryi_gpu;
 
 typedef struct ryi_gpu_list {
@@ -33,6 +35,8 @@ typedef struct ryi_gpu_list {
 typedef struct ryi_device_ops {
     /* Creates no context. With no GPU the count is 0 and the error message says why. */
     ry_status (*list)(ryi_gpu_list *list);
+    /* For a GPU of that list. Creates no context. */
+    ry_status (*inspect)(int number, ry_gpu_info *info);
     /* Opens GPU `number` and makes it the calling thread's; `common` is copied. */
     ry_status (*open)(const ryi_device *common, int number, ryi_device **device);
     void (*close)(ryi_device *device);

@@ -47,6 +47,9 @@ static const option table[] = {
     {ROW(THREADS, threads, NUMBER, "a number up to 4096",
          "Host threads for Rankyard's work; 0 is the rank's share of cores."),
      .largest = MOST_THREADS},
+    {ROW(THREADS_PER_BLOCK, threads_per_block, NUMBER, "a number that the GPU allows",
+         "The block size that the program's own kernels query; 0 is 256."),
+     .largest = INT_MAX},
     {ROW(INIT_MPI, init_mpi, FLAG, "off|on",
          "Start MPI if it is not up, and end it in the last runtime_finalize.")},
     {ROW(GPU_AWARE_MPI, gpu_aware_mpi, CHOICE, "auto|on|off",
@@ -61,6 +64,9 @@ static const option table[] = {
          "Where compiled kernels and plans are kept; the default is rankyard under $XDG_CACHE_HOME or "
          "~/.cache.")},
     {ROW(ABORT_ON_ERROR, abort_on_error, FLAG, "off|on", "End the job instead of returning an error.")},
+    {ROW(ABORT_ON_GPU_ERROR, abort_on_gpu_error, FLAG, "off|on",
+         "End the job on an error from the GPU, and return the others.")},
+    {ROW(REPORT, report, FLAG, "off|on", "Print each rank's place and its GPU's properties at start-up.")},
     {ROW(LOG, log, CHOICE, "warning|none|info", "What is printed to stderr.")},
 };
 
@@ -223,6 +229,11 @@ void ryi_options_warn_unknown(const ry_options *options)
             ryi_log(options, RY_LOG_WARNING, "%.*s is not an option; rankyard-info --help lists them",
                     (int)length, *entry);
     }
+}
+
+bool ryi_options_openmp_is_sized(void)
+{
+    return variable("OMP_NUM_THREADS").length != 0;
 }
 
 void ryi_options_release(ry_options *options)

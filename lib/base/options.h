@@ -4,6 +4,8 @@
 
 #include <rankyard/options.h>
 
+#include <stdbool.h>
+
 /*
  * Fills `options` from `given` (or NULL) and the environment. It owns its strings; cache_dir stays NULL
  * only where the user has no home. Release it whatever the status.
@@ -12,6 +14,9 @@ ry_status ryi_options_resolve(const ry_options *given, ry_options *options);
 
 /* Warns of each RANKYARD_ variable that is not an option. */
 void ryi_options_warn_unknown(const ry_options *options);
+
+/* Whether the user has chosen OpenMP's thread count. */
+bool ryi_options_openmp_is_sized(void);
 
 void ryi_options_release(ry_options *options);
 

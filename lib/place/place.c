@@ -87,6 +87,18 @@ static bool are_unbound(const ryi_node *node, const ryi_resident *residents, int
     return count > 1 || ryi_set_equals(&residents[0].mask, &node->allowed);
 }
 
+static ryi_load load_of(const ryi_seat *seats, int count, int gpu)
+{
+    ryi_set busy = {0};
+    int gpu_ranks = 0;
+    for (int rank = 0; rank < count; rank++)
+        if (seats[rank].gpu >= 0) {
+            ryi_set_add(&busy, seats[rank].gpu);
+            gpu_ranks += seats[rank].gpu == gpu;
+        }
+    return (ryi_load){gpu_ranks, ryi_set_count(&busy)};
+}
+
 static ry_status seat_all(const ryi_node *node, const ryi_resident *residents, int count, bool toward_gpus,
                           ryi_seat *seats)
 {
@@ -101,6 +113,8 @@ static ry_status seat_all(const ryi_node *node, const ryi_resident *residents, i
         for (int other = 0; other < count && !unbound; other++)
             sharers += other != rank && ryi_set_meets(&seats[other].cpus, &seats[rank].cpus);
         furnish(node, rank, count, ryi_count_cores(node, &seats[rank].cpus) / sharers, &seats[rank]);
+        seats[rank].own_cpus = ryi_set_count(&seats[rank].cpus) / sharers;
+        seats[rank].load = load_of(seats, count, seats[rank].gpu);
     }
     return RY_OK;
 }
@@ -137,15 +151,18 @@ static ry_status seat_alone(const ryi_node *node, const ryi_loner *loner, int co
 {
     RYI_TRY(imagine(node, loner, count, residents));
     RYI_TRY(seat_all(node, residents, count, knows_all_gpus(node, loner), seats));
+    ryi_seat *seat = &seats[loner->local_rank % count];
+    if (loner->local_size < 0 || !knows_all_gpus(node, loner))
+        seat->load = (ryi_load){0};
     if (loner->local_size > 0 && ryi_set_equals(&loner->mask, &node->allowed))
         return RY_OK;
     /* Bound, or among an unknown number: the mask stays, and threads are kept to a fair part of the node. */
-    ryi_seat *seat = &seats[loner->local_rank % count];
     const bool is_blind =
         loner->local_size < 0 && node->gpu_count < 2 && ryi_set_equals(&loner->mask, &node->allowed);
     const int fair = is_blind ? 1 : ryi_count_cores(node, &node->allowed) / count;
     seat->cpus = loner->mask;
     seat->is_share = false;
+    seat->own_cpus = ryi_set_count(&loner->mask);
     furnish(node, loner->local_rank, count, ryi_min(fair, ryi_count_cores(node, &loner->mask)), seat);
     return RY_OK;
 }

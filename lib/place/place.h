@@ -17,10 +17,18 @@ typedef struct ryi_resident {
 /* One that may take `device`, or any of the first `gpu_count` for -1. */
 ryi_resident ryi_resident_of(const ryi_set *mask, int gpu_count, int device);
 
+/* How the node's GPUs are shared, as one rank sees it. Zeroed where it cannot know. */
+typedef struct ryi_load {
+    int gpu_ranks; /* The ranks on its GPU, itself among them. */
+    int busy_gpus; /* The GPUs that have a rank. */
+} ryi_load;
+
 typedef struct ryi_seat {
     int gpu, nic; /* Positions in the node's lists, or -1. */
     int numa;
     int threads;
+    int own_cpus; /* Its part of the hardware threads in `cpus`, which other masks may overlap. */
+    ryi_load load;
     ryi_set cpus;
     bool is_share; /* `cpus` is a share that we cut, not the launcher's mask. */
     bool is_near;  /* `cpus` holds a core of the GPU's package, or there is no GPU. */

@@ -95,7 +95,11 @@ static ry_status place_alone(const ry_options *options, ryi_survey *survey)
                              .mask = survey->mask,
                              .device = survey->device,
                              .map = is_mapped ? options->device_map : NULL};
-    return ryi_place_alone(&survey->node, &loner, &survey->seat);
+    RYI_TRY(ryi_place_alone(&survey->node, &loner, &survey->seat));
+    /* The others may hold partitions of this GPU that it cannot see. */
+    if (survey->seat.gpu >= 0 && survey->gpus.gpus[survey->seat.gpu].is_mig)
+        survey->seat.load = (ryi_load){0};
+    return RY_OK;
 }
 
 /* A rank that is already placed takes part with the device that it has. */
@@ -120,6 +124,8 @@ static ry_status decide(const ry_options *options, const ryi_comm *comm, int kep
 static bool should_pin(const ry_options *options, const ryi_survey *survey)
 {
     const ryi_seat *seat = &survey->seat;
+    if (survey->must_pin)
+        return true;
     if (!seat->is_share || options->pin == RY_OFF || ryi_set_equals(&seat->cpus, &survey->mask))
         return false;
     return options->pin == RY_ON ||
@@ -130,6 +136,7 @@ static void name_gpu(const ryi_gpu *gpu, ryi_binding *binding)
 {
     snprintf(binding->gpu, sizeof binding->gpu, "%s", gpu->pci);
     snprintf(binding->gpu_name, sizeof binding->gpu_name, "%s", gpu->name);
+    binding->is_mig = gpu->is_mig;
     char *digits = binding->gpu_uuid;
     for (size_t i = 0; i < sizeof gpu->uuid; i++)
         digits +=
@@ -140,9 +147,12 @@ static void name_gpu(const ryi_gpu *gpu, ryi_binding *binding)
 static ry_status apply(const ry_options *options, const ryi_survey *survey)
 {
     const ryi_seat *seat = &survey->seat;
+    ry_gpu_info gpu_info = {0};
+    if (seat->gpu >= 0)
+        RYI_TRY(ryi_backend_gpu()->device->inspect(seat->gpu, &gpu_info));
     bool is_pinned = process.binding.is_pinned || should_pin(options, survey);
     if (is_pinned && ryi_node_pin(&survey->node, &seat->cpus) != RY_OK) {
-        if (options->pin == RY_ON)
+        if (options->pin == RY_ON || survey->must_pin)
             return RY_ERR_LIBRARY;
         ryi_log(options, RY_LOG_WARNING, "%s", ry_error_message());
         is_pinned = false;
@@ -152,14 +162,14 @@ static ry_status apply(const ry_options *options, const ryi_survey *survey)
     ryi_binding *binding = &process.binding;
     ryi_binding_fill(binding, &survey->identity, &survey->node, seat);
     binding->is_pinned = is_pinned;
+    binding->is_far = !seat->is_near && (is_pinned || !seat->is_share);
+    binding->visible_gpus = (int)ryi_max(survey->gpus.count, survey->node.gpu_count);
+    binding->gpu_info = gpu_info;
     if (seat->gpu >= 0)
         name_gpu(&survey->gpus.gpus[seat->gpu], binding);
     process.is_placed = true;
     process.sought_gpu = options->backend != RY_BACKEND_CPU;
     process.launch_mask = survey->mask;
-    ryi_log(options, RY_LOG_INFO, "rank %d (%s): GPU %s %s, CPUs %s%s, NUMA node %d", survey->identity.rank,
-            survey->identity.launcher, seat->gpu >= 0 ? binding->gpu : "none", binding->gpu_name,
-            binding->cpus, is_pinned ? " (pinned)" : "", binding->numa);
     return RY_OK;
 }
 
@@ -176,6 +186,7 @@ static ry_status adopt(const ry_options *options, const ryi_survey *survey, ryi_
                 asked, binding->device);
     if (options->backend == RY_BACKEND_CPU) {
         binding->device = -1;
+        binding->is_mig = false;
         binding->gpu[0] = binding->gpu_name[0] = binding->gpu_uuid[0] = '\0';
     }
     binding->threads =
@@ -204,17 +215,21 @@ static ry_status place_once(const ry_options *options, const ryi_comm *comm, ryi
     if (!all_settled)
         RYI_TRY(decide(options, comm, kept_device, survey));
     pthread_mutex_lock(&process.lock);
-    ry_status status = is_settled(options) ? RY_OK : apply(options, survey);
+    ry_status status = RY_OK;
+    if (survey->must_pin && process.is_placed)
+        status = RYI_FAIL(RY_ERR_STATE, "the process has been placed already");
+    else if (!is_settled(options))
+        status = apply(options, survey);
     if (status == RY_OK)
         status = adopt(options, survey, binding);
     pthread_mutex_unlock(&process.lock);
     return status;
 }
 
-ry_status ryi_bind(const ry_options *options, const ryi_comm *comm, ry_status status, int *world_rank,
-                   ryi_binding *binding)
+static ry_status bind_rank(const ry_options *options, const ryi_comm *comm, bool must_pin, ry_status status,
+                           int *world_rank, ryi_binding *binding)
 {
-    ryi_survey survey = {.identity.rank = -1, .gpus.current = -1};
+    ryi_survey survey = {.identity.rank = -1, .gpus.current = -1, .must_pin = must_pin};
     if (status == RY_OK)
         status = read_rank(options, comm->size != 0, &survey);
     if (status == RY_OK) {
@@ -231,4 +246,16 @@ ry_status ryi_bind(const ry_options *options, const ryi_comm *comm, ry_status st
     ryi_node_release(&survey.node);
     free(survey.gpus.gpus);
     return status;
+}
+
+ry_status ryi_bind(const ry_options *options, const ryi_comm *comm, ry_status status, int *world_rank,
+                   ryi_binding *binding)
+{
+    return bind_rank(options, comm, false, status, world_rank, binding);
+}
+
+ry_status ryi_bind_and_pin(const ry_options *options, ryi_binding *binding)
+{
+    int world_rank;
+    return bind_rank(options, &(ryi_comm){0}, true, RY_OK, &world_rank, binding);
 }

@@ -12,7 +12,11 @@ typedef struct ryi_binding {
     ryi_identity identity;
     int device; /* -1 on the CPU back end. */
     int threads, numa;
-    bool is_pinned;
+    int own_cpus, visible_gpus;
+    ryi_load load;
+    bool is_pinned, is_mig;
+    bool is_far; /* Confined to cores that are all on another socket than its GPU. */
+    ry_gpu_info gpu_info;
     char gpu[RYI_PCI_BYTES], gpu_name[RYI_NAME_BYTES], gpu_uuid[40], nic[RYI_NAME_BYTES];
     char cpus[RYI_SET_TEXT_BYTES];
 } ryi_binding;
@@ -24,6 +28,7 @@ typedef struct ryi_survey {
     int device;        /* The one that it must take, or -1. */
     ryi_node node;
     ryi_set mask;
+    bool must_pin;
     ryi_seat seat; /* Here `gpu` is a device number, not a position in `node`. */
 } ryi_survey;
 
@@ -34,6 +39,18 @@ typedef struct ryi_survey {
  */
 ry_status ryi_bind(const ry_options *options, const ryi_comm *comm, ry_status status, int *world_rank,
                    ryi_binding *binding);
+
+/* Places a process that has no place yet, alone, and pins it even to a mask that is not a share. */
+ry_status ryi_bind_and_pin(const ry_options *options, ryi_binding *binding);
+
+/* Warns of a slow placement, once for the job. Collective over `comm` if that is open. */
+ry_status ryi_advise(const ry_options *options, const ryi_comm *comm, const ryi_binding *binding);
+
+/* Prints the rank's place and its GPU's properties, as far as the options ask. */
+void ryi_binding_report(const ry_options *options, const ryi_binding *binding);
+
+/* Sets the value of ry_get_threads_per_block; `name` is what a refusal calls it. */
+ry_status ryi_set_block_size(ry_runtime *rt, const char *name, int threads);
 
 /* The launcher's story, checked against MPI and completed from it when `with_mpi`. */
 ry_status ryi_identify(const ry_options *options, bool with_mpi, ryi_identity *identity);

@@ -42,7 +42,8 @@ ry_status ryi_call_end(const ryi_call *call, ry_status status)
         ryi_error_set("%s on rank %d: %s", call->name, rt->world_rank, ry_error_message());
     else
         ryi_error_set("%s: %s", call->name, ry_error_message());
-    if (rt != NULL && rt->options.abort_on_error) {
+    if (rt != NULL &&
+        (rt->options.abort_on_error || (rt->options.abort_on_gpu_error && status == RY_ERR_DEVICE))) {
         fprintf(stderr, "rankyard: %s\n", ry_error_message());
         end_job();
     }

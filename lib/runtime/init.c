@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { DEFAULT_BLOCK_SIZE = 256 };
+
 /* MPI that a runtime started ends with the last runtime. */
 static struct {
     pthread_mutex_t lock;
@@ -80,9 +82,15 @@ static ry_status start(ry_runtime *rt, const ry_options *options, bool has_outpu
         status = has_output ? allocate(rt) : RYI_FAIL(RY_ERR_ARGUMENT, "rt is NULL");
     RYI_TRY(join_mpi(rt));
     status = ryi_bind(&rt->options, &rt->comm, status, &rt->world_rank, rt->binding);
+    const int block_size = rt->options.threads_per_block;
+    if (status == RY_OK && ryi_set_block_size(rt, "RANKYARD_THREADS_PER_BLOCK",
+                                              block_size != 0 ? block_size : DEFAULT_BLOCK_SIZE) != RY_OK)
+        status = RY_ERR_OPTION;
     if (status == RY_OK)
         status = open_devices(rt);
-    return ryi_comm_agree(&rt->comm, status);
+    RYI_TRY(ryi_comm_agree(&rt->comm, status));
+    ryi_binding_report(&rt->options, rt->binding);
+    return ryi_advise(&rt->options, &rt->comm, rt->binding);
 }
 
 ry_status runtime_init(MPI_Comm comm, const ry_options *options, ry_runtime **rt)
@@ -154,7 +162,9 @@ static ry_status join_late(ry_runtime *rt)
     int size;
     RYI_TRY(RYI_MPI(MPI_Comm_size, MPI_COMM_WORLD, &size));
     RYI_TRY(ryi_comm_open(rt->user_comm, &rt->comm));
-    const ry_status status = ryi_comm_agree(&rt->comm, ryi_identity_check(&rt->binding->identity, size));
+    ry_status status = ryi_comm_agree(&rt->comm, ryi_identity_check(&rt->binding->identity, size));
+    if (status == RY_OK)
+        status = ryi_advise(&rt->options, &rt->comm, rt->binding);
     if (status != RY_OK)
         ryi_comm_close(&rt->comm);
     return status;

@@ -1,6 +1,6 @@
 lib_libcore_la_SOURCES += \
 	lib/runtime/bind.c lib/runtime/binding.h lib/runtime/call.c lib/runtime/call.h lib/runtime/init.c \
-	lib/runtime/neighbours.c lib/runtime/placement.c lib/runtime/runtime.h
+	lib/runtime/advice.c lib/runtime/machine.c lib/runtime/neighbours.c lib/runtime/placement.c lib/runtime/runtime.h
 
 lib_libcore_la_SOURCES += lib/runtime/plans.c lib/runtime/plans.h
 

@@ -17,8 +17,12 @@ struct ry_preview {
 void ryi_binding_fill(ryi_binding *binding, const ryi_identity *identity, const ryi_node *node,
                       const ryi_seat *seat)
 {
-    *binding = (ryi_binding){
-        .identity = *identity, .device = seat->gpu, .threads = seat->threads, .numa = seat->numa};
+    *binding = (ryi_binding){.identity = *identity,
+                             .device = seat->gpu,
+                             .threads = seat->threads,
+                             .numa = seat->numa,
+                             .own_cpus = seat->own_cpus,
+                             .load = seat->load};
     ryi_set_format(&seat->cpus, binding->cpus);
     if (seat->nic >= 0)
         snprintf(binding->nic, sizeof binding->nic, "%s", node->nics[seat->nic].name);
@@ -45,7 +49,8 @@ static ry_status publish(const ryi_binding *binding, ry_placement *placement)
                                .pinned = binding->is_pinned,
                                .threads = binding->threads,
                                .numa = binding->numa,
-                               .nic = or_null(binding->nic)};
+                               .nic = or_null(binding->nic),
+                               .mig = binding->is_mig};
     return ryi_struct_write(placement, &ours, sizeof ours, "placement");
 }
 
@@ -57,6 +62,38 @@ ry_status ry_get_placement(const ry_runtime *rt, ry_placement *placement)
 int ry_get_device(const ry_runtime *rt)
 {
     return rt != NULL ? rt->binding->device : -1;
+}
+
+static ry_status publish_gpu(const ryi_binding *binding, ry_gpu_info *info)
+{
+    if (binding->device < 0)
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "the runtime is on the CPU back end");
+    return ryi_struct_write(info, &binding->gpu_info, sizeof binding->gpu_info, "info");
+}
+
+ry_status ry_get_gpu_info(const ry_runtime *rt, ry_gpu_info *info)
+{
+    RYI_RETURN_CALL(publish_gpu(rt->binding, info));
+}
+
+int ry_get_threads_per_block(const ry_runtime *rt)
+{
+    return rt != NULL ? rt->threads_per_block : 0;
+}
+
+ry_status ryi_set_block_size(ry_runtime *rt, const char *name, int threads)
+{
+    /* The host keeps the usual limit of a GPU, so that a bad value shows on a laptop too. */
+    const int most = rt->binding->device >= 0 ? rt->binding->gpu_info.max_threads_per_block : 1024;
+    RYI_REQUIRE(threads >= 1 && threads <= most, "%s is %d; this device takes from 1 to %d threads per block",
+                name, threads, most);
+    rt->threads_per_block = threads;
+    return RY_OK;
+}
+
+ry_status ry_set_threads_per_block(ry_runtime *rt, int threads)
+{
+    RYI_RETURN_CALL(ryi_set_block_size(rt, "threads", threads));
 }
 
 ry_status ry_attach_thread(const ry_runtime *rt)
@@ -85,6 +122,28 @@ ry_status ry_world_rank(int *rank)
 {
     const ryi_call call = ryi_call_begin(NULL, __func__);
     return ryi_call_end(&call, world_rank(rank));
+}
+
+static ry_status pin_process(const ry_options *options, ry_placement *placement)
+{
+    /* Written once: a process cannot be placed twice. */
+    static ryi_binding binding;
+    RYI_TRY(ryi_struct_read(&(ry_placement){0}, sizeof *placement, placement, "placement"));
+    RYI_TRY(ryi_bind_and_pin(options, &binding));
+    ryi_binding_report(options, &binding);
+    RYI_TRY(ryi_advise(options, &(ryi_comm){0}, &binding));
+    return publish(&binding, placement);
+}
+
+ry_status ry_pin_process(const ry_options *options, ry_placement *placement)
+{
+    const ryi_call call = ryi_call_begin(NULL, __func__);
+    ry_options resolved;
+    ry_status status = ryi_options_resolve(options, &resolved);
+    if (status == RY_OK)
+        status = pin_process(&resolved, placement);
+    ryi_options_release(&resolved);
+    return ryi_call_end(&call, status);
 }
 
 static ry_status seat_preview(const ry_options *options, const ryi_node *node, ryi_resident *residents,

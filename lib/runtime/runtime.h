@@ -23,6 +23,7 @@ struct ry_runtime {
     ryi_plan_cache plans;
     pthread_key_t stream; /* Each thread's stream for one-line calls. */
     bool has_stream_key;
+    atomic_int threads_per_block;
     atomic_bool in_collective;
     atomic_int references; /* The caller's, and one for each of its live plans. */
 };

@@ -43,7 +43,7 @@ typedef struct ryi_node {
 /* This machine, with no GPUs yet. `sysfs` is "/sys", and outlives the node. */
 ry_status ryi_node_load_live(ryi_node *node, const char *sysfs);
 
-/* A file from `lstopo --of xml`, with its GPUs of any vendor in PCI order. */
+/* A file from `lstopo --of xml`, with its GPUs of any vendor in PCI order. NULL scans this machine. */
 ry_status ryi_node_load_saved(ryi_node *node, const char *path);
 
 void ryi_node_release(ryi_node *node);

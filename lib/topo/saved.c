@@ -1,4 +1,4 @@
-/* A machine saved by lstopo. */
+/* A machine saved by lstopo, or this one scanned as lstopo would. */
 #include "base/size.h"
 #include "topo/discover.h"
 
@@ -70,12 +70,16 @@ static ry_status insert_gpu(ryi_node *node, hwloc_obj_t device)
 
 ry_status ryi_node_load_saved(ryi_node *node, const char *path)
 {
-    RYI_REQUIRE(access(path, R_OK) == 0, "cannot read the topology \"%s\": %s", path, strerror(errno));
+    RYI_REQUIRE(path == NULL || access(path, R_OK) == 0, "cannot read the topology \"%s\": %s", path,
+                strerror(errno));
     RYI_TRY(ryi_node_begin(node));
     hwloc_topology_t topology = node->topology;
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
-    RYI_REQUIRE(hwloc_topology_set_xml(topology, path) == 0 && hwloc_topology_load(topology) == 0,
+    if (path == NULL && hwloc_topology_load(topology) != 0)
+        return RYI_FAIL(RY_ERR_LIBRARY, "hwloc_topology_load failed: %s", strerror(errno));
+    RYI_REQUIRE(path == NULL ||
+                    (hwloc_topology_set_xml(topology, path) == 0 && hwloc_topology_load(topology) == 0),
                 "\"%s\" is not a topology that this hwloc can read; save one with lstopo --of xml", path);
     RYI_TRY(ryi_node_read_cores(node));
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device)) != NULL;)

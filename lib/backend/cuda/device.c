@@ -22,6 +22,8 @@ static ry_status describe(int number, CUdevice chosen, ryi_gpu_list *list)
     memcpy(gpu->uuid, uuid.bytes, sizeof gpu->uuid);
     for (char *digit = gpu->pci; *digit != '\0'; digit++)
         *digit = (char)tolower((unsigned char)*digit);
+    /* The driver names a partition as "NVIDIA A100-SXM4-40GB MIG 1g.5gb". */
+    gpu->is_mig = strstr(gpu->name, " MIG ") != NULL;
     if (handle == chosen)
         list->current = number;
     return RY_OK;
@@ -53,6 +55,34 @@ static ry_status list_gpus(ryi_gpu_list *list)
     return RY_OK;
 }
 
+static ry_status inspect(int number, ry_gpu_info *info)
+{
+    /* CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which early CUDA 12 headers and drivers lack. */
+    const CUdevice_attribute mps_enabled = (CUdevice_attribute)133;
+    int major = 0, minor = 0;
+    const struct {
+        CUdevice_attribute name;
+        int *value;
+    } attributes[] = {{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
+                      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+                      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &info->multiprocessors},
+                      {CU_DEVICE_ATTRIBUTE_WARP_SIZE, &info->warp_size},
+                      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &info->max_threads_per_block},
+                      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &info->shared_bytes_per_block},
+                      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &info->l2_bytes},
+                      {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, &info->managed_memory}};
+    CUdevice handle;
+    RYI_TRY(RYI_CU(cuDriverGetVersion, &info->driver_version));
+    RYI_TRY(RYI_CU(cuDeviceGet, &handle, number));
+    RYI_TRY(RYI_CU(cuDeviceTotalMem, &info->memory_bytes, handle));
+    for (size_t i = 0; i < RYI_COUNT(attributes); i++)
+        RYI_TRY(RYI_CU(cuDeviceGetAttribute, attributes[i].value, attributes[i].name, handle));
+    info->architecture = 10 * major + minor;
+    if (ryi_driver.cuDeviceGetAttribute(&info->mps, mps_enabled, handle) != CUDA_SUCCESS)
+        info->mps = -1;
+    return RY_OK;
+}
+
 /*
  * Uses the program's context if it has one on this GPU, else the primary one. That is never released:
  * the program may hold memory and streams in it, and the last release would destroy them.
@@ -69,14 +99,12 @@ static ry_status share_context(ryi_cuda *cuda)
 
 static ry_status start(ryi_cuda *cuda)
 {
-    int major, minor;
-    RYI_TRY(RYI_CU(cuDriverGetVersion, &cuda->driver_version));
+    ry_gpu_info info;
+    RYI_TRY(inspect(cuda->number, &info));
     RYI_TRY(RYI_CU(cuDeviceGet, &cuda->handle, cuda->number));
-    RYI_TRY(RYI_CU(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, cuda->handle));
-    RYI_TRY(RYI_CU(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, cuda->handle));
-    RYI_TRY(RYI_CU(cuDeviceGetAttribute, &cuda->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
-                   cuda->handle));
-    cuda->architecture = 10 * major + minor;
+    cuda->driver_version = info.driver_version;
+    cuda->multiprocessors = info.multiprocessors;
+    cuda->architecture = info.architecture;
     return share_context(cuda);
 }
 
@@ -134,6 +162,7 @@ static ry_status preload(ryi_device *device)
 
 static const ryi_device_ops device_ops = {
     .list = list_gpus,
+    .inspect = inspect,
     .open = open_gpu,
     .close = close_gpu,
     .enter = enter,
