@@ -17,11 +17,10 @@ enum {
     CARDS_ACROSS = 2,
     CHIP = 32, /* A rank's number on its colour. */
     CHIPS_ACROSS = 3,
+    MOST_CHIPS = 12,
     SOCKET_X = 2 * GAP,
     BAND_X = SOCKET_X + GAP,
-    CORES_X = BAND_X + 72,
-    CARDS_X = CORES_X + CORES_ACROSS * CORE + GAP,
-    WIDTH = CARDS_X + CARDS_ACROSS * (CARD + GAP) + BAND_X
+    CORES_X = BAND_X + 72
 };
 
 typedef struct scene {
@@ -29,6 +28,7 @@ typedef struct scene {
     ry_part *parts;
     int count;
     json_t *ranks;
+    int cards_x, width;
 } scene;
 
 static const char *text_of(const json_t *rank, const char *key)
@@ -146,7 +146,8 @@ static void draw_core(const scene *view, const ry_part *core, int x, int y)
 static int draw_card(const scene *view, const ry_part *card, int x, int y)
 {
     json_t *users = users_of(view, card);
-    const int count = (int)json_array_size(users), lines = (count + CHIPS_ACROSS - 1) / CHIPS_ACROSS;
+    const int all = (int)json_array_size(users), count = all <= MOST_CHIPS ? all : 0;
+    const int lines = (count + CHIPS_ACROSS - 1) / CHIPS_ACROSS;
     const int height = (lines > 1 ? lines : 1) * LINE + LINE + 2;
     const bool is_gpu = card->kind == RY_PART_GPU, is_named = strcmp(card->name, card->pci) != 0;
     box(view, is_gpu ? "gpu" : "nic", is_gpu ? "#f0f9ec" : "#f1f4fd", x, y, CARD, height);
@@ -157,8 +158,10 @@ static int draw_card(const scene *view, const ry_part *card, int x, int y)
     for (int i = 0; i < count; i++)
         chip(view, json_array_get(users, (size_t)i), chips_x + i % CHIPS_ACROSS * CHIP,
              y + LINE + 1 + i / CHIPS_ACROSS * LINE);
-    if (count == 0)
+    if (all == 0)
         label(view, "note", chips_x, y + 36, 6, "unused");
+    else if (count == 0)
+        numbered(view, "note", chips_x, y + 36, "ranks: ", all);
     json_decref(users);
     return y + height + GAP;
 }
@@ -168,22 +171,34 @@ static bool is_beside(const ry_part *part, const ry_part *other)
     return part->socket == other->socket && part->numa == other->numa;
 }
 
+/* Rows of equal length show a NUMA node's halves and quarters. */
+static int cores_across(const scene *view, const ry_part *first)
+{
+    int cores = 0;
+    for (const ry_part *part = first; part < view->parts + view->count; part++)
+        cores += part->kind == RY_PART_CORE && is_beside(part, first);
+    const int rows = (cores + CORES_ACROSS - 1) / CORES_ACROSS;
+    return rows > 0 ? (cores + rows - 1) / rows : 1;
+}
+
 /* The parts that share a NUMA node with `first`. A card goes in the shorter column. */
 static int draw_band(const scene *view, const ry_part *first, int top)
 {
+    const int across = cores_across(view, first);
     int cores = 0, bottom = top, columns[CARDS_ACROSS] = {top + GAP, top + GAP};
     if (first->numa >= 0)
         numbered(view, "body", BAND_X + GAP, top + GAP + 20, "NUMA ", first->numa);
     for (const ry_part *part = first; part < view->parts + view->count; part++) {
         if (!is_beside(part, first))
             continue;
-        int y = top + GAP + cores / CORES_ACROSS * CORE;
+        int y = top + GAP + cores / across * CORE;
         if (part->kind == RY_PART_CORE) {
-            draw_core(view, part, CORES_X + cores++ % CORES_ACROSS * CORE, y);
+            draw_core(view, part, CORES_X + cores++ % across * CORE, y);
             y += CORE + GAP / 2;
         } else {
             const int column = columns[1] < columns[0];
-            y = columns[column] = draw_card(view, part, CARDS_X + column * (CARD + GAP), columns[column]);
+            y = columns[column] =
+                draw_card(view, part, view->cards_x + column * (CARD + GAP), columns[column]);
         }
         bottom = y > bottom ? y : bottom;
     }
@@ -192,7 +207,9 @@ static int draw_band(const scene *view, const ry_part *first, int top)
 
 static scene measuring(const scene *view)
 {
-    return (scene){NULL, view->parts, view->count, view->ranks};
+    scene ruler = *view;
+    ruler.svg = NULL;
+    return ruler;
 }
 
 static bool opens_group(const scene *view, const ry_part *part, bool by_numa)
@@ -213,7 +230,7 @@ static int draw_socket(const scene *view, const ry_part *first, int y)
     y += LINE + GAP / 2;
     for (const ry_part *part = first; part < view->parts + view->count; part++)
         if (part->socket == first->socket && opens_group(view, part, true)) {
-            box(view, "plain", "#fff", BAND_X, y, WIDTH - 2 * BAND_X, draw_band(&ruler, part, y) - y);
+            box(view, "plain", "#fff", BAND_X, y, view->width - 2 * BAND_X, draw_band(&ruler, part, y) - y);
             y = draw_band(view, part, y) + GAP;
         }
     return y;
@@ -225,7 +242,7 @@ static int draw_table(const scene *view, int y)
         const char *heading, *key;
         int x, room;
     } columns[] = {
-        {"GPU", "gpu", CORES_X, 16}, {"NIC", "nic", CORES_X + 130, 16}, {"CPUs", "cpus", CORES_X + 260, 80}};
+        {"GPU", "gpu", CORES_X, 16}, {"NIC", "nic", CORES_X + 130, 16}, {"CPUs", "cpus", CORES_X + 260, 52}};
     const size_t count = sizeof columns / sizeof *columns;
     label(view, "name", BAND_X, y + 14, 4, "Rank");
     for (size_t j = 0; j < count; j++)
@@ -243,13 +260,14 @@ static int draw_table(const scene *view, int y)
 static int draw_node(const scene *view, const char *title)
 {
     const scene ruler = measuring(view);
-    label(view, "title", SOCKET_X, 28, 80, title);
+    label(view, "title", SOCKET_X, 28, 56, title);
     label(view, "note", SOCKET_X, 47, 120,
           "Each square is a core, with its rank (or \u00d7 how many share it) above its first CPU number.");
     int y = 58;
     for (const ry_part *part = view->parts; part < view->parts + view->count; part++)
         if (opens_group(view, part, false)) {
-            box(view, "core", "#e9ecef", SOCKET_X, y, WIDTH - 2 * SOCKET_X, draw_socket(&ruler, part, y) - y);
+            box(view, "core", "#e9ecef", SOCKET_X, y, view->width - 2 * SOCKET_X,
+                draw_socket(&ruler, part, y) - y);
             y = draw_socket(view, part, y) + GAP;
         }
     return draw_table(view, y + GAP);
@@ -257,6 +275,12 @@ static int draw_node(const scene *view, const char *title)
 
 static bool write_file(const char *path, scene *view, const char *title)
 {
+    int widest = 4;
+    for (const ry_part *part = view->parts; part < view->parts + view->count; part++)
+        if (opens_group(view, part, true) && cores_across(view, part) > widest)
+            widest = cores_across(view, part);
+    view->cards_x = CORES_X + widest * CORE + GAP;
+    view->width = view->cards_x + CARDS_ACROSS * (CARD + GAP) + BAND_X;
     const int height = draw_node(view, title);
     view->svg = fopen(path, "w");
     if (view->svg == NULL)
@@ -268,8 +292,8 @@ static bool write_file(const char *path, scene *view, const char *title)
             ".rank, .cpu { text-anchor: middle } .cpu { font-size: 9px } .note, .cpu { fill: #495057 }\n"
             ".core { stroke: #adb5bd } .gpu { stroke: #3f8f29; stroke-width: 2 } .nic { stroke: #5468c4 }\n"
             "</style>\n",
-            WIDTH, height, WIDTH, height);
-    box(view, "plain", "#fff", 0, 0, WIDTH, height);
+            view->width, height, view->width, height);
+    box(view, "plain", "#fff", 0, 0, view->width, height);
     draw_node(view, title);
     fputs("</svg>\n", view->svg);
     const bool is_written = !ferror(view->svg);

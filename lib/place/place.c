@@ -5,6 +5,11 @@
 #include <limits.h>
 #include <stdlib.h>
 
+static bool is_near(const ryi_node *node, int gpu, const ryi_set *cpus)
+{
+    return gpu < 0 || ryi_card_distance(&node->gpus[gpu], cpus) != RYI_FAR;
+}
+
 static int shared_bridges(const ryi_card *a, const ryi_card *b)
 {
     int bridges = 0;
@@ -57,7 +62,7 @@ static void furnish(const ryi_node *node, int local_rank, int count, int64_t cor
     const ryi_card *gpu = seat->gpu >= 0 ? &node->gpus[seat->gpu] : NULL;
     seat->nic = nearest_nic(node, gpu, &seat->cpus, local_rank);
     seat->numa = nearest_numa(node, gpu, &seat->cpus);
-    seat->is_near = gpu == NULL || ryi_card_distance(gpu, &seat->cpus) != RYI_FAR;
+    seat->is_near = is_near(node, seat->gpu, &seat->cpus);
     seat->threads = (int)ryi_max(1, node->cpu_quota > 0 ? ryi_min(cores, node->cpu_quota / count) : cores);
 }
 
@@ -114,6 +119,7 @@ static ry_status seat_all(const ryi_node *node, const ryi_resident *residents, i
             sharers += other != rank && ryi_set_meets(&seats[other].cpus, &seats[rank].cpus);
         furnish(node, rank, count, ryi_count_cores(node, &seats[rank].cpus) / sharers, &seats[rank]);
         seats[rank].own_cpus = ryi_set_count(&seats[rank].cpus) / sharers;
+        seats[rank].is_mask_near = is_near(node, seats[rank].gpu, &residents[rank].mask);
         seats[rank].load = load_of(seats, count, seats[rank].gpu);
     }
     return RY_OK;
@@ -162,6 +168,7 @@ static ry_status seat_alone(const ryi_node *node, const ryi_loner *loner, int co
     const int fair = is_blind ? 1 : ryi_count_cores(node, &node->allowed) / count;
     seat->cpus = loner->mask;
     seat->is_share = false;
+    seat->is_mask_near = is_near(node, seat->gpu, &loner->mask);
     seat->own_cpus = ryi_set_count(&loner->mask);
     furnish(node, loner->local_rank, count, ryi_min(fair, ryi_count_cores(node, &loner->mask)), seat);
     return RY_OK;

@@ -30,8 +30,9 @@ typedef struct ryi_seat {
     int own_cpus; /* Its part of the hardware threads in `cpus`, which other masks may overlap. */
     ryi_load load;
     ryi_set cpus;
-    bool is_share; /* `cpus` is a share that we cut, not the launcher's mask. */
-    bool is_near;  /* `cpus` holds a core of the GPU's package, or there is no GPU. */
+    bool is_share;     /* `cpus` is a share that we cut, not the launcher's mask. */
+    bool is_near;      /* `cpus` holds a core of the GPU's package, or there is no GPU. */
+    bool is_mask_near; /* The same for the launcher's mask. */
 } ryi_seat;
 
 /* Refuses a count of ranks that is past the limit. */

@@ -37,6 +37,7 @@ void ryi_binding_report(const ry_options *options, const ryi_binding *binding)
             binding->is_pinned ? "pinned to " : "", binding->cpus);
     if (!options->report || binding->device < 0)
         return;
+    const char *mps = gpu->mps > 0 ? "on" : "off";
     ryi_log(
         &asked, RY_LOG_INFO,
         "rank %d: device %d, %s, UUID %s, compute capability %d.%d, %zu MiB, %d multiprocessors, L2 %d KiB, "
@@ -45,8 +46,7 @@ void ryi_binding_report(const ry_options *options, const ryi_binding *binding)
         rank, binding->device, binding->gpu_name, binding->gpu_uuid, gpu->architecture / 10,
         gpu->architecture % 10, gpu->memory_bytes >> 20, gpu->multiprocessors, gpu->l2_bytes / 1024,
         gpu->warp_size, gpu->max_threads_per_block, gpu->shared_bytes_per_block / 1024,
-        gpu->managed_memory ? "yes" : "no",
-        (const char *[]){"off", "on", "unknown"}[gpu->mps < 0 ? 2 : gpu->mps > 0], gpu->driver_version / 1000,
+        gpu->managed_memory ? "yes" : "no", gpu->mps < 0 ? "unknown" : mps, gpu->driver_version / 1000,
         gpu->driver_version % 1000 / 10);
 }
 
@@ -66,31 +66,33 @@ static bool has_trouble(const review *mine, trouble which)
 static void warn(const review *mine, trouble which)
 {
     const ryi_binding *binding = mine->binding;
+    /* Hidden GPUs may be another job's, so they are not called idle. */
+    const bool hides_gpus = binding->installed_gpus > ryi_max(binding->visible_gpus, mine->load.busy_gpus);
     if (which == IDLE_GPU)
         ryi_log(mine->options, RY_LOG_WARNING,
-                "%d ranks share the GPU of rank %d (%s) while another on its node is idle; let every rank "
-                "see all "
-                "GPUs (CUDA_VISIBLE_DEVICES), and leave the choice to Rankyard or spread RANKYARD_DEVICE_MAP",
+                "%d ranks share the GPU of rank %d (%s) while another on its node is idle; "
+                "let every rank see all GPUs (CUDA_VISIBLE_DEVICES), and leave the choice to Rankyard "
+                "or spread RANKYARD_DEVICE_MAP",
                 mine->load.gpu_ranks, mine->rank, binding->gpu);
     else if (which == NO_MPS)
-        ryi_log(
-            mine->options, RY_LOG_WARNING,
-            "%d ranks share the GPU of rank %d (%s) without MPS, so they take turns, which can make small "
-            "steps 50 times slower; start nvidia-cuda-mps-control -d on each node, or give each rank a GPU",
-            mine->load.gpu_ranks, mine->rank, binding->gpu);
+        ryi_log(mine->options, RY_LOG_WARNING,
+                "%d ranks share the GPU of rank %d (%s) without MPS, so they take turns, "
+                "which can make small steps 50 times slower; "
+                "start nvidia-cuda-mps-control -d on each node, or give each rank a GPU%s",
+                mine->load.gpu_ranks, mine->rank, binding->gpu,
+                hides_gpus ? " (the node has more, which the launcher or CUDA_VISIBLE_DEVICES hides)" : "");
     else if (which == FAR_GPU)
-        ryi_log(
-            mine->options, RY_LOG_WARNING,
-            "rank %d is bound to CPUs %.200s, on another socket than its GPU (%s); bind it near the GPU, or "
-            "leave it unbound (mpirun --bind-to none, srun --cpu-bind=none) for Rankyard to place",
-            mine->rank, binding->cpus, binding->gpu);
+        ryi_log(mine->options, RY_LOG_WARNING,
+                "rank %d is bound to CPUs %.200s, on another socket than its GPU (%s); "
+                "bind it near the GPU, or leave it for Rankyard to place "
+                "(mpirun --bind-to none, srun --cpu-bind=none)",
+                mine->rank, binding->cpus, binding->gpu);
     else
-        ryi_log(
-            mine->options, RY_LOG_WARNING,
-            "rank %d has %d threads but its part of CPUs %.200s has room for %d; lower %s, or give each rank "
-            "more cores (mpirun --bind-to none, srun --cpus-per-task)",
-            mine->rank, mine->threads, binding->cpus, (int)ryi_max(1, binding->own_cpus),
-            mine->threads == mine->options->threads ? "RANKYARD_THREADS" : "OMP_NUM_THREADS");
+        ryi_log(mine->options, RY_LOG_WARNING,
+                "rank %d has %d threads, but its part of CPUs %.200s has room for %d; lower %s, "
+                "or give each rank more cores (mpirun --bind-to none, srun --cpus-per-task)",
+                mine->rank, mine->threads, binding->cpus, (int)ryi_max(1, binding->own_cpus),
+                mine->threads == mine->options->threads ? "RANKYARD_THREADS" : "OMP_NUM_THREADS");
 }
 
 /* Empty for a rank with no GPU. */

@@ -162,8 +162,9 @@ static ry_status apply(const ry_options *options, const ryi_survey *survey)
     ryi_binding *binding = &process.binding;
     ryi_binding_fill(binding, &survey->identity, &survey->node, seat);
     binding->is_pinned = is_pinned;
-    binding->is_far = !seat->is_near && (is_pinned || !seat->is_share);
+    binding->is_far = is_pinned ? !seat->is_near : !seat->is_mask_near;
     binding->visible_gpus = (int)ryi_max(survey->gpus.count, survey->node.gpu_count);
+    binding->installed_gpus = survey->node.installed_gpus;
     binding->gpu_info = gpu_info;
     if (seat->gpu >= 0)
         name_gpu(&survey->gpus.gpus[seat->gpu], binding);

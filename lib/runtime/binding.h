@@ -12,7 +12,7 @@ typedef struct ryi_binding {
     ryi_identity identity;
     int device; /* -1 on the CPU back end. */
     int threads, numa;
-    int own_cpus, visible_gpus;
+    int own_cpus, visible_gpus, installed_gpus;
     ryi_load load;
     bool is_pinned, is_mig;
     bool is_far; /* Confined to cores that are all on another socket than its GPU. */

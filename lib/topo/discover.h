@@ -15,6 +15,9 @@ typedef struct ryi_nic_kind {
 /* Creates node->topology, ready to be configured. */
 ry_status ryi_node_begin(ryi_node *node);
 
+/* Loads the configured topology as this machine's. */
+ry_status ryi_node_load_here(ryi_node *node);
+
 /* Takes the cores from the loaded topology. */
 ry_status ryi_node_read_cores(ryi_node *node);
 

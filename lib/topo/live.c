@@ -33,8 +33,7 @@ ry_status ryi_node_load_live(ryi_node *node, const char *sysfs)
     node->sysfs = sysfs;
     RYI_TRY(ryi_node_begin(node));
     ask_for_little(node->topology);
-    if (hwloc_topology_load(node->topology) != 0)
-        return RYI_FAIL(RY_ERR_LIBRARY, "hwloc_topology_load failed: %s", strerror(errno));
+    RYI_TRY(ryi_node_load_here(node));
     RYI_TRY(ryi_node_read_cores(node));
     return ryi_sysfs_read(node);
 }

@@ -19,36 +19,68 @@ ryi_set ryi_set_of_bitmap(hwloc_const_bitmap_t bitmap)
 }
 
 /*
- * hwloc loads its plug-ins here, and X11, OpenCL and libxml2 with them; only a variable stops it. setenv
- * could free the environment under another thread's getenv, so a longer copy stands in, and is kept.
+ * Some of hwloc's choices can be made only by a variable. setenv could free the environment under another
+ * thread's getenv, so a longer copy stands in during the call, and is kept. The user's own value comes first.
  */
-static ry_status init_without_plugins(hwloc_topology_t *topology)
+typedef struct hwloc_step {
+    int (*call)(ryi_node *node);
+    const char *name;
+    char *variable, **copy;
+} hwloc_step;
+
+static ry_status call_with_variable(hwloc_step *step, ryi_node *node)
 {
-    static char no_plugins[] = "HWLOC_PLUGINS_PATH=", **copy;
     char **const original = environ;
     size_t count = 0;
     while (original != NULL && original[count] != NULL)
         count++;
-    free(copy);
-    RYI_NEW(copy, count + 2);
+    free(step->copy);
+    RYI_NEW(step->copy, count + 2);
     for (size_t i = 0; i < count; i++)
-        copy[i] = original[i];
-    copy[count] = no_plugins;
-    environ = copy;
-    const int result = hwloc_topology_init(topology);
+        step->copy[i] = original[i];
+    step->copy[count] = step->variable;
+    environ = step->copy;
+    const int result = step->call(node);
     environ = original;
-    return result == 0 ? RY_OK : RYI_FAIL(RY_ERR_LIBRARY, "hwloc_topology_init failed: %s", strerror(errno));
+    return result == 0 ? RY_OK : RYI_FAIL(RY_ERR_LIBRARY, "%s failed: %s", step->name, strerror(errno));
 }
 
-ry_status ryi_node_begin(ryi_node *node)
+static ry_status take_step(hwloc_step *step, ryi_node *node)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    hwloc_topology_t topology = NULL;
     pthread_mutex_lock(&lock);
-    const ry_status status = init_without_plugins(&topology);
+    const ry_status status = call_with_variable(step, node);
     pthread_mutex_unlock(&lock);
-    node->topology = topology;
     return status;
+}
+
+static int init_topology(ryi_node *node)
+{
+    hwloc_topology_t topology = NULL;
+    const int result = hwloc_topology_init(&topology);
+    node->topology = topology;
+    return result;
+}
+
+static int load_topology(ryi_node *node)
+{
+    return hwloc_topology_load(node->topology);
+}
+
+/* hwloc would load its plug-ins here, and X11, OpenCL and libxml2 with them. */
+ry_status ryi_node_begin(ryi_node *node)
+{
+    static char no_plugins[] = "HWLOC_PLUGINS_PATH=";
+    static hwloc_step step = {init_topology, "hwloc_topology_init", no_plugins, NULL};
+    return take_step(&step, node);
+}
+
+/* Where a site sets HWLOC_XMLFILE, hwloc would take the machine for another and only pretend to pin. */
+ry_status ryi_node_load_here(ryi_node *node)
+{
+    static char is_here[] = "HWLOC_THISSYSTEM=1";
+    static hwloc_step step = {load_topology, "hwloc_topology_load", is_here, NULL};
+    return take_step(&step, node);
 }
 
 static ryi_core describe_core(hwloc_topology_t topology, hwloc_obj_t core)

@@ -76,11 +76,11 @@ ry_status ryi_node_load_saved(ryi_node *node, const char *path)
     hwloc_topology_t topology = node->topology;
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
-    if (path == NULL && hwloc_topology_load(topology) != 0)
-        return RYI_FAIL(RY_ERR_LIBRARY, "hwloc_topology_load failed: %s", strerror(errno));
-    RYI_REQUIRE(path == NULL ||
-                    (hwloc_topology_set_xml(topology, path) == 0 && hwloc_topology_load(topology) == 0),
-                "\"%s\" is not a topology that this hwloc can read; save one with lstopo --of xml", path);
+    if (path == NULL)
+        RYI_TRY(ryi_node_load_here(node));
+    else
+        RYI_REQUIRE(hwloc_topology_set_xml(topology, path) == 0 && hwloc_topology_load(topology) == 0,
+                    "\"%s\" is not a topology that this hwloc can read; save one with lstopo --of xml", path);
     RYI_TRY(ryi_node_read_cores(node));
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device)) != NULL;)
         if (is_gpu(device))

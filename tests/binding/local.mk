@@ -1,7 +1,7 @@
 check_PROGRAMS += \
 	tests/binding/test_launch tests/binding/test_topo tests/binding/test_place tests/binding/test_init \
 	tests/binding/mpi_init
-dist_check_SCRIPTS += tests/binding/info.sh
+dist_check_SCRIPTS += tests/binding/info.sh tests/binding/test_picture tests/binding/test_run tests/binding/test_warnings
 EXTRA_DIST += tests/binding/crossed.xml
 
 binding_helpers = tests/binding/helpers.c tests/binding/helpers.h

@@ -224,6 +224,55 @@ static void aborts_when_asked(void)
     runtime_init(MPI_COMM_WORLD, NULL, &rt);
 }
 
+static void keeps_a_block_size(void)
+{
+    ry_runtime *rt = started(), *other = NULL;
+    assert_int_equal(ry_get_threads_per_block(rt), 256);
+    assert_ok(ry_set_threads_per_block(rt, 1024));
+    assert_fails(ry_set_threads_per_block(rt, 1025), RY_ERR_ARGUMENT, "threads is 1025");
+    assert_fails(ry_set_threads_per_block(rt, 0), RY_ERR_ARGUMENT, "from 1 to 1024");
+    assert_fails(ry_set_threads_per_block(NULL, 1), RY_ERR_ARGUMENT, "rt is NULL");
+    assert_int_equal(ry_get_threads_per_block(rt), 1024);
+    setenv("RANKYARD_THREADS_PER_BLOCK", "2048", 1);
+    assert_fails(runtime_init(MPI_COMM_WORLD, NULL, &other), RY_ERR_OPTION,
+                 "RANKYARD_THREADS_PER_BLOCK is 2048");
+    setenv("RANKYARD_THREADS_PER_BLOCK", " 64", 1);
+    other = started();
+    assert_int_equal(ry_get_threads_per_block(other), 64);
+    assert_ok(runtime_finalize(other));
+    assert_ok(runtime_finalize(rt));
+}
+
+static void describes_its_gpu_if_it_has_one(void)
+{
+    ry_runtime *rt = started();
+    ry_gpu_info gpu = RY_GPU_INFO_INIT;
+    if (ry_get_backend(rt) == RY_BACKEND_CPU) {
+        assert_fails(ry_get_gpu_info(rt, &gpu), RY_ERR_UNSUPPORTED, "CPU back end");
+    } else {
+        assert_ok(ry_get_gpu_info(rt, &gpu));
+        assert_int_equal(gpu.warp_size, 32);
+        assert_true(gpu.memory_bytes > 0 && gpu.multiprocessors > 0 && gpu.architecture >= 50);
+        assert_ok(ry_set_threads_per_block(rt, gpu.max_threads_per_block));
+        assert_fails(ry_set_threads_per_block(rt, gpu.max_threads_per_block + 1), RY_ERR_ARGUMENT, "threads");
+    }
+    assert_ok(runtime_finalize(rt));
+}
+
+static void pins_for_a_wrapper_once(void)
+{
+    ry_placement place = RY_PLACEMENT_INIT;
+    assert_fails(ry_pin_process(NULL, NULL), RY_ERR_ARGUMENT, "placement");
+    assert_ok(ry_pin_process(NULL, &place));
+    const ryi_set affinity = thread_affinity();
+    assert_true(place.pinned);
+    assert_string_equal(place.cpus, listed(&affinity));
+    assert_fails(ry_pin_process(NULL, &place), RY_ERR_STATE, "placed already");
+    ry_runtime *rt = started();
+    assert_string_equal(placement_of(rt).cpus, place.cpus);
+    assert_ok(runtime_finalize(rt));
+}
+
 static void run_in_child(void **state)
 {
     const scenario *test = *state;
@@ -256,6 +305,9 @@ int main(void)
         {NAMED(leaves_the_affinity), SECOND_OF_TWO ON_CPU, 0},
         {NAMED(leaves_the_affinity), SECOND_OF_TWO "RANKYARD_PIN=off", 0},
         {NAMED(respects_a_binding), SECOND_OF_TWO "RANKYARD_PIN=on", 0},
+        {NAMED(keeps_a_block_size), ON_CPU "RANKYARD_ABORT_ON_GPU_ERROR=on", 0},
+        {NAMED(describes_its_gpu_if_it_has_one), "", 0},
+        {NAMED(pins_for_a_wrapper_once), SECOND_OF_TWO "RANKYARD_PIN=off", 0},
         {NAMED(refuses_bad_options), "", 0},
         {NAMED(lets_the_environment_override_code), "RANKYARD_BACKEND=\tCpu\r RANKYARD_THREADS=3", 0},
         {NAMED(refuses_cuda_without_a_gpu), "RANKYARD_BACKEND=cuda CUDA_VISIBLE_DEVICES=", 0},

@@ -148,14 +148,30 @@ static void sees_this_process_and_leaves_no_trace(void **state)
     ryi_node_release(&node);
 }
 
+static void lists_a_machines_parts(void **state)
+{
+    (void)state;
+    ry_machine *machine = NULL;
+    ry_part part = RY_PART_INIT;
+    assert_fails(ry_machine_create("missing.xml", &machine), RY_ERR_ARGUMENT, "missing.xml");
+    assert_ok(ry_machine_create(source_path("tests/binding/crossed.xml"), &machine));
+    assert_int_equal(ry_machine_count(machine), 4 + 2 + 3);
+    assert_ok(ry_machine_get(machine, 3, &part));
+    assert_string_equal(part.cpus, "3,7");
+    assert_ok(ry_machine_get(machine, 4, &part));
+    assert_true(part.kind == RY_PART_GPU && part.socket == 1 && part.numa == 8);
+    assert_string_equal(part.pci, "0000:10:00.0");
+    assert_fails(ry_machine_get(machine, 9, &part), RY_ERR_ARGUMENT, "has 9 parts");
+    assert_fails(ry_machine_get(NULL, 0, &part), RY_ERR_ARGUMENT, "machine is NULL");
+    ry_machine_destroy(machine);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(lists_sets),
-        cmocka_unit_test(reads_a_saved_machine),
-        cmocka_unit_test(refuses_what_is_not_a_topology),
-        cmocka_unit_test(locates_cards_in_sysfs),
-        cmocka_unit_test(sees_this_process_and_leaves_no_trace),
+        cmocka_unit_test(lists_a_machines_parts), cmocka_unit_test(lists_sets),
+        cmocka_unit_test(reads_a_saved_machine),  cmocka_unit_test(refuses_what_is_not_a_topology),
+        cmocka_unit_test(locates_cards_in_sysfs), cmocka_unit_test(sees_this_process_and_leaves_no_trace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

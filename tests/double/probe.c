@@ -1,8 +1,9 @@
 /*
- * Usage: probe [early] [self] [context=DEVICE]
+ * Usage: probe [early] [self] [sum] [context=DEVICE]
  * Starts a runtime on the double: before MPI_Init if `early`, on MPI_COMM_SELF if `self`, and after making a
  * context of its own if asked. Fails unless all of its threads, contexts and memory are on the GPU that the
- * runtime reports. Prints "RANK UNIT LAUNCHER LOCAL_RANK/LOCAL_RANKS", or "refused: " and why.
+ * runtime reports. With `sum` it makes a collective call.
+ * Prints "RANK UNIT LAUNCHER LOCAL_RANK/LOCAL_RANKS", or "refused: " and why.
  */
 #include "backend/cuda/driver.h"
 #include "tests/double/double.h"
@@ -88,11 +89,13 @@ static void check_and_print(ry_runtime *rt)
 
 int main(int argc, char **argv)
 {
-    bool is_early = false;
+    bool is_early = false, sums = false;
     MPI_Comm comm = MPI_COMM_WORLD;
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "early") == 0) {
             is_early = true;
+        } else if (strcmp(argv[i], "sum") == 0) {
+            sums = true;
         } else if (strcmp(argv[i], "self") == 0) {
             comm = MPI_COMM_SELF;
         } else {
@@ -107,6 +110,8 @@ int main(int argc, char **argv)
     const ry_status status = runtime_init(comm, NULL, &rt);
     if (is_early)
         MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    if (status == RY_OK && sums)
+        EXPECT(ry_sum(rt, RY_F64, 0, NULL, &(double){0}) == RY_OK);
     if (status == RY_OK)
         check_and_print(rt);
     else

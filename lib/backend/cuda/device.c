@@ -23,7 +23,7 @@ static ry_status describe(int number, CUdevice chosen, ryi_gpu_list *list)
     for (char *digit = gpu->pci; *digit != '\0'; digit++)
         *digit = (char)tolower((unsigned char)*digit);
     /* The driver names a partition as "NVIDIA A100-SXM4-40GB MIG 1g.5gb". */
-    gpu->is_mig = strstr(gpu->name, " MIG ") != NULL;
+    gpu->is_mig = strstr(gpu->name, " MIG") != NULL;
     if (handle == chosen)
         list->current = number;
     return RY_OK;
