@@ -41,6 +41,7 @@ include lib/topo/local.mk
 include lib/place/local.mk
 include lib/backend/local.mk
 include lib/comm/local.mk
+include lib/tune/local.mk
 include lib/runtime/local.mk
 include lib/fft/local.mk
 include lib/gemm/local.mk

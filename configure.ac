@@ -48,6 +48,7 @@ $PACKAGE_STRING
   Prefix            $prefix
   MPI compiler      $CC $CFLAGS
   CUDA back end     $ry_cuda_summary
+  NCCL              $ry_have_nccl
   CBLAS             $CBLAS_LIBS
   FFTs on the CPU   $ry_fftw_summary
   Tests             $ry_cmocka_summary

@@ -41,7 +41,9 @@ enum {
     RY_REDUCE_MOST_RESULTS = 64, /**< Doubles; a complex result is two. */
     RY_REDUCE_LARGEST_SITE = 64,
     RY_REDUCE_LONGEST_TEXT = 8192,
-    RY_REDUCE_DEEPEST_NESTING = 64
+    RY_REDUCE_DEEPEST_NESTING = 64,
+    RY_BLOCK_DOT_MOST_VECTORS = 256,
+    RY_BLOCK_DOT_MOST_PAIRS = 4096
 };
 
 /** One pass over some vectors that updates them and reduces them. */
@@ -90,6 +92,15 @@ ry_status ry_reduce_lookup(const char *name, ry_reduce_config *config);
 ry_status ry_reduce_create(ry_runtime *rt, const ry_reduce_config *config, ry_reduce **plan);
 
 /**
+ * Plans sum(conj(x[i]) * y[j]) for `rows` vectors x and `columns` vectors y, all packed and of
+ * `config->type`. The configuration has no program. A run's vectors are the x, then the y, and its results
+ * are a column-major matrix of doubles, or of pairs of them for a complex type. Collective like
+ * ry_reduce_create.
+ */
+ry_status ry_block_dot_create(ry_runtime *rt, const ry_reduce_config *config, int rows, int columns,
+                              ry_reduce **plan);
+
+/**
  * Runs the pass on the stream, and waits only if the results need the host or MPI. Collective unless the plan
  * is `local` or has no results. A plan is used by one thread at a time, and its runs on different streams
  * must not overlap.
@@ -102,6 +113,16 @@ ry_status ry_reduce_run(ry_reduce *plan, const ry_reduce_args *args);
  */
 ry_status ry_reduce_begin(ry_reduce *plan, const ry_reduce_args *args);
 ry_status ry_reduce_end(ry_reduce *plan);
+
+/**
+ * Searches for the plan's fastest launch shape for about `seconds` (0 means 5), and keeps it for later plans
+ * and processes too. It runs on `args` and puts back whatever it writes, so it needs room for a copy of that.
+ * No result changes. Local even for a global plan, and blocking. Capture a graph of the plan only afterwards.
+ */
+ry_status ry_reduce_tune(ry_reduce *plan, const ry_reduce_args *args, double seconds);
+
+/** The plan's mode, launch shape and collective, as text; empty for NULL. Local, thread-safe. */
+const char *ry_reduce_describe(const ry_reduce *plan);
 
 /** How many doubles a run writes to `results`; 0 for NULL. Local, thread-safe. */
 int ry_reduce_result_count(const ry_reduce *plan);

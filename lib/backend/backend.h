@@ -15,6 +15,8 @@ typedef struct ryi_device {
     const ryi_backend *backend;
     const ry_options *options; /* The runtime's; it outlives the device. */
     int threads;               /* Host threads that work on this device may use. */
+    char model[128]; /* Set by open. A choice that is fastest on one device is taken to be on all of its
+                        model. */
 } ryi_device;
 
 /* A GPU as its driver lists it; its position in the list is its device number. */
@@ -88,7 +90,7 @@ typedef struct ryi_stream_ops {
     ry_status (*event_wait)(ryi_device *device, void *event, ry_stream stream);
 } ryi_stream_ops;
 
-/* The other tables are in pack.h, fft.h, gemm.h and reduce.h beside this file. */
+/* The other tables are in pack.h, fft.h, gemm.h, reduce.h and team.h beside this file. */
 struct ryi_backend {
     ry_backend id;
     const ryi_device_ops *device;
@@ -97,7 +99,8 @@ struct ryi_backend {
     const struct ryi_pack_ops *pack;
     const struct ryi_fft_ops *fft;
     const struct ryi_gemm_ops *gemm;
-    const struct ryi_reduce_ops *reduce;
+    const struct ryi_reduce_ops *reduce, *block_dot;
+    const struct ryi_team_ops *team; /* The host has none. */
 };
 
 const ryi_backend *ryi_backend_host(void);

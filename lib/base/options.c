@@ -54,6 +54,8 @@ static const option table[] = {
          "Start MPI if it is not up, and end it in the last runtime_finalize.")},
     {ROW(GPU_AWARE_MPI, gpu_aware_mpi, CHOICE, "auto|on|off",
          "Give MPI device pointers; auto asks MPI whether it can take them.")},
+    {ROW(NCCL, nccl, CHOICE, "auto|on|off",
+         "Use NCCL; auto does where it is found and no ranks share a GPU.")},
     {ROW(FFTW_LOCK, fftw_lock, CHOICE, "auto|on|off",
          "Point FFTW's planner hooks at a lock, so that the program may plan while Rankyard does; auto is "
          "on.")},

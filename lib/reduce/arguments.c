@@ -16,7 +16,8 @@ typedef struct region {
 
 typedef struct regions {
     int count;
-    region list[2 * RY_REDUCE_MOST_VECTORS + RY_REDUCE_MOST_SCALARS + 1];
+    bool any_written;
+    region list[RY_BLOCK_DOT_MOST_VECTORS + 1];
 } regions;
 
 static size_t span(const region *r)
@@ -80,7 +81,8 @@ static ry_status check_place(const ry_reduce *plan, const region *r, size_t alig
 static ry_status add(const ry_reduce *plan, regions *all, region r, size_t alignment)
 {
     RYI_TRY(check_place(plan, &r, alignment));
-    for (int i = 0; i < all->count; i++)
+    all->any_written |= r.written;
+    for (int i = 0; i < all->count && all->any_written; i++)
         RYI_TRY(check_apart(&all->list[i], &r));
     all->list[all->count++] = r;
     return RY_OK;
@@ -119,12 +121,14 @@ static region doubles(const char *role, const char *name, const double *start, s
     return (region){role, name, start, 1, (int64_t)bytes, (int64_t)bytes, .on_device = on_device};
 }
 
-ry_status ryi_reduce_check_args(const ry_reduce *plan, const ry_reduce_args *args)
+ry_status ryi_reduce_read_args(const ry_reduce *plan, const ry_reduce_args *given, ry_reduce_args *args)
 {
+    RYI_TRY(ryi_struct_read(args, sizeof *args, given, "args"));
     const ryi_program *program = &plan->engine->program;
     const bool gpu = ryi_device_is_gpu(plan->engine->device);
     regions all;
     all.count = 0;
+    all.any_written = false;
     for (int v = 0; v < program->vector_count && plan->n != 0; v++)
         if (program->vectors[v].read || program->vectors[v].written)
             RYI_TRY(add_vector(plan, args, v, &all));

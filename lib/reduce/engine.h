@@ -9,14 +9,17 @@ typedef struct ryi_engine {
     ryi_device *device;
     const ryi_reduce_ops *ops;
     ryi_pass *pass;
+    ryi_pass_options options;
     ryi_program program;
     ryi_names names;
 } ryi_engine;
 
-/* Parses. Destroy the engine even if this fails. */
-ry_status ryi_engine_create(ryi_device *device, const ry_reduce_config *config, ryi_engine **engine);
+/* Parses the program, or with a `block` describes that. Destroy the engine even if this fails. */
+ry_status ryi_engine_create(ryi_device *device, const ry_reduce_config *config, const ryi_block_size *block,
+                            ryi_engine **made);
 
-ry_status ryi_engine_compile(ryi_engine *engine, ryi_delivery delivery);
+/* Replaces the engine's pass, or on failure keeps it. */
+ry_status ryi_engine_compile(ryi_engine *engine, ryi_pass_options options);
 
 void ryi_engine_destroy(void *engine);
 

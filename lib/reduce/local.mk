@@ -6,10 +6,19 @@ lib_libcore_la_SOURCES += $(reduce_headers) lib/base/float_modes.h \
 	lib/backend/cpu/tile/steps.h lib/backend/cpu/tile/table.inc lib/backend/cpu/tile/totals.inc \
 	lib/reduce/algebra.c lib/reduce/algebra.h lib/reduce/engine.c lib/reduce/engine.h lib/reduce/global.c \
 	lib/reduce/global.h lib/reduce/graph.c lib/reduce/graph.h lib/reduce/lexer.c lib/reduce/lexer.h \
+	lib/reduce/block_dot.c lib/reduce/tuning.c lib/backend/team.h lib/runtime/team.c lib/runtime/team.h \
 	lib/reduce/arguments.c lib/reduce/catalogue.c lib/reduce/one_line.c lib/reduce/plan.c lib/reduce/plan.h lib/reduce/run.c \
 	lib/reduce/parser.c lib/reduce/parser.h
 if HAVE_CUDA
-lib_libcore_la_SOURCES += lib/backend/cuda/reduce.c lib/backend/cuda/reduce_source.c lib/backend/cuda/reduce_source.h
+lib_libcore_la_SOURCES += lib/backend/cuda/reduce.c lib/backend/cuda/reduce_source.c lib/backend/cuda/reduce_source.h \
+	lib/backend/cuda/block_dot.c lib/backend/cuda/block_dot.h lib/backend/cuda/team.h
+if HAVE_NCCL
+lib_libcore_la_SOURCES += lib/backend/cuda/team.c
+else
+lib_libcore_la_SOURCES += lib/backend/cuda/team_absent.c
+endif
 endif
 embedded_files += $(reduce_headers) lib/backend/cuda/kernels/reduce.cu lib/backend/cuda/kernels/reduce_launch.h \
-	lib/backend/cuda/kernels/reduce_steps.cu lib/backend/cuda/kernels/warp_sum.cu
+	lib/backend/cuda/kernels/reduce_steps.cu lib/backend/cuda/kernels/warp_sum.cu \
+	lib/backend/cuda/kernels/block_dot.cu lib/backend/cuda/kernels/block_dot_exact.cu \
+	lib/backend/cuda/kernels/block_dot_fast.cu lib/backend/cuda/kernels/block_dot_launch.h

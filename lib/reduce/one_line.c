@@ -43,8 +43,8 @@ static ry_status get_engine(ry_runtime *rt, const request *r, ryi_device *device
         return RY_OK;
     const ry_reduce_config config = {
         .program = r->recipe->program, .vectors = r->recipe->vectors, .type = r->type};
-    RYI_TRY(ryi_engine_create(device, &config, engine));
-    return ryi_engine_compile(*engine, RYI_PARTIAL_TO_HOST);
+    RYI_TRY(ryi_engine_create(device, &config, NULL, engine));
+    return ryi_engine_compile(*engine, (ryi_pass_options){.delivery = RYI_PARTIAL_TO_HOST});
 }
 
 static ry_status run_engine(ry_runtime *rt, const request *r, const ryi_operands *operands,

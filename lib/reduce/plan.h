@@ -2,8 +2,10 @@
 #ifndef RYI_REDUCE_PLAN_H
 #define RYI_REDUCE_PLAN_H
 
+#include "base/cache.h"
 #include "reduce/engine.h"
 #include "runtime/runtime.h"
+#include "tune/tune.h"
 
 /* A run between begin and end. */
 typedef struct ryi_run {
@@ -21,14 +23,33 @@ struct ry_reduce {
     ryi_engine *engine;
     int64_t n;
     bool device_results;
-    bool needs_host; /* The results are finished there. */
-    ryi_comm comm;   /* Open only if there are results to merge with other ranks. */
+    ryi_key meaning; /* Equal on ranks whose totals can be merged. */
+    ryi_comm comm;   /* Open only if MPI merges the results with other ranks'. */
     int64_t *partial;
+    double *results; /* On their way to the device. */
     ryi_run run;
+    char description[2 * RYI_PASS_TEXT_BYTES];
 };
 
+ry_status ryi_reduce_compile(ry_reduce *plan, ryi_pass_options options);
+
+ryi_tune_key ryi_reduce_tune_key(const ry_reduce *plan);
+
 /* Refuses missing, misplaced, misaligned and overlapping operands. */
-ry_status ryi_reduce_check_args(const ry_reduce *plan, const ry_reduce_args *args);
+ry_status ryi_reduce_read_args(const ry_reduce *plan, const ry_reduce_args *given, ry_reduce_args *args);
+
+static inline ryi_pass_arguments ryi_reduce_pass_arguments(const ry_reduce *plan, const ry_reduce_args *args)
+{
+    return (ryi_pass_arguments){plan->n,       args->vectors, args->scales,
+                                args->scalars, args->stream,  args->results};
+}
+
+static inline ry_status ryi_reduce_check_idle(const ry_reduce *plan)
+{
+    return plan->run.begun
+               ? RYI_FAIL(RY_ERR_STATE, "the plan's last run has not ended; call ry_reduce_end first")
+               : RY_OK;
+}
 
 /* Completes a run that was begun, without writing its results. */
 void ryi_reduce_abandon(ry_reduce *plan);

@@ -17,21 +17,37 @@ static bool on_gpu(const ry_reduce *plan)
     return ryi_device_is_gpu(plan->engine->device);
 }
 
+static bool needs_host(const ry_reduce *plan)
+{
+    return plan->engine->options.delivery == RYI_PARTIAL_TO_HOST;
+}
+
 static ry_status start_pass(ry_reduce *plan, const ry_reduce_args *given)
 {
-    ry_reduce_args args;
-    RYI_TRY(ryi_struct_read(&args, sizeof args, given, "args"));
-    RYI_TRY(ryi_reduce_check_args(plan, &args));
-    if (plan->needs_host && on_gpu(plan))
+    const ryi_engine *engine = plan->engine;
+    ry_reduce_args args = {0};
+    const ry_status status = ryi_reduce_read_args(plan, given, &args);
+    if (status != RY_OK && engine->options.team != NULL)
+        RYI_TRY(engine->ops->forfeit(engine->pass, args.stream));
+    RYI_TRY(status);
+    if (needs_host(plan) && on_gpu(plan))
         RYI_TRY(
             ryi_refuse_capture(plan->rt, args.stream,
-                               "its results pass through the host; set device_results, and local if ranks "
-                               "share a GPU"));
+                               "its results pass through the host; a graph needs device_results, and either "
+                               "a local plan or NCCL and a GPU for each rank"));
     plan->run.results = args.results;
     plan->run.stream = args.stream;
-    const ryi_pass_arguments arguments = {plan->n,      args.vectors, args.scales,
-                                          args.scalars, args.stream,  args.results};
-    return plan->engine->ops->start(plan->engine->pass, &arguments);
+    const ryi_pass_arguments arguments = ryi_reduce_pass_arguments(plan, &args);
+    return engine->ops->start(engine->pass, &arguments);
+}
+
+/* The runtime's plans share its team, so only one thread may be queueing on it. */
+static ry_status start_with_team(ry_reduce *plan, const ry_reduce_args *args)
+{
+    RYI_TRY(ryi_collective_begin(plan->rt));
+    const ry_status status = start_pass(plan, args);
+    ryi_collective_end(plan->rt);
+    return status;
 }
 
 static void note(ryi_run *run, ry_status status)
@@ -58,11 +74,10 @@ static ry_status start_merge(ry_reduce *plan, MPI_Request *request)
 static ry_status begin(ry_reduce *plan, const ry_reduce_args *args, bool split)
 {
     ryi_run *run = &plan->run;
-    if (run->begun)
-        return RYI_FAIL(RY_ERR_STATE, "the plan's last run has not ended; call ry_reduce_end first");
+    RYI_TRY(ryi_reduce_check_idle(plan));
     if (is_global(plan))
         RYI_TRY(ryi_mpi_check_usable());
-    note(run, start_pass(plan, args));
+    note(run, plan->engine->options.team != NULL ? start_with_team(plan, args) : start_pass(plan, args));
     if (!is_global(plan))
         RYI_TRY(run->status);
     run->merging = split && is_global(plan) && !on_gpu(plan);
@@ -98,7 +113,7 @@ static ry_status deliver(const ry_reduce *plan)
     const ryi_program *program = &plan->engine->program;
     const ryi_run *run = &plan->run;
     const bool to_gpu = plan->device_results && on_gpu(plan);
-    double results[RY_REDUCE_MOST_RESULTS];
+    double *results = plan->results;
     ryi_program_finish(program, plan->partial, run->scalars, to_gpu ? results : run->results);
     if (!to_gpu)
         return RY_OK;
@@ -114,7 +129,7 @@ static ry_status end(ry_reduce *plan, bool split)
     if (split && is_global(plan))
         RYI_TRY(ryi_mpi_check_usable());
     plan->run.begun = false;
-    if (!plan->needs_host)
+    if (!needs_host(plan))
         return RY_OK;
     RYI_TRY(gather(plan, split));
     return deliver(plan);

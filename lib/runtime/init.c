@@ -61,7 +61,7 @@ static ry_status allocate(ry_runtime *rt)
 static ry_status open_devices(ry_runtime *rt)
 {
     const ryi_binding *binding = rt->binding;
-    ryi_device common = {ryi_backend_host(), &rt->options, binding->threads};
+    ryi_device common = {ryi_backend_host(), &rt->options, .threads = binding->threads};
     RYI_TRY(common.backend->device->open(&common, -1, &rt->host));
     rt->device = rt->host;
     if (binding->device < 0)
@@ -126,6 +126,8 @@ void ryi_runtime_release(ry_runtime *rt)
     const ryi_call call = ryi_call_begin(rt, __func__);
     ryi_plans_clear(&rt->plans);
     ryi_heap_release(rt);
+    if (rt->team != NULL)
+        rt->device->backend->team->leave(rt->team);
     ryi_call_end(&call, RY_OK);
     if (rt->device != rt->host)
         rt->device->backend->device->close(rt->device);

@@ -2,7 +2,7 @@
 #ifndef RYI_RUNTIME_H
 #define RYI_RUNTIME_H
 
-#include "backend/backend.h"
+#include "backend/team.h"
 #include "comm/comm.h"
 #include "runtime/plans.h"
 
@@ -20,6 +20,8 @@ struct ry_runtime {
     ryi_device *host;      /* Always the CPU back end. */
     ryi_device *device;    /* The rank's GPU, or `host`. */
     struct ryi_heap *heap; /* What the caller has allocated. */
+    ryi_team *team;
+    bool team_sought;
     ryi_plan_cache plans;
     pthread_key_t stream; /* Each thread's stream for one-line calls. */
     bool has_stream_key;

@@ -55,6 +55,7 @@ AC_DEFUN([RY_CUDA], [
   AC_PATH_PROG([ry_nvcc], [nvcc], [/usr/local/cuda/bin/nvcc])
   AS_CASE([$with_cuda], [yes | no | ""], [ry_cuda_dir=${CUDA_HOME:-${ry_nvcc%/bin/nvcc}}], [ry_cuda_dir=$with_cuda])
   ry_have_cuda=no
+  ry_have_nccl=no
   ry_cuda_summary="no (--without-cuda)"
   AS_IF([test "$with_cuda" != no], [
     # Naming /usr/include again would upset the order of the compiler's own directories.
@@ -71,6 +72,7 @@ AC_DEFUN([RY_CUDA], [
         #error too old
         #endif]])], [test ! -f "$ry_cuda_dir/include/cuda.h" || ry_have_cuda=yes])
     AC_MSG_RESULT([$ry_have_cuda])
+    AS_IF([test $ry_have_cuda = yes], [AC_CHECK_HEADER([nccl.h], [ry_have_nccl=yes])])
     CPPFLAGS=$ry_saved_cppflags
     ry_cuda_summary="no (no CUDA 12 or newer in $ry_cuda_dir; see --with-cuda)"
     AS_IF([test $ry_have_cuda = no && test -n "$with_cuda"],
@@ -82,6 +84,7 @@ AC_DEFUN([RY_CUDA], [
   ], [CUDA_CFLAGS=])
   AC_DEFINE_UNQUOTED([CUDA_LIBRARY_DIR], ["$ry_cuda_dir/lib64"], [Searched for CUDA's libraries last.])
   AC_SUBST([CUDA_CFLAGS])
+  AM_CONDITIONAL([HAVE_NCCL], [test $ry_have_nccl = yes])
   AM_CONDITIONAL([HAVE_CUDA], [test $ry_have_cuda = yes])
 ])
 

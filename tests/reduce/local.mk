@@ -15,3 +15,10 @@ tests_reduce_mpi_plans_LDADD = $(reduce_test_libs)
 if HAVE_CUDA
 check_PROGRAMS += tests/reduce/test_kernels
 endif
+check_PROGRAMS += tests/reduce/mpi_block_dot tests/reduce/test_tuning
+tests_reduce_mpi_block_dot_LDADD = $(reduce_test_libs)
+tests_reduce_test_tuning_LDADD = $(reduce_test_libs)
+if HAVE_NCCL
+check_PROGRAMS += tests/reduce/mpi_graphs
+tests_reduce_mpi_graphs_LDADD = $(reduce_test_libs)
+endif

@@ -23,8 +23,9 @@ static void run_with(const ryi_step_table *table, int threads, spread kind, doub
     device.threads = threads;
     ryi_engine *engine;
     assert_ok(ryi_engine_create(
-        &device, &(ry_reduce_config){.program = PROGRAM, "x y z", .types = types, .site = SITE}, &engine));
-    assert_ok(ryi_engine_compile(engine, RYI_RESULTS_ON_DEVICE));
+        &device, &(ry_reduce_config){.program = PROGRAM, "x y z", .types = types, .site = SITE}, NULL,
+        &engine));
+    assert_ok(ryi_engine_compile(engine, (ryi_pass_options){.delivery = RYI_RESULTS_ON_DEVICE}));
     ryi_pass_use_steps(engine->pass, table);
     assert_ok(engine->ops->start(engine->pass, &(ryi_pass_arguments){N, (void *[]){x.host, y.host, z.host},
                                                                      (float *[]){NULL, NULL, z.host_scales},

@@ -1,4 +1,5 @@
 /* Every kind of reduction kernel compiles. Needs NVRTC, but no GPU. */
+#include "backend/cuda/block_dot.h"
 #include "backend/cuda/compile.h"
 #include "backend/cuda/reduce_source.h"
 #include "base/options.h"
@@ -9,23 +10,53 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void compile(const ry_reduce_config *config, ryi_delivery delivery, int architecture)
+static ryi_program program;
+static ryi_names names;
+
+static void compile_source(const char *file, const char *prelude, int architecture)
 {
-    static ryi_program program;
-    ryi_names names = {0};
     ry_options options;
-    char *prelude;
     void *image;
-    memset(&program, 0, sizeof program);
-    assert_ok(ryi_program_parse(config, &program, &names));
-    assert_ok(ryi_reduce_prelude(&program, delivery, ryi_block_shape_of(&program), &prelude));
-    assert_null(strstr(prelude, "mine"));
     assert_ok(ryi_options_resolve(NULL, &options));
-    assert_ok(ryi_compile(&options, &(ryi_source){"reduce.cu", prelude}, architecture, CUDA_VERSION, &image));
+    assert_ok(ryi_compile(&options, &(ryi_source){file, prelude}, architecture, CUDA_VERSION, &image));
     assert_memory_equal(image, "\177ELF", 4);
     ryi_options_release(&options);
     free(image);
+}
+
+static void compile(const ry_reduce_config *config, ryi_delivery delivery, int architecture)
+{
+    char *prelude;
+    memset(&program, 0, sizeof program);
+    assert_ok(ryi_program_parse(config, &program, &names));
+    assert_ok(ryi_reduce_prelude(&program, delivery, ryi_block_shape_of(&program, 0), &prelude));
+    assert_null(strstr(prelude, "mine"));
+    compile_source("reduce.cu", prelude, architecture);
     free(prelude);
+}
+
+static void block_dots_compile(void **state)
+{
+    (void)state;
+    if (ryi_compiler_load(CUDA_VERSION) == RY_ERR_UNSUPPORTED)
+        skip();
+    static const struct {
+        ry_type type;
+        ryi_block_size size;
+        bool fast;
+        int architecture;
+    } cases[] = {{RY_F32, {3, 11}, false, 90},
+                 {RY_CF64, {2, 1}, false, 75},
+                 {RY_F64, {2, 2}, true, 75},
+                 {RY_CF32, {9, 3}, true, 80},
+                 {RY_CF64, {40, 17}, true, 90}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        memset(&program, 0, sizeof program);
+        const ry_reduce_config config = {.type = cases[i].type, .fast = cases[i].fast};
+        assert_ok(ryi_program_of_block(&config, cases[i].size, &program, &names));
+        const ryi_pair_tiling tiling = ryi_pair_tiling_of(&program, 0);
+        compile_source("block_dot.cu", tiling.prelude, cases[i].architecture);
+    }
 }
 
 static void kernels_compile_without_the_user_s_text(void **state)
@@ -45,12 +76,13 @@ static void kernels_compile_without_the_user_s_text(void **state)
     };
     for (size_t i = 0; i < COUNT(configs); i++) {
         compile(&configs[i], RYI_PARTIAL_TO_HOST, i % 2 != 0 ? 75 : 90);
-        compile(&configs[i], RYI_RESULTS_ON_DEVICE, i % 2 != 0 ? 90 : 75);
+        compile(&configs[i], i < 3 ? RYI_RESULTS_OF_TEAM : RYI_RESULTS_ON_DEVICE, i % 2 != 0 ? 90 : 75);
     }
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(kernels_compile_without_the_user_s_text)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(kernels_compile_without_the_user_s_text),
+                                       cmocka_unit_test(block_dots_compile)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "backend/fft.h"
 #include "base/size.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static ry_status open_host(const ryi_device *common, int number, ryi_device **device)
@@ -11,6 +12,7 @@ static ry_status open_host(const ryi_device *common, int number, ryi_device **de
     ryi_cpu *cpu;
     RYI_NEW(cpu, 1);
     cpu->common = *common;
+    snprintf(cpu->common.model, sizeof cpu->common.model, "CPU, %d threads", common->threads);
     cpu->pool = (ryi_cpu_pool){.meter.limit = common->options->pool_limit, .lock = PTHREAD_MUTEX_INITIALIZER};
     *device = &cpu->common;
     return ryi_cpu_fft.preload != NULL ? ryi_cpu_fft.preload(*device) : RY_OK;
@@ -33,4 +35,5 @@ const ryi_backend ryi_cpu_backend = {
     .fft = &ryi_cpu_fft,
     .gemm = &ryi_cpu_gemm,
     .reduce = &ryi_cpu_reduce,
+    .block_dot = &ryi_cpu_block_dot,
 };

@@ -4,6 +4,7 @@
 #include "base/float_modes.h"
 #include "base/size.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A thread's share must outweigh waking it. A tile adds less than 2^42 to a digit. */
@@ -60,13 +61,13 @@ static void destroy(ryi_pass *pass)
     free(pass);
 }
 
-static ry_status create(ryi_device *device, const ryi_program *program, ryi_delivery delivery,
+static ry_status create(ryi_device *device, const ryi_program *program, ryi_pass_options options,
                         ryi_pass **made)
 {
     RYI_NEW(*made, 1);
     ryi_pass *pass = *made;
     pass->program = program;
-    pass->delivery = delivery;
+    pass->delivery = options.delivery;
     pass->table = ryi_steps_avx512();
     if (pass->table == NULL)
         pass->table = ryi_steps_avx2() != NULL ? ryi_steps_avx2() : ryi_steps_baseline();
@@ -78,6 +79,12 @@ static ry_status create(ryi_device *device, const ryi_program *program, ryi_deli
     for (int w = 0; w < pass->worker_count; w++)
         RYI_TRY(equip(pass, &pass->workers[w].tile));
     return RY_OK;
+}
+
+static void describe(const ryi_pass *pass, char text[RYI_PASS_TEXT_BYTES])
+{
+    snprintf(text, RYI_PASS_TEXT_BYTES, "%s, tiles of %d, up to %d threads", pass->table->name,
+             pass->schedule.tile, pass->worker_count);
 }
 
 void ryi_pass_use_steps(ryi_pass *pass, const ryi_step_table *table)
@@ -169,5 +176,5 @@ static ry_status collect(ryi_pass *pass, int64_t *partial, double *scalars)
     return RY_OK;
 }
 
-const ryi_reduce_ops ryi_cpu_reduce = {
-    .create = create, .destroy = destroy, .start = start, .collect = collect};
+const ryi_reduce_ops ryi_cpu_reduce = {1, create, destroy, describe, start, collect, NULL};
+const ryi_reduce_ops ryi_cpu_block_dot = {0};

@@ -7,6 +7,7 @@
 #include "base/size.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -105,6 +106,9 @@ static ry_status start(ryi_cuda *cuda)
     cuda->driver_version = info.driver_version;
     cuda->multiprocessors = info.multiprocessors;
     cuda->architecture = info.architecture;
+    char name[96];
+    RYI_TRY(RYI_CU(cuDeviceGetName, name, sizeof name, cuda->handle));
+    snprintf(cuda->common.model, sizeof cuda->common.model, "%s, %d SMs", name, cuda->multiprocessors);
     return share_context(cuda);
 }
 
@@ -179,4 +183,6 @@ const ryi_backend ryi_cuda_backend = {
     .fft = &ryi_cuda_fft,
     .gemm = &ryi_cuda_gemm,
     .reduce = &ryi_cuda_reduce,
+    .block_dot = &ryi_cuda_block_dot,
+    .team = &ryi_cuda_team,
 };

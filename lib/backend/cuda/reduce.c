@@ -2,11 +2,13 @@
 #include "backend/cuda/kernels/reduce_launch.h"
 #include "backend/cuda/module.h"
 #include "backend/cuda/reduce_source.h"
+#include "backend/cuda/team.h"
 #include "base/clock.h"
 #include "base/size.h"
 #include "base/type.h"
 
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* How long to poll before asking, each time, whether the stream has failed. */
@@ -15,8 +17,9 @@ static const double PATIENCE_SECONDS = 100e-6;
 struct ryi_pass {
     const ryi_program *program;
     ryi_operand_map map;
-    CUfunction kernel;
-    int threads;
+    ryi_team *team;
+    CUfunction kernel, finish;
+    ryi_block_shape shape;
     int64_t block_sites, most_blocks;
     CUdeviceptr workspace;
     _Atomic uint64_t *mailbox;
@@ -43,21 +46,22 @@ static void destroy(ryi_pass *pass)
     free(pass);
 }
 
-static ry_status compile(ryi_cuda *cuda, ryi_delivery delivery, ryi_pass *pass)
+static ry_status compile(ryi_cuda *cuda, ryi_pass_options options, ryi_pass *pass)
 {
     const ryi_program *program = pass->program;
-    const ryi_block_shape shape = ryi_block_shape_of(program);
+    const ryi_block_shape shape = pass->shape = ryi_block_shape_of(program, options.variant);
     char *prelude;
-    RYI_TRY(ryi_reduce_prelude(program, delivery, shape, &prelude));
-    const ry_status status =
-        ryi_kernel_get(cuda, &(ryi_source){"reduce.cu", prelude}, "reduce", &pass->kernel);
+    RYI_TRY(ryi_reduce_prelude(program, options.delivery, shape, &prelude));
+    const ryi_source source = {"reduce.cu", prelude};
+    ry_status status = ryi_kernel_get(cuda, &source, "reduce", &pass->kernel);
+    if (status == RY_OK && pass->team != NULL)
+        status = ryi_kernel_get(cuda, &source, "finish", &pass->finish);
     free(prelude);
     RYI_TRY(status);
     int resident;
     RYI_TRY(RYI_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, &resident, pass->kernel, shape.threads, 0));
-    pass->threads = shape.threads;
     pass->block_sites = (int64_t)shape.rows * shape.threads / RYI_SITE_LANES(program->site);
-    pass->most_blocks = ryi_max(resident, 1) * cuda->multiprocessors;
+    pass->most_blocks = ryi_max(shape.half_full ? resident / 2 : resident, 1) * cuda->multiprocessors;
     return RY_OK;
 }
 
@@ -66,10 +70,14 @@ static ry_status make_workspace(ryi_pass *pass)
 {
     const ryi_layout layout = pass->program->layout;
     const int words = ryi_partial_words(layout);
-    const size_t bytes =
-        (size_t)(1 + words + (words - ryi_first_loose_word(layout)) * pass->most_blocks) * sizeof(int64_t);
+    const size_t grid_words =
+        (size_t)(1 + words + (words - ryi_first_loose_word(layout)) * pass->most_blocks);
+    const size_t team_words = pass->team != NULL ? ryi_team_partial_words(layout, pass->team->size) : 0;
+    const size_t bytes = (grid_words + team_words) * sizeof(int64_t);
     RYI_TRY(RYI_CU(cuMemAlloc, &pass->workspace, bytes));
     pass->launch.workspace = ryi_device_pointer(pass->workspace);
+    pass->launch.team_partial = pass->launch.workspace + grid_words;
+    pass->launch.team_size = pass->team != NULL ? pass->team->size : 0;
     RYI_TRY(RYI_CU(cuMemsetD8Async, pass->workspace, 0, bytes, CU_STREAM_PER_THREAD));
     return RYI_CU(cuStreamSynchronize, CU_STREAM_PER_THREAD);
 }
@@ -84,21 +92,28 @@ static ry_status make_mailbox(ryi_pass *pass)
     return RY_OK;
 }
 
-static ry_status create(ryi_device *device, const ryi_program *program, ryi_delivery delivery,
+static ry_status create(ryi_device *device, const ryi_program *program, ryi_pass_options options,
                         ryi_pass **made)
 {
     RYI_NEW(*made, 1);
     ryi_pass *pass = *made;
     pass->program = program;
     pass->map = ryi_operand_map_of(program);
-    RYI_TRY(compile(ryi_cuda_of(device), delivery, pass));
+    pass->team = options.team;
+    RYI_TRY(compile(ryi_cuda_of(device), options, pass));
     if (program->result_count == 0)
         return RY_OK;
     RYI_TRY(make_workspace(pass));
-    return delivery == RYI_PARTIAL_TO_HOST ? make_mailbox(pass) : RY_OK;
+    return options.delivery == RYI_PARTIAL_TO_HOST ? make_mailbox(pass) : RY_OK;
 }
 
-static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
+static void describe(const ryi_pass *pass, char text[RYI_PASS_TEXT_BYTES])
+{
+    snprintf(text, RYI_PASS_TEXT_BYTES, "up to %d blocks of %d threads, %d rows", (int)pass->most_blocks,
+             pass->shape.threads, pass->shape.rows);
+}
+
+static void fill_launch(ryi_pass *pass, const ryi_pass_arguments *arguments)
 {
     const ryi_program *program = pass->program;
     ryi_reduce_launch *launch = &pass->launch;
@@ -119,10 +134,26 @@ static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
         else
             memcpy(word, arguments->scalars[s], ryi_scalar_bytes(&program->scalars[s]));
     }
+}
+
+static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
+{
+    const ryi_reduce_launch *launch = &pass->launch;
+    const unsigned threads = (unsigned)pass->shape.threads;
+    fill_launch(pass, arguments);
     pass->stream = arguments->stream;
     const int64_t blocks =
         ryi_min(ryi_max(ryi_ceil_div(launch->sites, pass->block_sites), 1), pass->most_blocks);
-    return ryi_kernel_launch(pass->kernel, (unsigned)blocks, (unsigned)pass->threads, launch, pass->stream);
+    RYI_TRY(ryi_kernel_launch(pass->kernel, (unsigned)blocks, threads, launch, pass->stream));
+    if (pass->team == NULL)
+        return RY_OK;
+    RYI_TRY(ryi_team_merge(pass->team, pass->program->layout, launch->team_partial, pass->stream));
+    return ryi_kernel_launch(pass->finish, 1, threads, launch, pass->stream);
+}
+
+static ry_status forfeit(ryi_pass *pass, ry_stream stream)
+{
+    return ryi_team_forfeit(pass->team, pass->program->layout, pass->launch.team_partial, stream);
 }
 
 static ry_status wait_for(const ryi_pass *pass, const _Atomic uint64_t *entry)
@@ -172,5 +203,4 @@ static ry_status collect(ryi_pass *pass, int64_t *partial, double *scalars)
     return RY_OK;
 }
 
-const ryi_reduce_ops ryi_cuda_reduce = {
-    .create = create, .destroy = destroy, .start = start, .collect = collect};
+const ryi_reduce_ops ryi_cuda_reduce = {RYI_BLOCK_SHAPES, create, destroy, describe, start, collect, forfeit};

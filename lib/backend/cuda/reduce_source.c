@@ -32,8 +32,9 @@ ryi_operand_map ryi_operand_map_of(const ryi_program *program)
     return map;
 }
 
-ryi_block_shape ryi_block_shape_of(const ryi_program *program)
+ryi_block_shape ryi_block_shape_of(const ryi_program *program, int variant)
 {
+    static const int threads[] = {256, 512, 128}, halves[] = {2, 1, 4};
     int bytes = 0, parts = 0;
     for (const ryi_vector *vector = program->vectors; vector < program->vectors + program->vector_count;
          vector++)
@@ -42,7 +43,8 @@ ryi_block_shape ryi_block_shape_of(const ryi_program *program)
             parts += ryi_type(vector->type)->is_complex ? 2 : 1;
         }
     const int elements = (int)ryi_min(ryi_min(128 / ryi_max(bytes, 4), 32 / ryi_max(parts, 1)), 16);
-    ryi_block_shape shape = {256, (int)ryi_max(elements * RYI_SITE_LANES(program->site) / program->site, 1)};
+    const int rows = elements * halves[variant / 2 % 3] / 2 * RYI_SITE_LANES(program->site) / program->site;
+    ryi_block_shape shape = {threads[variant / 6], (int)ryi_max(rows, 1), variant % 2 != 0};
     const int warp_bytes =
         (ryi_partial_words(program->layout) + 2 * program->scalar_count) * (int)sizeof(int64_t);
     while (shape.threads / 32 * warp_bytes > SHARED_BYTES)
@@ -175,6 +177,7 @@ static void write_shape(const writer *w, ryi_delivery delivery, ryi_block_shape 
         {"UPDATES", ryi_program_updates(program)},
         {"HAS_RESULTS", program->result_count != 0},
         {"TO_HOST", delivery == RYI_PARTIAL_TO_HOST},
+        {"TO_TEAM", delivery == RYI_RESULTS_OF_TEAM},
     };
     for (size_t i = 0; i < RYI_COUNT(macros); i++)
         fprintf(w->out, "#define %s %" PRId64 "\n", macros[i].name, macros[i].value);

@@ -14,10 +14,13 @@ ryi_operand_map ryi_operand_map_of(const ryi_program *program);
 
 typedef struct ryi_block_shape {
     int threads, rows;
+    bool half_full; /* Launch half as many blocks as would fit. */
 } ryi_block_shape;
 
-/* Enough loads in flight to fill the bus, within the limits of registers and shared memory. */
-ryi_block_shape ryi_block_shape_of(const ryi_program *program);
+enum { RYI_BLOCK_SHAPES = 18 };
+
+/* Variant 0 has enough loads in flight to fill the bus, within the limits of registers and shared memory. */
+ryi_block_shape ryi_block_shape_of(const ryi_program *program, int variant);
 
 /* The text, to be freed, holds only numbers and names of our own. */
 ry_status ryi_reduce_prelude(const ryi_program *program, ryi_delivery delivery, ryi_block_shape shape,

@@ -51,6 +51,15 @@ static inline double ryi_quantum_of(double value, double limit)
     }
 RYI_OPERATORS(RYI_OPERATOR_FUNCTION)
 
+/* Part `part` of conj(x) * y, with the bits that the language gives it. */
+static inline double ryi_dot_term(bool is_complex, int part, double x_re, double x_im, double y_re,
+                                  double y_im)
+{
+    if (!is_complex)
+        return x_re * y_re;
+    return part == 0 ? x_re * y_re + x_im * y_im : x_re * y_im - x_im * y_re;
+}
+
 /*
  * The order of a sum over a site is fixed, so that its bits are too. With g lanes, lane l adds elements
  * l, l + g, l + 2g and so on; then the upper half of the lanes is added to the lower, until one is left.

@@ -41,6 +41,12 @@ static inline int ryi_partial_words(ryi_layout layout)
     return ryi_extreme_word(layout, layout.extremes);
 }
 
+/* A rank's extremes, then its count of elements. */
+static inline int ryi_record_words(ryi_layout layout)
+{
+    return layout.extremes * RYI_EXTREME_WORDS + 1;
+}
+
 static inline double ryi_word_double(int64_t word)
 {
     return ryi_double((uint64_t)word);

@@ -30,7 +30,7 @@ void ryi_program_evaluate(const ryi_program *program, const double *scalars, con
     }
 }
 
-double ryi_partial_sum(ryi_layout layout, const int64_t *partial, int sum, bool squares)
+static double partial_sum(ryi_layout layout, const int64_t *partial, int sum, bool squares)
 {
     const int64_t *words = partial + ryi_sum_word(layout, sum);
     if (!layout.exact)
@@ -43,18 +43,28 @@ double ryi_partial_sum(ryi_layout layout, const int64_t *partial, int sum, bool 
     return ryi_exact_value(words, low, high, squares);
 }
 
-void ryi_program_finish(const ryi_program *program, const int64_t *partial, const double *scalars,
-                        double *results)
+static void finish_graph(const ryi_program *program, const int64_t *partial, const double *scalars,
+                         double *results)
 {
     double totals[RYI_MOST_TOTALS], values[RYI_MOST_NODES];
-    const ryi_float_modes found = ryi_float_modes_reset();
     ryi_partial_read_totals(program->layout, partial, totals);
     for (int s = 0; s < program->layout.sums; s++)
         if (program->sums[s].kind != RYI_SUM_UNUSED)
             totals[RYI_FIRST_SUM_TOTAL + s] =
-                ryi_partial_sum(program->layout, partial, s, ryi_sum_is_of_squares(&program->sums[s]));
+                partial_sum(program->layout, partial, s, ryi_sum_is_of_squares(&program->sums[s]));
     ryi_program_evaluate(program, scalars, totals, values);
     for (int r = 0; r < program->result_count; r++)
         results[r] = ryi_canonical(values[program->results[r]]);
+}
+
+void ryi_program_finish(const ryi_program *program, const int64_t *partial, const double *scalars,
+                        double *results)
+{
+    const ryi_float_modes found = ryi_float_modes_reset();
+    if (program->rows == 0)
+        finish_graph(program, partial, scalars, results);
+    else
+        for (int s = 0; s < program->layout.sums; s++)
+            results[s] = ryi_canonical(partial_sum(program->layout, partial, s, false));
     ryi_float_modes_restore(found);
 }

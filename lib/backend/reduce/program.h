@@ -72,12 +72,16 @@ typedef struct ryi_maximum {
     int input, companion; /* The companion may be RYI_NO_NODE. */
 } ryi_maximum;
 
-/* Stores, sums and maxima take only nodes that are per site or per element. */
+/*
+ * Stores, sums and maxima take only nodes that are per site or per element. A block dot has none of these:
+ * its results are its sums, one for each part of each pair.
+ */
 typedef struct ryi_program {
     int site; /* Elements in a site; at least 1. */
+    int rows; /* Of a block dot, whose other vectors are its columns; otherwise 0. */
     int vector_count, scalar_count, node_count, result_count;
     ryi_layout layout;
-    ryi_vector vectors[RY_REDUCE_MOST_VECTORS];
+    ryi_vector vectors[RY_BLOCK_DOT_MOST_VECTORS];
     ryi_scalar scalars[RY_REDUCE_MOST_SCALARS];
     ryi_sum sums[RYI_MOST_SUMS];
     ryi_maximum maxima[RYI_MOST_EXTREMES];
@@ -113,8 +117,5 @@ void ryi_program_evaluate(const ryi_program *program, const double *scalars, con
 /* The results from a complete partial, whatever the caller's floating-point modes. */
 void ryi_program_finish(const ryi_program *program, const int64_t *partial, const double *scalars,
                         double *results);
-
-/* One sum of a partial, in the default floating-point modes. */
-double ryi_partial_sum(ryi_layout layout, const int64_t *partial, int sum, bool squares);
 
 #endif

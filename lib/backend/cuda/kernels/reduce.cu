@@ -32,9 +32,7 @@ static inline void merge_loose_in_warp(const totals *held, int64_t *mine)
 {
     UNROLLED
     for (int s = 0; s < (EXACT ? 0 : SUMS); s++) {
-        double sum = held->sums[s];
-        for (int other = 16; other > 0; other /= 2)
-            sum += __shfl_xor_sync(WHOLE_WARP, sum, other);
+        const double sum = warp_add_double(held->sums[s]);
         if (LANE == 0)
             mine[ryi_sum_word(LAYOUT, s)] = ryi_double_word(sum);
     }
@@ -71,12 +69,17 @@ static inline void merge_warps(int first)
     __syncthreads();
 }
 
+static inline int64_t carried(int word)
+{
+    return ryi_carried(partials[0][word], word > RYI_HEADER_WORDS ? partials[0][word - 1] : 0);
+}
+
 static inline bool leave_and_take_ticket(int64_t *ticket, int64_t *grid, int64_t *slots)
 {
     EACH_WORD (word, RYI_HEADER_WORDS, PARTIAL_WORDS) {
         if (word >= LOOSE)
             slots[(word - LOOSE) * gridDim.x + blockIdx.x] = partials[0][word];
-        else if (const int64_t digit = ryi_carried(partials[0][word], partials[0][word - 1]))
+        else if (const int64_t digit = carried(word))
             atomicAdd((uint64_t *)&grid[word], (uint64_t)digit);
     }
     __syncthreads();
@@ -166,10 +169,40 @@ static inline const double *finish_totals(void)
     return total;
 }
 
+/* Carried, as the ranks' words are about to be added. */
+static inline void leave_for_team(int64_t *partial)
+{
+    __syncthreads();
+    EACH_WORD (word, 0, PARTIAL_WORDS)
+        partial[word] = word >= RYI_HEADER_WORDS && word < LOOSE ? carried(word) : partials[0][word];
+    if (threadIdx.x == 0)
+        partial[PARTIAL_WORDS] = partials[0][RYI_WORD_ELEMENTS];
+}
+
+/* The sums have been added; the extremes are in the ranks' records. */
+static inline void take_from_team(const int64_t *partial, int ranks)
+{
+    EACH_WORD (word, 0, ryi_extreme_word(LAYOUT, 0))
+        partials[0][word] = partial[word];
+    EACH_WORD (e, 0, EXTREMES) {
+        const int64_t *record = partial + PARTIAL_WORDS + 1;
+        ryi_extreme best = {};
+        for (int64_t rank = 0, before = 0; rank < ranks; rank++, record += ryi_record_words(LAYOUT)) {
+            ryi_extreme theirs = ryi_extreme_read(record + e * RYI_EXTREME_WORDS);
+            theirs.index += before;
+            best = ryi_extreme_merge(best, theirs);
+            before += ryi_word_count(LAYOUT, record[EXTREMES * RYI_EXTREME_WORDS]);
+        }
+        ryi_extreme_write(&partials[0][ryi_extreme_word(LAYOUT, e)], best);
+    }
+}
+
 #define HOST_SCALAR(word, part) launch.operands[(word) + (part)].value
 #define DEVICE_SCALAR(word, part) OPERAND(const double, word)[part]
 #define SEND_SCALAR(place, value) partials[0][PARTIAL_WORDS + (place)] = ryi_double_word(value);
-#define RESULT(place, value) ((double *)launch.out)[place] = ryi_canonical(value);
+#define RESULT(place, value)        \
+    ((double *)launch.out)[place] = \
+        TO_TEAM && partials[0][RYI_WORD_FAILURES] != 0 ? RYI_NAN : ryi_canonical(value);
 
 extern "C" __global__ void __launch_bounds__(THREADS) reduce(const ryi_reduce_launch launch)
 {
@@ -211,6 +244,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) reduce(const ryi_reduce_la
         SEND_SCALARS
     }
     mail((uint64_t *)launch.out);
+#elif TO_TEAM
+    leave_for_team(launch.team_partial);
 #else
     const double *total = finish_totals();
     if (threadIdx.x == 0) {
@@ -218,3 +253,15 @@ extern "C" __global__ void __launch_bounds__(THREADS) reduce(const ryi_reduce_la
     }
 #endif
 }
+
+#if TO_TEAM
+extern "C" __global__ void __launch_bounds__(THREADS) finish(const ryi_reduce_launch launch)
+{
+    UNIFORMS
+    take_from_team(launch.team_partial, launch.team_size);
+    const double *total = finish_totals();
+    if (threadIdx.x == 0) {
+        FINISH
+    }
+}
+#endif

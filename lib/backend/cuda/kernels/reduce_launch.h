@@ -18,7 +18,9 @@ typedef struct ryi_reduce_launch {
     int64_t sites;
     /* A ticket, a partial for the grid's exact sums, then each block's other words. Zero between launches. */
     int64_t *workspace;
-    void *out; /* The mailbox, or the results. */
+    void *out;             /* The mailbox, or the results. */
+    int64_t *team_partial; /* As team.h lays it out. */
+    int team_size;
     /* Each vector, then its scales if it has any; then two words for each scalar: its parts, or its address.
      */
     ryi_operand_word operands[OPERAND_WORDS];

@@ -127,8 +127,17 @@ static inline void fold_sites(const double in[TILE], double out[TILE], double (*
         window_add_squares(&held.windows[sum], values, all_medium, ACCUMULATOR(sum)); \
     }
 
-/* A thread meets its elements in rising order. */
-#define MAXIMIZE(extreme, input, companion)                                  \
-    EACH                                                                     \
-        if (PRESENT(j) && ryi_key_of(input[j]) > held.extremes[extreme].key) \
-            held.extremes[extreme] = {ryi_key_of(input[j]), first_element + ELEMENT_STEP(j), companion};
+/* A thread meets its elements in rising order. Only the best of a tile is given a key. */
+#define MAXIMIZE(extreme, input, companion)                                            \
+    if (PRESENT(0)) {                                                                  \
+        double best = input[0], beside = 0;                                            \
+        int step = 0;                                                                  \
+        EACH                                                                           \
+            if (j == 0 || (PRESENT(j) & !(input[j] <= best) & (best == best))) {       \
+                best = input[j];                                                       \
+                beside = companion;                                                    \
+                step = ELEMENT_STEP(j);                                                \
+            }                                                                          \
+        if (ryi_key_of(best) > held.extremes[extreme].key)                             \
+            held.extremes[extreme] = {ryi_key_of(best), first_element + step, beside}; \
+    }

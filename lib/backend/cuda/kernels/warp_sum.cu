@@ -35,6 +35,13 @@ static inline uint32_t warp_max(uint32_t value)
 #endif
 }
 
+static inline double warp_add_double(double value)
+{
+    for (int other = 16; other > 0; other /= 2)
+        value += __shfl_xor_sync(WHOLE_WARP, value, other);
+    return value;
+}
+
 /* Modulo 2^64, in pieces whose sums fit in 32 bits. */
 static inline uint64_t warp_add_wide(uint64_t value)
 {
@@ -85,12 +92,13 @@ static inline bool window_take(window *w, tile_values *terms)
         UNROLLED
         for (int level = 0; level < RYI_LEVELS; level++) {
             const uint64_t pivot = ryi_pivot_bits(w->top, level);
+            const double term = terms->at[j];
             double rounded;
             RYI_SPLIT(terms->at[j], ryi_double(pivot), rounded);
             w->sums[level] += ryi_bits(rounded);
             escaped |= level == 0 ? (uint32_t)((ryi_bits(rounded) ^ pivot) >> 32) : 0;
+            left |= level == RYI_LEVELS - 1 && term != rounded - ryi_double(pivot);
         }
-        left |= terms->at[j] != 0;
     }
     return !left & (escaped >> 20 == 0);
 }

@@ -1,0 +1,102 @@
+/* A team of GPUs, as an NCCL communicator. */
+#include "backend/cuda/team.h"
+
+#include "backend/cuda/gpu.h"
+#include "base/size.h"
+
+#include <nccl.h>
+#include <stdlib.h>
+
+/* clang-format off */
+#define NCCL_CALLS(X) \
+    X(ncclGetUniqueId) X(ncclCommInitRank) X(ncclCommDestroy) X(ncclGetErrorString) X(ncclGetLastError) \
+    X(ncclGroupStart) X(ncclGroupEnd) X(ncclAllReduce) X(ncclAllGather)
+/* clang-format on */
+
+static struct {
+    NCCL_CALLS(RYI_CALL_POINTER)
+} nccl;
+
+static RYI_LIBRARY(library, nccl, NCCL_CALLS, "libnccl.so.2", "libnccl.so.2");
+
+#define NCCL(call, ...) nccl_status(nccl.call(__VA_ARGS__), #call)
+
+typedef struct nccl_team {
+    ryi_team common;
+    ncclComm_t comm;
+    bool in_graph;
+} nccl_team;
+
+static ry_status nccl_status(ncclResult_t result, const char *call)
+{
+    return result == ncclSuccess ? RY_OK
+                                 : RYI_FAIL(RY_ERR_LIBRARY, "%s failed with %s: %s", call,
+                                            nccl.ncclGetErrorString(result), nccl.ncclGetLastError(NULL));
+}
+
+static ry_status load(ryi_device *device)
+{
+    return ryi_library_load(&library, ryi_cuda_of(device)->driver_version);
+}
+
+static ry_status make_name(ryi_team_name *name)
+{
+    _Static_assert(sizeof *name == sizeof(ncclUniqueId), "a team's name is NCCL's identifier");
+    return NCCL(ncclGetUniqueId, (ncclUniqueId *)name);
+}
+
+static ry_status join(const ryi_team_name *name, int rank, int size, ryi_team **joined)
+{
+    ncclComm_t comm;
+    RYI_TRY(NCCL(ncclCommInitRank, &comm, size, *(const ncclUniqueId *)name, rank));
+    nccl_team *team;
+    RYI_NEW(team, 1);
+    *team = (nccl_team){{rank, size}, comm, false};
+    *joined = &team->common;
+    return RY_OK;
+}
+
+/* NCCL would wait for every graph that uses the communicator to be destroyed, which may be never. */
+static void leave(ryi_team *common)
+{
+    nccl_team *team = (nccl_team *)common;
+    if (!team->in_graph)
+        nccl.ncclCommDestroy(team->comm);
+    free(team);
+}
+
+const ryi_team_ops ryi_cuda_team = {.load = load, .name = make_name, .join = join, .leave = leave};
+
+static ry_status queue_merge(const nccl_team *team, ryi_layout layout, int64_t *partial, ry_stream stream)
+{
+    const int summed = ryi_extreme_word(layout, 0);
+    RYI_TRY(NCCL(ncclAllReduce, partial, partial, (size_t)summed, layout.exact ? ncclInt64 : ncclFloat64,
+                 ncclSum, team->comm, stream));
+    if (layout.extremes == 0)
+        return RY_OK;
+    const int record = ryi_record_words(layout);
+    return NCCL(ncclAllGather, partial + summed, partial + summed + record, (size_t)record, ncclInt64,
+                team->comm, stream);
+}
+
+ry_status ryi_team_merge(ryi_team *common, ryi_layout layout, int64_t *partial, ry_stream stream)
+{
+    nccl_team *team = (nccl_team *)common;
+    bool capturing;
+    RYI_TRY(ryi_cuda_stream.is_capturing(NULL, stream, &capturing));
+    team->in_graph |= capturing;
+    RYI_TRY(nccl_status(nccl.ncclGroupStart(), "ncclGroupStart"));
+    const ry_status queued = queue_merge(team, layout, partial, stream);
+    const ncclResult_t ended = nccl.ncclGroupEnd();
+    return queued != RY_OK ? queued : nccl_status(ended, "ncclGroupEnd");
+}
+
+/* Bytes of 1 are an odd integer and a positive double, so no number of them adds up to zero. */
+ry_status ryi_team_forfeit(ryi_team *team, ryi_layout layout, int64_t *partial, ry_stream stream)
+{
+    const size_t bytes = ryi_team_partial_words(layout, 0) * sizeof *partial;
+    RYI_TRY(RYI_CU(cuMemsetD8Async, ryi_device_address(partial), 0, bytes, stream));
+    RYI_TRY(
+        RYI_CU(cuMemsetD8Async, ryi_device_address(partial + RYI_WORD_FAILURES), 1, sizeof *partial, stream));
+    return ryi_team_merge(team, layout, partial, stream);
+}

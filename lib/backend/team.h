@@ -1,0 +1,27 @@
+/* The team table: the GPUs of a communicator's ranks, which exchange data in stream order without the host.
+ */
+#ifndef RYI_BACKEND_TEAM_H
+#define RYI_BACKEND_TEAM_H
+
+#include "backend/backend.h"
+
+/* Each back end's own struct begins with this. */
+typedef struct ryi_team {
+    int rank, size;
+} ryi_team;
+
+/* One rank makes it, and gives it to the others. */
+typedef struct ryi_team_name {
+    char bytes[128];
+} ryi_team_name;
+
+typedef struct ryi_team_ops {
+    /* RY_ERR_UNSUPPORTED means that the library is not installed. */
+    ry_status (*load)(ryi_device *device);
+    ry_status (*name)(ryi_team_name *name);
+    /* Collective. */
+    ry_status (*join)(const ryi_team_name *name, int rank, int size, ryi_team **team);
+    void (*leave)(ryi_team *team);
+} ryi_team_ops;
+
+#endif

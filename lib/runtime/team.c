@@ -1,0 +1,65 @@
+/* The runtime's team of GPUs, formed when a plan first wants it. */
+#include "runtime/team.h"
+
+#include "base/cache.h"
+#include "runtime/binding.h"
+
+#include <limits.h>
+
+static ry_status on_every_rank(const ry_runtime *rt, int *holds)
+{
+    return RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, holds, 1, MPI_INT, MPI_LAND, rt->comm.handle);
+}
+
+static ry_status count_sharers(const ry_runtime *rt, int *sharers)
+{
+    MPI_Comm node, gpu;
+    ryi_key key = {0};
+    ryi_key_add_string(&key, rt->binding->gpu);
+    RYI_TRY(RYI_MPI(MPI_Comm_split_type, rt->comm.handle, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+    const ry_status status = RYI_MPI(MPI_Comm_split, node, (int)(key.low & INT_MAX), 0, &gpu);
+    MPI_Comm_free(&node);
+    RYI_TRY(status);
+    MPI_Comm_size(gpu, sharers);
+    MPI_Comm_free(&gpu);
+    return RY_OK;
+}
+
+static ry_status form(ry_runtime *rt)
+{
+    const ryi_team_ops *ops = rt->device->backend->team;
+    int sharers;
+    RYI_TRY(count_sharers(rt, &sharers));
+    const bool forced = rt->options.nccl == RY_ON;
+    int usable = forced || (sharers == 1 && ops->load(rt->device) == RY_OK);
+    RYI_TRY(on_every_rank(rt, &usable));
+    if (!usable)
+        return RY_OK;
+    ryi_team_name name = {0};
+    ry_status status = ops->load(rt->device);
+    if (status == RY_OK && rt->comm.rank == 0)
+        status = ops->name(&name);
+    RYI_TRY(ryi_comm_agree(&rt->comm, status));
+    RYI_TRY(RYI_MPI(MPI_Bcast, &name, sizeof name, MPI_BYTE, 0, rt->comm.handle));
+    ryi_team *team = NULL;
+    status = ryi_comm_agree(&rt->comm, ops->join(&name, rt->comm.rank, rt->comm.size, &team));
+    if (status == RY_OK)
+        rt->team = team;
+    else if (team != NULL)
+        ops->leave(team);
+    return status;
+}
+
+ry_status ryi_runtime_team(ry_runtime *rt, bool wants, ryi_team **team)
+{
+    int wanted = wants && ryi_device_is_gpu(rt->device) && rt->options.nccl != RY_OFF && rt->comm.size > 1;
+    *team = NULL;
+    RYI_TRY(on_every_rank(rt, &wanted));
+    if (!wanted)
+        return RY_OK;
+    if (!rt->team_sought && form(rt) != RY_OK)
+        return RYI_FAIL(RY_ERR_LIBRARY, "%s; RANKYARD_NCCL=off uses MPI instead", ry_error_message());
+    rt->team_sought = true;
+    *team = rt->team;
+    return RY_OK;
+}
