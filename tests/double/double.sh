@@ -9,6 +9,8 @@ use_double() {
     [[ -e $folder/libcuda.so.1 ]] || skip "the test double needs a build with CUDA"
     export LD_LIBRARY_PATH=$folder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     unset CUDA_VISIBLE_DEVICES
+    # A CUDA-aware MPI would ask more of the double than it has.
+    export OMPI_MCA_opal_cuda_support=0 OMPI_MCA_accelerator=null MPIR_CVAR_ENABLE_GPU=0
 }
 
 # Usage: fields LIST COMMAND... Prints those fields of the lines that the probes print, in rank order.
