@@ -106,7 +106,9 @@ static ry_status start(ryi_cuda *cuda)
     cuda->driver_version = info.driver_version;
     cuda->multiprocessors = info.multiprocessors;
     cuda->architecture = info.architecture;
-    snprintf(cuda->common.model, sizeof cuda->common.model, "%.96s, %d SMs", info.name, info.multiprocessors);
+    char name[96];
+    RYI_TRY(RYI_CU(cuDeviceGetName, name, sizeof name, cuda->handle));
+    snprintf(cuda->common.model, sizeof cuda->common.model, "%s, %d SMs", name, cuda->multiprocessors);
     return share_context(cuda);
 }
 
