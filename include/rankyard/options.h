@@ -36,7 +36,9 @@ typedef struct ry_options {
     int threads_per_block;  /**< The first value of ry_get_threads_per_block. Default: 256. */
     int abort_on_gpu_error; /**< As abort_on_error, but only for RY_ERR_DEVICE. */
     int report;             /**< Print the rank's place and its GPU's properties to stderr at start-up. */
-    ry_switch nccl; /**< Whether NCCL is used. Automatic: where it is found and no ranks share a GPU. */
+    ry_switch nccl;  /**< Whether NCCL is used. Automatic: where it is found and no ranks share a GPU. */
+    int vector_bits; /**< Cap on the host's vector instructions in reductions: 128, 256 or 512. Default: none.
+                      */
 } ry_options;
 
 #define RY_OPTIONS_INIT RY_SIZED(ry_options)

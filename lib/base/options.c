@@ -18,7 +18,7 @@ enum { MOST_THREADS = 4096 };
 typedef enum kind {
     CHOICE, /* An enum; `values` lists its members in order. */
     FLAG,   /* An int that is on when nonzero. */
-    NUMBER, /* An int from 0 to `largest`. */
+    NUMBER, /* An int from 0 to `largest`, and one of `values` if that is a list. */
     BYTES,  /* A size_t. */
     STRING
 } kind;
@@ -47,6 +47,9 @@ static const option table[] = {
     {ROW(THREADS, threads, NUMBER, "a number up to 4096",
          "Host threads for Rankyard's work; 0 is the rank's share of cores."),
      .largest = MOST_THREADS},
+    {ROW(VECTOR_BITS, vector_bits, NUMBER, "0|128|256|512",
+         "Cap on the width of the host's vector instructions in reductions; 0 is none."),
+     .largest = 512},
     {ROW(THREADS_PER_BLOCK, threads_per_block, NUMBER, "a number that the GPU allows",
          "The block size that the program's own kernels query; 0 is 256."),
      .largest = INT_MAX},
@@ -127,6 +130,14 @@ static bool read_bytes(ryi_text text, size_t *bytes)
     return false;
 }
 
+static bool is_listed(const option *row, int number)
+{
+    char digits[16];
+    snprintf(digits, sizeof digits, "%d", number);
+    return row->kind != NUMBER || word_count(row->help.values) == 1 ||
+           position_in(row->help.values, ryi_text_of(digits)) >= 0;
+}
+
 static bool read_value(const option *row, ryi_text text, void *field)
 {
     int64_t number;
@@ -134,7 +145,7 @@ static bool read_value(const option *row, ryi_text text, void *field)
         return read_bytes(text, field);
     if (row->kind != NUMBER)
         return read_choice(row->help.values, text, field);
-    if (!ryi_text_number(text, row->largest, &number))
+    if (!ryi_text_number(text, row->largest, &number) || !is_listed(row, (int)number))
         return false;
     *(int *)field = (int)number;
     return true;
@@ -145,7 +156,8 @@ static ry_status check_given(const option *row, const void *field)
     if (row->kind != CHOICE && row->kind != NUMBER)
         return RY_OK;
     const int value = *(const int *)field;
-    if (value < 0 || value > (row->kind == CHOICE ? word_count(row->help.values) - 1 : row->largest))
+    if (value < 0 || value > (row->kind == CHOICE ? word_count(row->help.values) - 1 : row->largest) ||
+        !is_listed(row, value))
         return RYI_FAIL(RY_ERR_OPTION, "options->%s is %d; it takes %s", row->field, value, row->help.values);
     return RY_OK;
 }

@@ -178,6 +178,7 @@ static void refuses_bad_options(void)
 {
     static const char *const cases[][2] = {
         {"RANKYARD_BACKEND=gpu", "RANKYARD_BACKEND is \"gpu\"; it takes auto|cpu|cuda"},
+        {"RANKYARD_VECTOR_BITS=2", "RANKYARD_VECTOR_BITS is \"2\""},
         {"RANKYARD_THREADS=-2", "RANKYARD_THREADS is \"-2\""},
         {"RANKYARD_PIN=maybe", "auto|on|off"},
         {"RANKYARD_POOL_LIMIT=1X", "RANKYARD_POOL_LIMIT is \"1X\""},

@@ -1,63 +1,148 @@
-/* Every instruction set that this processor has gives the same bits, on any number of threads. */
+/* Every instruction set that this processor has gives the right bits, on any number of threads. */
 #include "backend/cpu/tile/steps.h"
+#include "base/size.h"
 #include "reduce/engine.h"
 #include "runtime/runtime.h"
 #include "tests/reduce/oracle.h"
 
-#include <stdio.h>
+#include <math.h>
 #include <stdlib.h>
 
-enum { SITE = 6, N = 9001 * SITE, RESULTS = 8 };
+static const int WIDTHS[] = {128, 256, 512};
+static const ry_type TYPES[] = {RY_F32, RY_F64, RY_CF32, RY_CF64};
 
-static const char PROGRAM[] = "s = sum(x); n = norm(x); m = max(abs(x)); i = argmax(abs(x))\n"
-                              "y = y*x + 1; z = z/3 + re(y); t = sum(conj(y)*z); h = mean(site(abs2(z)))";
-
-static void run_with(const ryi_step_table *table, int threads, spread kind, double *results)
+static const char *expected_steps(int bits)
 {
+    if (bits == 512 && ryi_steps_avx512() != NULL)
+        return "avx512";
+    return bits >= 256 && ryi_steps_avx2() != NULL ? "avx2" : "baseline";
+}
+
+/* Wider instructions get more threads. */
+static void run_capped(int bits, const ry_reduce_config *config, const ryi_block_size *block,
+                       ryi_pass_arguments arguments)
+{
+    ry_options options = test_rt->options;
+    ryi_device device = *test_rt->host;
+    options.vector_bits = bits;
+    device.options = &options;
+    device.threads = 1 + bits / 256;
+    ryi_engine *engine;
+    char description[RYI_PASS_TEXT_BYTES];
+    assert_ok(ryi_engine_create(&device, config, block, &engine));
+    assert_ok(ryi_engine_compile(engine, (ryi_pass_options){.delivery = RYI_RESULTS_ON_DEVICE}));
+    engine->ops->describe(engine->pass, description);
+    assert_non_null(strstr(description, expected_steps(bits)));
+    assert_ok(engine->ops->start(engine->pass, &arguments));
+    ryi_engine_destroy(engine);
+}
+
+enum { SITE = 6, MIXED_N = 9001 * SITE, MIXED_RESULTS = 8 };
+
+static void run_mixed(int bits, spread kind, double *results)
+{
+    static const char program[] = "s = sum(x); n = norm(x); m = max(abs(x)); i = argmax(abs(x))\n"
+                                  "y = y*x + 1; z = z/3 + re(y); t = sum(conj(y)*z); h = mean(site(abs2(z)))";
     static const ry_type types[] = {RY_F64, RY_CF32, RY_CFIX16};
     uint64_t seed = kind;
-    test_vector x = vector_random(&seed, kind, RY_F64, N, 1, SITE);
-    test_vector y = vector_random(&seed, UNIFORM, RY_CF32, N, 1, SITE);
-    test_vector z = vector_random(&seed, UNIFORM, RY_CFIX16, N, 1, SITE);
-    ryi_device device = *test_rt->host;
-    device.threads = threads;
-    ryi_engine *engine;
-    assert_ok(ryi_engine_create(
-        &device, &(ry_reduce_config){.program = PROGRAM, "x y z", .types = types, .site = SITE}, NULL,
-        &engine));
-    assert_ok(ryi_engine_compile(engine, (ryi_pass_options){.delivery = RYI_RESULTS_ON_DEVICE}));
-    ryi_pass_use_steps(engine->pass, table);
-    assert_ok(engine->ops->start(engine->pass, &(ryi_pass_arguments){N, (void *[]){x.host, y.host, z.host},
-                                                                     (float *[]){NULL, NULL, z.host_scales},
-                                                                     .results = results}));
-    assert_same(results[0], oracle_sum((const double *)x.host, N));
-    assert_same(results[1], oracle_norm((const double *)x.host, N));
-    ryi_engine_destroy(engine);
+    test_vector x = vector_random(&seed, kind, RY_F64, MIXED_N, 1, SITE);
+    test_vector y = vector_random(&seed, UNIFORM, RY_CF32, MIXED_N, 1, SITE);
+    test_vector z = vector_random(&seed, UNIFORM, RY_CFIX16, MIXED_N, 1, SITE);
+    run_capped(bits, &(ry_reduce_config){.program = program, "x y z", .types = types, .site = SITE}, NULL,
+               (ryi_pass_arguments){MIXED_N, (void *[]){x.host, y.host, z.host},
+                                    (float *[]){NULL, NULL, z.host_scales}, .results = results});
+    assert_same(results[0], oracle_sum((const double *)x.host, MIXED_N));
+    assert_same(results[1], oracle_norm((const double *)x.host, MIXED_N));
     vector_free(&x);
     vector_free(&y);
     vector_free(&z);
 }
 
-static void all_agree(void **state)
+static void all_agree_on_updates(void **state)
 {
     (void)state;
-    enum { WIDER = 2 };
-    const ryi_step_table *const wider[WIDER] = {ryi_steps_avx2(), ryi_steps_avx512()};
     for (spread kind = 0; kind < SPREADS; kind++) {
-        double first[RESULTS] = {0}, other[RESULTS] = {0};
-        run_with(ryi_steps_baseline(), 1, kind, first);
-        for (int i = 0; i < WIDER; i++) {
-            run_with(wider[i] != NULL ? wider[i] : ryi_steps_baseline(), 2 + i, kind, other);
-            assert_memory_equal(other, first, sizeof first);
+        double results[RYI_COUNT(WIDTHS)][MIXED_RESULTS] = {{0}};
+        for (size_t w = 0; w < RYI_COUNT(WIDTHS); w++) {
+            run_mixed(WIDTHS[w], kind, results[w]);
+            assert_memory_equal(results[w], results[0], sizeof results[0]);
         }
     }
-    for (int i = 0; i < WIDER; i++)
-        if (wider[i] != NULL)
-            printf("compared %s\n", wider[i]->name);
+}
+
+/* Packed vectors are read where they are, and strided ones through registers. */
+static void compare_with_strided(ry_type type, spread kind, int64_t n)
+{
+    enum { RESULTS = 13 };
+    static const char program[] = "s = sum(x); d = sum(conj(x)*y); r = sum(re(conj(y)*x)); q = sum(abs2(y)); "
+                                  "n = norm(x); m = max(abs(x)); i = argmax(abs(x)); j = argmax(re(y)); "
+                                  "a = atmax(abs(y), re(x)); t = sum(x*x)";
+    const size_t bytes = element_bytes(type);
+    uint64_t seed = (uint64_t)n + kind;
+    test_vector x = vector_random(&seed, kind, type, n, 1, 1), y = vector_random(&seed, kind, type, n, 1, 1);
+    char *both = malloc(2 * (size_t)n * bytes);
+    assert_non_null(both);
+    for (size_t i = 0; i < 2 * (size_t)n; i++)
+        memcpy(both + i * bytes, (i % 2 == 0 ? x : y).host + i / 2 * bytes, bytes);
+    double strided[RESULTS] = {0}, packed[RESULTS] = {0};
+    ry_reduce_config config = {.program = program, "x y", .type = type, .strides = (int64_t[]){2, 2}};
+    run_capped(128, &config, NULL,
+               (ryi_pass_arguments){n, (void *[]){both, both + bytes}, .results = strided});
+    config.strides = NULL;
+    for (size_t w = 0; w < RYI_COUNT(WIDTHS); w++) {
+        run_capped(WIDTHS[w], &config, NULL,
+                   (ryi_pass_arguments){n, (void *[]){x.host, y.host}, .results = packed});
+        assert_memory_equal(packed, strided, sizeof packed);
+    }
+    free(both);
+    vector_free(&x);
+    vector_free(&y);
+}
+
+static void all_agree_on_vectors_read_in_place(void **state)
+{
+    (void)state;
+    for (size_t t = 0; t < RYI_COUNT(TYPES); t++)
+        for (spread kind = 0; kind < SPREADS; kind++)
+            for (int64_t n = 1 + kind; n < 20000; n = 9 * n + 2)
+                compare_with_strided(TYPES[t], kind, n);
+}
+
+static void compare_fast_block(ry_type type, ryi_block_size size)
+{
+    enum { N = 2500 + 3, MOST = 7 };
+    test_vector vectors[2 * MOST];
+    void *pointers[2 * MOST];
+    uint64_t seed = (uint64_t)size.rows;
+    for (int v = 0; v < size.rows + size.columns; v++) {
+        vectors[v] = vector_random(&seed, UNIFORM, type, N, 1, 1);
+        pointers[v] = vectors[v].host;
+    }
+    double exact[2 * MOST * MOST] = {0}, fast[2 * MOST * MOST] = {0};
+    run_capped(128, &(ry_reduce_config){.type = type}, &size,
+               (ryi_pass_arguments){N, pointers, .results = exact});
+    for (size_t w = 0; w < RYI_COUNT(WIDTHS); w++) {
+        run_capped(WIDTHS[w], &(ry_reduce_config){.type = type, .fast = true}, &size,
+                   (ryi_pass_arguments){N, pointers, .results = fast});
+        for (size_t r = 0; r < RYI_COUNT(fast); r++)
+            assert_true(fabs(fast[r] - exact[r]) < 1e-10);
+    }
+    for (int v = 0; v < size.rows + size.columns; v++)
+        vector_free(&vectors[v]);
+}
+
+static void fast_block_dots_of_ragged_sizes_are_close(void **state)
+{
+    (void)state;
+    for (size_t t = 0; t < RYI_COUNT(TYPES); t++)
+        for (int rows = 1; rows <= 7; rows += 3)
+            compare_fast_block(TYPES[t], (ryi_block_size){rows, rows == 4 ? 2 : 7});
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(all_agree)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(all_agree_on_updates),
+                                       cmocka_unit_test(all_agree_on_vectors_read_in_place),
+                                       cmocka_unit_test(fast_block_dots_of_ragged_sizes_are_close)};
     return run_on_backends(tests);
 }

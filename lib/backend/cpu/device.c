@@ -35,5 +35,5 @@ const ryi_backend ryi_cpu_backend = {
     .fft = &ryi_cpu_fft,
     .gemm = &ryi_cpu_gemm,
     .reduce = &ryi_cpu_reduce,
-    .block_dot = &ryi_cpu_block_dot,
+    .block_dot = &ryi_cpu_reduce,
 };

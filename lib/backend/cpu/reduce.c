@@ -1,14 +1,22 @@
-/* Runs a reduction program on the host: each thread takes a run of tiles through the program's steps. */
+/* Runs a reduction or a block dot on the host: each thread takes a run of tiles through the program's steps.
+ */
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/tile/steps.h"
 #include "base/float_modes.h"
 #include "base/size.h"
+#include "base/type.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A thread's share must outweigh waking it. A tile adds less than 2^42 to a digit. */
-enum { LEAST_SHARE = 16384, TILES_BETWEEN_CARRIES = 1 << 10, LINE = 64 };
+/* A thread's share of terms must outweigh waking it. A tile adds less than 2^44 to a digit. */
+enum { LEAST_SHARE = 16384, TILES_BETWEEN_CARRIES = 1 << 10, LINE = RYI_CACHE_LINE };
+
+/* Percentages of the usual tile and of the device's threads. Half of a node's cores often fill its memory
+ * bus. */
+static const struct {
+    int tile, threads;
+} VARIANTS[] = {{100, 100}, {50, 100}, {200, 100}, {25, 100}, {100, 50}, {100, 0}};
 
 typedef struct worker {
     _Alignas(LINE) ryi_tile tile;
@@ -22,6 +30,7 @@ struct ryi_pass {
     worker *workers;
     double scalars[2 * RY_REDUCE_MOST_SCALARS];
     double uniforms[RYI_MOST_NODES];
+    int64_t pitches[RY_BLOCK_DOT_MOST_VECTORS]; /* Bytes between elements; 0 for a vector that is not used. */
     ryi_schedule schedule;
 };
 
@@ -35,21 +44,34 @@ static ry_status allocate_lines(size_t bytes, void **memory)
     return RY_OK;
 }
 
-/* One block holds a worker's scratch, registers, partial and slots, so that workers share no cache line. */
+/* One block holds all that a worker writes, so that workers share no cache line. */
 static ry_status equip(const ryi_pass *pass, ryi_tile *tile)
 {
-    const size_t registers = (size_t)pass->schedule.registers, length = (size_t)pass->schedule.tile;
-    const size_t doubles = RYI_LARGEST_TILE + registers * length;
-    const size_t words = (size_t)ryi_partial_words(pass->program->layout);
+    const ryi_layout layout = pass->program->layout;
+    /* The extra line keeps the registers in different sets of the cache. */
+    const size_t length = (size_t)pass->schedule.tile + LINE / sizeof(double);
+    const size_t registers = (size_t)pass->schedule.registers, slots = RYI_FIRST_REGISTER + registers;
+    const size_t doubles = RYI_MOST_TERMS + registers * length, words = (size_t)ryi_partial_words(layout);
     void *block;
-    RYI_TRY(allocate_lines((doubles + words + RYI_FIRST_REGISTER + registers) * sizeof(double), &block));
+    RYI_TRY(allocate_lines(
+        (doubles + words + slots) * sizeof(double) + (size_t)layout.sums * sizeof *tile->hints, &block));
     tile->program = pass->program;
+    tile->schedule = &pass->schedule;
     tile->scratch = block;
     tile->partial = (int64_t *)block + doubles;
-    tile->slots = (double **)(tile->partial + words);
+    tile->slots = (void **)(tile->partial + words);
+    tile->hints = (ryi_window_hint *)(tile->slots + slots);
     for (size_t r = 0; r < registers; r++)
-        tile->slots[RYI_FIRST_REGISTER + r] = tile->scratch + RYI_LARGEST_TILE + r * length;
+        tile->slots[RYI_FIRST_REGISTER + r] = tile->scratch + RYI_MOST_TERMS + r * length;
     return RY_OK;
+}
+
+static const ryi_step_table *widest_steps(int most_bits)
+{
+    const ryi_step_table *table = most_bits == 0 || most_bits >= 512 ? ryi_steps_avx512() : NULL;
+    if (table == NULL && most_bits != 128)
+        table = ryi_steps_avx2();
+    return table != NULL ? table : ryi_steps_baseline();
 }
 
 static void destroy(ryi_pass *pass)
@@ -68,14 +90,16 @@ static ry_status create(ryi_device *device, const ryi_program *program, ryi_pass
     ryi_pass *pass = *made;
     pass->program = program;
     pass->delivery = options.delivery;
-    pass->table = ryi_steps_avx512();
-    if (pass->table == NULL)
-        pass->table = ryi_steps_avx2() != NULL ? ryi_steps_avx2() : ryi_steps_baseline();
-    RYI_TRY(ryi_schedule_build(program, &pass->schedule));
+    pass->table = widest_steps(device->options->vector_bits);
+    for (int v = 0; v < program->vector_count; v++)
+        if (program->vectors[v].read || program->vectors[v].written)
+            pass->pitches[v] = program->vectors[v].stride * ryi_type(program->vectors[v].type)->bytes;
+    RYI_TRY(ryi_schedule_build(program, VARIANTS[options.variant].tile, &pass->schedule));
+    const int threads = (int)ryi_max(1, device->threads * VARIANTS[options.variant].threads / 100);
     void *workers;
-    RYI_TRY(allocate_lines((size_t)device->threads * sizeof(worker), &workers));
+    RYI_TRY(allocate_lines((size_t)threads * sizeof(worker), &workers));
     pass->workers = workers;
-    pass->worker_count = device->threads;
+    pass->worker_count = threads;
     for (int w = 0; w < pass->worker_count; w++)
         RYI_TRY(equip(pass, &pass->workers[w].tile));
     return RY_OK;
@@ -85,11 +109,6 @@ static void describe(const ryi_pass *pass, char text[RYI_PASS_TEXT_BYTES])
 {
     snprintf(text, RYI_PASS_TEXT_BYTES, "%s, tiles of %d, up to %d threads", pass->table->name,
              pass->schedule.tile, pass->worker_count);
-}
-
-void ryi_pass_use_steps(ryi_pass *pass, const ryi_step_table *table)
-{
-    pass->table = table;
 }
 
 static void fill_uniforms(const ryi_pass *pass, const ryi_tile *tile, int64_t count)
@@ -108,9 +127,9 @@ static void fill_uniforms(const ryi_pass *pass, const ryi_tile *tile, int64_t co
 static void run_tile(const ryi_pass *pass, ryi_tile *tile)
 {
     const ryi_schedule *schedule = &pass->schedule;
-    for (uint32_t rest = schedule->in_place; rest != 0; rest &= rest - 1)
-        tile->slots[__builtin_ctz(rest)] =
-            (double *)tile->arguments->vectors[__builtin_ctz(rest)] + tile->first;
+    for (int v = 0; v < pass->program->vector_count; v++)
+        if (pass->pitches[v] != 0)
+            tile->slots[v] = (char *)tile->arguments->vectors[v] + tile->first * pass->pitches[v];
     for (const ryi_step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++)
         pass->table->run[step->kind](tile, step);
 }
@@ -156,7 +175,8 @@ static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
     for (int s = 0; s < program->scalar_count; s++)
         memcpy(&pass->scalars[2 * s], arguments->scalars[s], ryi_scalar_bytes(&program->scalars[s]));
     ryi_program_evaluate(program, pass->scalars, NULL, pass->uniforms);
-    const int64_t shares = ryi_min(pass->worker_count, arguments->n / LEAST_SHARE);
+    const int64_t shares =
+        ryi_min(pass->worker_count, arguments->n / (LEAST_SHARE / ryi_max(1, program->rows)));
     if (shares > 1)
         run_shares(pass, arguments, (int)shares);
     else
@@ -176,5 +196,4 @@ static ry_status collect(ryi_pass *pass, int64_t *partial, double *scalars)
     return RY_OK;
 }
 
-const ryi_reduce_ops ryi_cpu_reduce = {1, create, destroy, describe, start, collect, NULL};
-const ryi_reduce_ops ryi_cpu_block_dot = {0};
+const ryi_reduce_ops ryi_cpu_reduce = {RYI_COUNT(VARIANTS), create, destroy, describe, start, collect, NULL};

@@ -79,6 +79,12 @@ static inline uint64_t ryi_key_of(double value)
     return value != value ? ~(uint64_t)0 : bits ^ ((uint64_t)((int64_t)bits >> 63) | (uint64_t)1 << 63);
 }
 
+/* The key 0 gives NaN. */
+static inline double ryi_value_of_key(uint64_t key)
+{
+    return ryi_double(key >> 63 != 0 ? key ^ (uint64_t)1 << 63 : ~key);
+}
+
 static inline ryi_extreme ryi_extreme_read(const int64_t *words)
 {
     const ryi_extreme extreme = {(uint64_t)words[0], words[1], ryi_word_double(words[2])};
@@ -134,8 +140,7 @@ static inline void ryi_partial_read_totals(ryi_layout layout, const int64_t *par
     for (int e = 0; e < layout.extremes; e++) {
         const ryi_extreme best = ryi_extreme_read(partial + ryi_extreme_word(layout, e));
         double *total = &totals[RYI_FIRST_EXTREME_TOTAL + 3 * e];
-        const double value = ryi_double(best.key >> 63 != 0 ? best.key ^ (uint64_t)1 << 63 : ~best.key);
-        total[RYI_EXTREME_VALUE] = best.key != 0 ? value : -RYI_INFINITY;
+        total[RYI_EXTREME_VALUE] = best.key != 0 ? ryi_value_of_key(best.key) : -RYI_INFINITY;
         total[RYI_EXTREME_INDEX] = best.key != 0 ? (double)best.index : -1;
         total[RYI_EXTREME_COMPANION] = best.key != 0 ? best.companion : 0;
     }

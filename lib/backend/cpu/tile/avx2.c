@@ -2,16 +2,22 @@
 #include "backend/cpu/tile/steps.h"
 
 #ifdef __x86_64__
+#include <immintrin.h>
+
 #define NAME "avx2"
-#define TARGET __attribute__((target("avx2")))
+#define TARGET __attribute__((target("avx2,fma")))
 #define LANES 4
+#define WIDEN(floats) _mm256_cvtps_pd(_mm_loadu_ps(floats))
+#define FUSED _mm256_fmadd_pd
+#define EVEN_LANES _mm256_unpacklo_pd
+#define ODD_LANES _mm256_unpackhi_pd
 #include "backend/cpu/tile/table.inc"
 #endif
 
 const ryi_step_table *ryi_steps_avx2(void)
 {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2"))
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         return &table;
 #endif
     return NULL;

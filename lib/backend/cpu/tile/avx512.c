@@ -2,9 +2,15 @@
 #include "backend/cpu/tile/steps.h"
 
 #ifdef __x86_64__
+#include <immintrin.h>
+
 #define NAME "avx512"
 #define TARGET __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl")))
 #define LANES 8
+#define WIDEN(floats) _mm512_cvtps_pd(_mm256_loadu_ps(floats))
+#define FUSED _mm512_fmadd_pd
+#define EVEN_LANES _mm512_unpacklo_pd
+#define ODD_LANES _mm512_unpackhi_pd
 #include "backend/cpu/tile/table.inc"
 #endif
 

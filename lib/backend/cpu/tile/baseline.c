@@ -2,6 +2,10 @@
 #define NAME "baseline"
 #define TARGET
 #define LANES 2
+#define WIDEN(floats) ((reals){(double)(floats)[0], (double)(floats)[1]})
+#define FUSED(a, b, c) ((a) * (b) + (c))
+#define EVEN_LANES(a, b) ((reals){(a)[0], (b)[0]})
+#define ODD_LANES(a, b) ((reals){(a)[1], (b)[1]})
 #include "backend/cpu/tile/table.inc"
 
 const ryi_step_table *ryi_steps_baseline(void)

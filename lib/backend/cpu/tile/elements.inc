@@ -51,7 +51,7 @@ INLINE void move(bool loading, const ryi_tile *tile, int index, const int slots[
 {
     const ryi_vector *vector = &tile->program->vectors[index];
     const ryi_type_info *type = ryi_type(vector->type);
-    char *data = (char *)tile->arguments->vectors[index] + tile->first * vector->stride * type->bytes;
+    void *data = tile->slots[index];
     double *re = tile->slots[slots[0]], *im = tile->slots[slots[1]];
     if (type->real == RY_F64)
         moves_double(loading, data, vector->stride, re, im, tile->count);
@@ -84,7 +84,7 @@ STEP load_scales(ryi_tile *tile, const ryi_step *step)
     const int site = tile->program->site;
     const float *scale = tile->arguments->scales[step->index] + tile->first / site;
     for (int i = 0; i < tile->count; i += site)
-        fill(tile->slots[step->out[0]] + i, site, (double)*scale++);
+        fill((double *)tile->slots[step->out[0]] + i, site, (double)*scale++);
 }
 
 STEP store_scales(ryi_tile *tile, const ryi_step *step)
@@ -92,7 +92,7 @@ STEP store_scales(ryi_tile *tile, const ryi_step *step)
     const int site = tile->program->site;
     float *scale = tile->arguments->scales[step->index] + tile->first / site;
     for (int i = 0; i < tile->count; i += site)
-        *scale++ = (float)tile->slots[step->in[0]][i];
+        *scale++ = (float)((const double *)tile->slots[step->in[0]])[i];
 }
 
 INLINE void fold_site(const double *in, double *out, int site, int lanes,

@@ -7,8 +7,9 @@
 
 #include "backend/reduce.h"
 
-/* An exact sum takes this many elements at once. */
-enum { RYI_LARGEST_TILE = 512 };
+/* The most terms that an exact sum takes at once. */
+enum { RYI_MOST_TERMS = 2048 };
+enum { RYI_CACHE_LINE = 64, RYI_BYTES_AHEAD = 2048 };
 
 typedef enum ryi_step_kind {
     /* Below these, a kind is an operator: out[0] from in[0], in[1] and in[2]. */
@@ -19,32 +20,57 @@ typedef enum ryi_step_kind {
     RYI_STEP_SITE_SUM,
     RYI_STEP_SITE_MAX,
     RYI_STEP_SITE_FIRST,
-    RYI_STEP_ADD_FAST,  /* in[0], times in[1] if there is one, to sum `index`. */
+    RYI_STEP_ADD_FAST,  /* The terms to sum `index`, and their imaginary parts to the next sum. */
     RYI_STEP_ADD_EXACT, /* Likewise. */
     RYI_STEP_ADD_SQUARES,
-    RYI_STEP_MAXIMIZE, /* in[0], with in[1] as its companion if there is one, to maximum `index`. */
+    RYI_STEP_MAXIMIZE, /* The terms to maximum `index`, with y as their companion if there is one. */
+    RYI_STEP_BLOCK_FAST,
+    RYI_STEP_BLOCK_EXACT,
     RYI_STEP_KINDS
 } ryi_step_kind;
 
-/* Slots below RYI_FIRST_REGISTER are the packed f64 vectors themselves, read where they are. */
-enum { RYI_NO_SLOT = RY_REDUCE_MOST_VECTORS, RYI_FIRST_REGISTER };
+/* How a sum or a maximum makes its terms from the operands x and y. */
+typedef enum ryi_form {
+    RYI_FORM_VALUE,
+    RYI_FORM_ABSOLUTE,
+    RYI_FORM_SQUARE,
+    RYI_FORM_PRODUCT,
+    RYI_FORM_ABS2, /* From here on the operands are complex, */
+    RYI_FORM_MODULUS,
+    RYI_FORM_REAL_DOT,
+    RYI_FORM_PARTS, /* and from here on the terms are too. */
+    RYI_FORM_DOT
+} ryi_form;
+
+/* How those operands are held. Pairs are whole complex vectors; otherwise each part has its own slot. */
+typedef enum ryi_format { RYI_DOUBLES, RYI_FLOATS, RYI_DOUBLE_PAIRS, RYI_FLOAT_PAIRS } ryi_format;
+
+/* Slots below RYI_NO_SLOT are the vectors themselves. */
+enum { RYI_NO_SLOT = RY_BLOCK_DOT_MOST_VECTORS, RYI_FIRST_REGISTER };
+
+/* The inputs of a step that has a form. */
+enum { RYI_X, RYI_Y, RYI_X_IM, RYI_Y_IM, RYI_STEP_INPUTS };
 
 typedef struct ryi_step {
     int kind, index;
-    int out[2], in[3];
+    int out[2], in[RYI_STEP_INPUTS];
+    ryi_form form;
+    ryi_format format;
+    int terms; /* For each element: 2 where a complex vector is read as a real one of twice the length. */
 } ryi_step;
 
 enum { RYI_MOST_STEPS = RYI_MOST_NODES + 256 };
 
 typedef struct ryi_schedule {
     int step_count, registers;
-    int tile;                  /* In elements; a whole number of sites. */
-    uint32_t in_place;         /* The vectors that are read where they are. */
-    int slots[RYI_MOST_NODES]; /* Of each node. A uniform one keeps its register for the whole pass. */
+    int tile; /* In elements; a whole number of sites. */
+    /* Of each node, or of each part of a block dot's vectors. A uniform keeps its register for the pass. */
+    int slots[RYI_MOST_NODES];
     ryi_step steps[RYI_MOST_STEPS];
 } ryi_schedule;
 
-ry_status ryi_schedule_build(const ryi_program *program, ryi_schedule *schedule);
+/* The tile is `tile_percent` of the length that is usually best. */
+ry_status ryi_schedule_build(const ryi_program *program, int tile_percent, ryi_schedule *schedule);
 
 /* What the last tile of a sum suggests for the next. */
 typedef struct ryi_window_hint {
@@ -55,13 +81,14 @@ typedef struct ryi_window_hint {
 /* One thread's view of the tile in hand. */
 typedef struct ryi_tile {
     const ryi_program *program;
+    const ryi_schedule *schedule;
     const ryi_pass_arguments *arguments;
     int64_t first, origin; /* The first element of the tile, and of the thread's share. */
     int count;
-    double **slots;
-    double *scratch; /* RYI_LARGEST_TILE doubles. */
+    void **slots;
+    double *scratch; /* RYI_MOST_TERMS doubles. */
     int64_t *partial;
-    ryi_window_hint hints[RYI_MOST_SUMS];
+    ryi_window_hint *hints; /* For each sum. */
 } ryi_tile;
 
 typedef void ryi_step_function(ryi_tile *tile, const ryi_step *step);
@@ -76,8 +103,5 @@ typedef struct ryi_step_table {
 const ryi_step_table *ryi_steps_avx512(void);
 const ryi_step_table *ryi_steps_avx2(void);
 const ryi_step_table *ryi_steps_baseline(void);
-
-/* Makes a host pass use `table` in place of the widest one. */
-void ryi_pass_use_steps(ryi_pass *pass, const ryi_step_table *table);
 
 #endif

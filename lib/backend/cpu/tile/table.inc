@@ -1,6 +1,10 @@
-/* Every step, for one instruction set. The includer defines NAME, TARGET, and LANES, the doubles in a vector.
+/*
+ * Every step, for one instruction set. The includer defines NAME, TARGET, LANES (the doubles in a vector),
+ * and: WIDEN(floats)                      LANES floats from memory, as doubles FUSED(a, b, c) a * b + c,
+ * rounded once or twice EVEN_LANES(a, b), ODD_LANES(a, b)  those lanes of both, in one order
  */
 #include "backend/cpu/tile/steps.h"
+#include "base/size.h"
 #include "base/type.h"
 
 #define STEP TARGET static void
@@ -8,8 +12,13 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): OpenMP wants a plain loop. */
 #define EACH(i, count) _Pragma("omp simd") for (int i = 0; i < (count); i++)
 
+#include "backend/cpu/tile/terms.inc"
+/* The steps. */
 #include "backend/cpu/tile/elements.inc"
+#include "backend/cpu/tile/maxima.inc"
 #include "backend/cpu/tile/totals.inc"
+/* These build on the sums. */
+#include "backend/cpu/tile/block.inc"
 
 #define OPERATOR_ENTRY(name, formula) [RYI_OP_##name] = step_##name,
 
@@ -26,5 +35,7 @@ static const ryi_step_table table = {
      [RYI_STEP_ADD_EXACT] = add_exact,
      [RYI_STEP_ADD_SQUARES] = add_squares,
      [RYI_STEP_MAXIMIZE] = maximize,
+     [RYI_STEP_BLOCK_FAST] = block_fast,
+     [RYI_STEP_BLOCK_EXACT] = block_exact,
      RYI_OPERATORS(OPERATOR_ENTRY)},
 };

@@ -1,61 +1,63 @@
-/* The steps that add a tile to a sum or a maximum. Part of table.inc. */
+/* The steps that add a tile to a sum. Part of table.inc. */
 
-typedef double reals __attribute__((vector_size(LANES * sizeof(double))));
-typedef uint64_t words __attribute__((vector_size(LANES * sizeof(double))));
+#define IF_ANY_SUM_FORM(job)                 \
+    IF_REAL_FORM(job, RYI_FORM_VALUE);       \
+    IF_REAL_FORM(job, RYI_FORM_SQUARE);      \
+    IF_REAL_FORM(job, RYI_FORM_PRODUCT);     \
+    IF_COMPLEX_FORM(job, RYI_FORM_ABS2);     \
+    IF_COMPLEX_FORM(job, RYI_FORM_REAL_DOT); \
+    IF_COMPLEX_FORM(job, RYI_FORM_PARTS);    \
+    IF_COMPLEX_FORM(job, RYI_FORM_DOT)
 
-/* `count` values from 1 to LANES, then zeros. */
-INLINE reals load_reals(const double *from, int count)
+INLINE int64_t *sum_words(const ryi_tile *tile, int sum)
 {
-    reals values = {0};
-    memcpy(&values, from, (size_t)count * sizeof *from);
-    return values;
+    return tile->partial + ryi_sum_word(tile->program->layout, sum);
 }
 
-typedef enum term_form { PLAIN, PRODUCT, SQUARE } term_form;
-
-INLINE reals load_terms(term_form form, const double *a, const double *b, int at, int count)
+INLINE void add_to_word(int64_t *word, double value)
 {
-    const reals first = load_reals(a + at, count);
-    return form == PLAIN ? first : first * (form == SQUARE ? first : load_reals(b + at, count));
+    *word = ryi_double_word(ryi_word_double(*word) + value);
 }
 
-INLINE uint64_t any_bits(words lanes)
+INLINE void take_fast(parts *sum, source s, ptrdiff_t at, int count)
 {
-    uint64_t bits = 0;
-    for (int l = 0; l < LANES; l++)
-        bits |= lanes[l];
-    return bits;
+    if (s.form == RYI_FORM_SQUARE || s.form == RYI_FORM_PRODUCT) {
+        const reals x = load_operand(s, RYI_X, at, count).part[0];
+        sum->part[0] = FUSED(x, load_operand(s, reads_y(s.form), at, count).part[0], sum->part[0]);
+        return;
+    }
+    const parts terms = load_terms(s, at, count);
+    EACH_PART(p, s)
+    sum->part[p] += terms.part[p];
 }
 
-INLINE double sum_fast(term_form form, const double *a, const double *b, int count)
+INLINE void sum_fast(ryi_tile *tile, const ryi_step *step, source s)
 {
     /* Enough independent sums to hide the latency of an addition. */
-    enum { CHAINS = 8 };
-    reals sums[CHAINS] = {{0}};
-    int i = 0;
-    for (; i + CHAINS * LANES <= count; i += CHAINS * LANES)
-#pragma GCC unroll 8
+    enum { CHAINS = 4 };
+    parts sums[CHAINS] = {{{{0}}}};
+    ptrdiff_t i = 0;
+    for (; i + CHAINS * LANES <= s.count; i += CHAINS * LANES)
+#pragma GCC unroll 4
         for (int c = 0; c < CHAINS; c++)
-            sums[c] += load_terms(form, a, b, i + c * LANES, LANES);
-    reals all = ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]));
-    for (; i + LANES <= count; i += LANES)
-        all += load_terms(form, a, b, i, LANES);
-    if (i < count)
-        all += load_terms(form, a, b, i, count - i);
-    double sum = 0;
-    for (int l = 0; l < LANES / 2; l++)
-        sum += all[l] + all[l + LANES / 2];
-    return sum;
+            take_fast(&sums[c], s, i + c * LANES, LANES);
+    parts all = {{{0}}};
+    EACH_PART(p, s)
+    all.part[p] = (sums[0].part[p] + sums[1].part[p]) + (sums[2].part[p] + sums[3].part[p]);
+    for (; i < s.count; i += LANES)
+        take_fast(&all, s, i, (int)ryi_min(LANES, s.count - i));
+    EACH_PART(p, s)
+    add_to_word(sum_words(tile, step->index + p), sum_of_lanes(all.part[p]));
 }
 
 STEP add_fast(ryi_tile *tile, const ryi_step *step)
 {
-    const double *a = tile->slots[step->in[0]], *b = tile->slots[step->in[1]];
-    int64_t *word = tile->partial + ryi_sum_word(tile->program->layout, step->index);
-    const double sum =
-        b == NULL ? sum_fast(PLAIN, a, b, tile->count)
-                  : (a == b ? sum_fast(SQUARE, a, b, tile->count) : sum_fast(PRODUCT, a, b, tile->count));
-    *word = ryi_double_word(ryi_word_double(*word) + sum);
+    IF_ANY_SUM_FORM(sum_fast);
+}
+
+INLINE int whole_vectors(int count)
+{
+    return (count + LANES - 1) / LANES * LANES;
 }
 
 typedef struct window {
@@ -63,63 +65,96 @@ typedef struct window {
     words sums[RYI_LEVELS];
     words escaped; /* Has sign or exponent bits set if a term was above the window, or not finite. */
     words left;    /* Has other bits than the sign set if a term had bits below the window. */
-    uint64_t vectors;
 } window;
 
-INLINE reals window_take(window *w, term_form form, const double *a, const double *b, int at, int count)
+INLINE window window_at(int top)
 {
-    reals terms = load_terms(form, a, b, at, count), rounded;
-    /* A square that underflows to zero leaves no remainder, but must not pass. */
-    if (form == SQUARE)
-        w->left |= (words)(terms == 0) & (words)load_reals(a + at, count);
+    const reals zeros = {0};
+    return (window){
+        .pivots = {zeros + ryi_double(ryi_pivot_bits(top, 0)), zeros + ryi_double(ryi_pivot_bits(top, 1))}};
+}
+
+/* Returns what is left of the terms. */
+INLINE reals window_take(window *w, reals terms)
+{
+    reals rounded;
     RYI_SPLIT(terms, w->pivots[0], rounded);
     w->sums[0] += (words)rounded;
     w->escaped |= (words)rounded ^ (words)w->pivots[0];
-    RYI_SPLIT(terms, w->pivots[1], rounded);
+    /* Comparing bits spares the adders a subtraction, where the remainder is not wanted. */
+    rounded = terms + w->pivots[1];
+    const reals taken = rounded - w->pivots[1];
     w->sums[1] += (words)rounded;
-    w->left |= (words)terms;
-    return terms;
+    w->left |= (words)terms ^ (words)taken;
+    return terms - taken;
 }
 
-/* Passes terms through the window at `top`. What is left of each goes to `rest`, if that is not NULL. */
-INLINE window window_run(int top, term_form form, const double *a, const double *b, int count, double *rest)
+INLINE bool window_held(const window *w)
 {
-    window w = {.vectors = (uint64_t)(count + LANES - 1) / LANES};
-    for (int level = 0; level < RYI_LEVELS; level++)
-        w.pivots[level] += ryi_double(ryi_pivot_bits(top, level));
-    int i = 0;
+    return any_bits(w->escaped >> 52 | w->left << 1) == 0;
+}
+
+INLINE void window_flush(const window *w, int top, int count, int64_t *digits)
+{
 #pragma GCC unroll 2
-    for (; i + LANES <= count; i += LANES) {
-        const reals left = window_take(&w, form, a, b, i, LANES);
-        if (rest != NULL)
-            memcpy(rest + i, &left, sizeof left);
-    }
-    if (i < count) {
-        const reals left = window_take(&w, form, a, b, i, count - i);
-        if (rest != NULL)
-            memcpy(rest + i, &left, sizeof left);
-    }
-    return w;
-}
-
-INLINE void window_flush(const window *w, int top, int64_t *digits)
-{
     for (int level = 0; level < RYI_LEVELS; level++) {
-        uint64_t sum = -w->vectors * LANES * ryi_pivot_bits(top, level);
+        uint64_t sum = -(uint64_t)whole_vectors(count) * ryi_pivot_bits(top, level);
         for (int l = 0; l < LANES; l++)
             sum += w->sums[level][l];
         ryi_exact_add_integer(digits, (int64_t)sum, ryi_level_position(top, level));
     }
 }
 
-/* Adds the terms only if the window at `top` takes all of them whole. */
-INLINE bool try_window(int top, term_form form, const double *a, const double *b, int count, int64_t *digits)
+INLINE void take_exact(window w[2], source s, bool norm, ptrdiff_t at, int count)
 {
-    const window w = window_run(top, form, a, b, count, NULL);
-    if (any_bits(w.escaped >> 52 | w.left << 1) != 0)
+    const parts terms = load_terms(s, at, count);
+    /* A square that underflows to zero leaves no remainder, but must not pass. */
+    if (norm && !of_floats(s.format))
+        w->left |= (words)(terms.part[0] == 0) & (words)load_operand(s, RYI_X, at, count).part[0];
+    EACH_PART(p, s)
+    window_take(&w[p], terms.part[p]);
+}
+
+/* Adds the terms only if the windows that took the last tile take all of them whole. */
+INLINE bool try_windows(const ryi_tile *tile, int sum, source s, bool norm)
+{
+    const ryi_window_hint *hints = &tile->hints[sum];
+    window w[2];
+    EACH_PART(p, s)
+    {
+        if (!hints[p].holds)
+            return false;
+        w[p] = window_at(hints[p].top);
+    }
+    ptrdiff_t i = 0;
+    if (s.count % LANES != 0) {
+        take_exact(w, s, norm, 0, s.count % LANES);
+        i = s.count % LANES;
+    }
+#pragma GCC unroll 2
+    for (; i < s.count; i += LANES) {
+        fetch_ahead(s, i);
+        take_exact(w, s, norm, i, LANES);
+    }
+    EACH_PART(p, s)
+    if (!window_held(&w[p]))
         return false;
-    window_flush(&w, top, digits);
+    EACH_PART(p, s)
+    window_flush(&w[p], hints[p].top, s.count,
+                 ryi_class_digits(sum_words(tile, sum + p), norm ? RYI_MEDIUM : 0));
     return true;
+}
+
+/* Writes one part of the terms, then zeros up to a whole vector. */
+INLINE void spill(source s, int part, double *terms)
+{
+    for (ptrdiff_t i = 0; i < s.count; i += LANES) {
+        fetch_ahead(s, i);
+        const parts some =
+            i + LANES <= s.count ? load_terms(s, i, LANES) : load_terms(s, i, (int)(s.count - i));
+        const reals wanted = part == 0 ? some.part[0] : some.part[1];
+        memcpy(terms + i, &wanted, sizeof wanted);
+    }
 }
 
 INLINE int largest_exponent(const double *terms, int count)
@@ -133,7 +168,7 @@ INLINE int largest_exponent(const double *terms, int count)
     return largest;
 }
 
-/* Adds any terms, through as many windows as they need, and uses them up. */
+/* Adds whole vectors of any terms, through as many windows as they need, and uses them up. */
 TARGET static ryi_window_hint drain(double *terms, int count, int64_t *accumulator, int64_t *digits)
 {
     int exponent = largest_exponent(terms, count);
@@ -144,77 +179,63 @@ TARGET static ryi_window_hint drain(double *terms, int count, int64_t *accumulat
         }
     for (ryi_window_hint hint = {ryi_top_for(exponent), true};; hint.holds = false) {
         const int top = ryi_top_for(exponent);
-        const window w = window_run(top, PLAIN, terms, NULL, count, terms);
-        window_flush(&w, top, digits);
-        if (any_bits(w.left << 1) == 0)
+        window w = window_at(top);
+        for (int i = 0; i < count; i += LANES) {
+            const reals left = window_take(&w, load_reals(RYI_DOUBLES, terms, i, LANES));
+            memcpy(terms + i, &left, sizeof left);
+        }
+        window_flush(&w, top, count, digits);
+        if (window_held(&w))
             return hint;
         exponent = largest_exponent(terms, count);
     }
 }
 
-STEP add_exact(ryi_tile *tile, const ryi_step *step)
+INLINE void sum_exact(ryi_tile *tile, const ryi_step *step, source s)
 {
-    const double *a = tile->slots[step->in[0]], *b = tile->slots[step->in[1]];
-    int64_t *accumulator = tile->partial + ryi_sum_word(tile->program->layout, step->index);
-    int64_t *digits = accumulator + RYI_FIRST_DIGIT;
-    ryi_window_hint *hint = &tile->hints[step->index];
-    double *terms = tile->scratch;
-    const int count = tile->count;
-    if (hint->holds && (b == NULL ? try_window(hint->top, PLAIN, a, b, count, digits)
-                                  : try_window(hint->top, PRODUCT, a, b, count, digits)))
+    if (try_windows(tile, step->index, s, false))
         return;
-    if (b == NULL)
-        memcpy(terms, a, (size_t)count * sizeof *a);
-    else
-        EACH (i, count)
-            terms[i] = a[i] * b[i];
-    *hint = drain(terms, count, accumulator, digits);
+    for (int p = 0; p <= (s.form >= RYI_FORM_PARTS); p++) {
+        int64_t *accumulator = sum_words(tile, step->index + p);
+        spill(s, p, tile->scratch);
+        tile->hints[step->index + p] =
+            drain(tile->scratch, whole_vectors(s.count), accumulator, accumulator + RYI_FIRST_DIGIT);
+    }
 }
 
-STEP add_squares(ryi_tile *tile, const ryi_step *step)
+STEP add_exact(ryi_tile *tile, const ryi_step *step)
 {
-    const double *values = tile->slots[step->in[0]];
-    int64_t *accumulator = tile->partial + ryi_sum_word(tile->program->layout, step->index);
+    IF_ANY_SUM_FORM(sum_exact);
+}
+
+INLINE void sum_squares(ryi_tile *tile, const ryi_step *step, source s)
+{
+    if (try_windows(tile, step->index, s, true))
+        return;
+    int64_t *accumulator = sum_words(tile, step->index);
     ryi_window_hint *hint = &tile->hints[step->index];
     double *terms = tile->scratch;
-    const int count = tile->count;
-    /* From this top on, a subnormal square is wholly below the window, so it cannot pass. */
-    if (hint->holds && hint->top > 128 &&
-        try_window(hint->top, SQUARE, values, NULL, count, ryi_class_digits(accumulator, RYI_MEDIUM)))
-        return;
+    const int count = whole_vectors(s.count);
+    s.form = RYI_FORM_VALUE;
+    spill(s, 0, terms);
     int64_t outer = 0;
 #pragma omp simd reduction(| : outer)
     for (int i = 0; i < count; i++) {
-        outer |= ryi_square_class(values[i]) != RYI_MEDIUM;
-        terms[i] = ryi_class_square(values[i], RYI_MEDIUM);
+        outer |= ryi_square_class(terms[i]) != RYI_MEDIUM;
+        terms[i] = ryi_class_square(terms[i], RYI_MEDIUM);
     }
     *hint = drain(terms, count, accumulator, ryi_class_digits(accumulator, RYI_MEDIUM));
+    /* From this top on, a subnormal square is wholly below the window, so it cannot pass. */
+    hint->top = (int)ryi_max(hint->top, 129);
     for (int class = RYI_SMALL; class <= RYI_LARGE && outer != 0; class += 2) {
+        spill(s, 0, terms);
         EACH (i, count)
-            terms[i] = ryi_class_square(values[i], class);
+            terms[i] = ryi_class_square(terms[i], class);
         drain(terms, count, accumulator, ryi_class_digits(accumulator, class));
     }
 }
 
-STEP maximize(ryi_tile *tile, const ryi_step *step)
+STEP add_squares(ryi_tile *tile, const ryi_step *step)
 {
-    const double *values = tile->slots[step->in[0]], *companions = tile->slots[step->in[1]];
-    int64_t *best = tile->partial + ryi_extreme_word(tile->program->layout, step->index);
-    const int count = tile->count;
-    uint64_t largest = 0;
-#pragma omp simd reduction(max : largest)
-    for (int i = 0; i < count; i++) {
-        const uint64_t key = ryi_key_of(values[i]);
-        largest = key > largest ? key : largest;
-    }
-    if (largest <= ryi_extreme_read(best).key)
-        return;
-    int64_t place = count;
-#pragma omp simd reduction(min : place)
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t candidate = ryi_key_of(values[i]) == largest ? i : count;
-        place = candidate < place ? candidate : place;
-    }
-    ryi_extreme_write(best, (ryi_extreme){largest, tile->first - tile->origin + place,
-                                          companions != NULL ? companions[place] : 0});
+    IF_REAL_FORM(sum_squares, RYI_FORM_SQUARE);
 }

@@ -1,0 +1,76 @@
+/* The step that takes a tile into a maximum. Part of table.inc. */
+
+/* No term at or below this can beat the value whose key is `key`; NaN if that cannot be said. */
+INLINE double bound_of(ryi_form form, uint64_t key)
+{
+    const double best = ryi_value_of_key(key);
+    if (form != RYI_FORM_MODULUS)
+        return best;
+    /* Well inside the range of a square, and below it by more than the roundings of a modulus. */
+    return best > 0x1p-300 && best < 0x1p300 ? best * best * (1 - 0x1p-48) : RYI_NAN;
+}
+
+/* Most tiles are settled here. The last vector overlaps the one before. */
+INLINE bool all_within(source s, double bound)
+{
+    if (s.count < LANES)
+        return false;
+    words within = (words)(load_terms(s, s.count - LANES, LANES).part[0] <= bound);
+#pragma GCC unroll 4
+    for (ptrdiff_t i = 0; i + LANES < s.count; i += LANES) {
+        fetch_ahead(s, i);
+        within &= (words)(load_terms(s, i, LANES).part[0] <= bound);
+    }
+    return any_bits(~within) == 0;
+}
+
+INLINE double term_at(source s, ptrdiff_t i)
+{
+    if (of_pairs(s.format))
+        return ryi_modulus_of(number_at(s.format, s.in[RYI_X], 2 * i),
+                              number_at(s.format, s.in[RYI_X], 2 * i + 1));
+    const double x = number_at(s.format, s.in[RYI_X], i);
+    if (s.form == RYI_FORM_MODULUS)
+        return ryi_modulus_of(x, number_at(s.format, s.in[RYI_X_IM], i));
+    return s.form == RYI_FORM_ABSOLUTE ? fabs(x) : x;
+}
+
+TARGET static void take_largest(const ryi_tile *tile, const double *values, const double *companions,
+                                int64_t *best)
+{
+    const int count = tile->count;
+    uint64_t largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (int i = 0; i < count; i++) {
+        const uint64_t key = ryi_key_of(values[i]);
+        largest = key > largest ? key : largest;
+    }
+    if (largest <= ryi_extreme_read(best).key)
+        return;
+    int64_t place = count;
+#pragma omp simd reduction(min : place)
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t candidate = ryi_key_of(values[i]) == largest ? i : count;
+        place = candidate < place ? candidate : place;
+    }
+    ryi_extreme_write(best, (ryi_extreme){largest, tile->first - tile->origin + place,
+                                          companions != NULL ? companions[place] : 0});
+}
+
+INLINE void maximize_terms(ryi_tile *tile, const ryi_step *step, source s)
+{
+    int64_t *best = tile->partial + ryi_extreme_word(tile->program->layout, step->index);
+    if (all_within(s, bound_of(s.form, ryi_extreme_read(best).key)))
+        return;
+    double *values = tile->scratch;
+    EACH (i, s.count)
+        values[i] = term_at(s, i);
+    take_largest(tile, values, s.in[RYI_Y], best);
+}
+
+STEP maximize(ryi_tile *tile, const ryi_step *step)
+{
+    IF_REAL_FORM(maximize_terms, RYI_FORM_VALUE);
+    IF_REAL_FORM(maximize_terms, RYI_FORM_ABSOLUTE);
+    IF_COMPLEX_FORM(maximize_terms, RYI_FORM_MODULUS);
+}

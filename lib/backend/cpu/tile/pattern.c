@@ -1,0 +1,61 @@
+/* Recognises the terms that a sum or a maximum can make by itself. */
+#include "backend/cpu/tile/pattern.h"
+
+enum { NONE = RYI_NO_NODE };
+
+/* A node that something else uses is computed anyway, so nothing is gained by looking inside it. */
+static const int *inputs_if(const ryi_program *program, int index, ryi_op op)
+{
+    const ryi_node *node = &program->nodes[index];
+    return node->op == op && node->uses == 1 ? node->inputs : NULL;
+}
+
+/* Whether the node is f[0] * f[1] plus or minus f[2] * f[3], as `op` says. */
+static bool is_two_products(const ryi_program *program, int node, ryi_op op, int f[4])
+{
+    const int *outer = inputs_if(program, node, op);
+    const int *inner = outer != NULL ? inputs_if(program, outer[2], RYI_OP_multiply) : NULL;
+    if (inner != NULL)
+        memcpy(f, (int[]){inner[0], inner[1], outer[0], outer[1]}, 4 * sizeof *f);
+    return inner != NULL;
+}
+
+static bool is_imaginary_dot(const ryi_program *program, int node, const int in[RYI_STEP_INPUTS])
+{
+    int f[4];
+    return is_two_products(program, node, RYI_OP_subtract_product, f) && f[0] == in[RYI_X] &&
+           f[1] == in[RYI_Y_IM] && f[2] == in[RYI_X_IM] && f[3] == in[RYI_Y];
+}
+
+ryi_pattern ryi_pattern_of_sum(const ryi_program *program, int sum)
+{
+    const int term = program->sums[sum].input.re;
+    const bool has_next = sum + 1 < program->layout.sums && program->sums[sum + 1].kind == RYI_SUM_TERMS;
+    const int next = has_next ? program->sums[sum + 1].input.re : NONE;
+    ryi_pattern dot = {RYI_FORM_REAL_DOT, {0}};
+    if (is_two_products(program, term, RYI_OP_add_product, dot.in)) {
+        if (has_next && is_imaginary_dot(program, next, dot.in))
+            dot.form = RYI_FORM_DOT;
+        else if (dot.in[RYI_X] == dot.in[RYI_Y] && dot.in[RYI_X_IM] == dot.in[RYI_Y_IM])
+            dot.form = RYI_FORM_ABS2;
+        return dot;
+    }
+    const int *factors = inputs_if(program, term, RYI_OP_multiply);
+    if (factors != NULL)
+        return (ryi_pattern){factors[0] == factors[1] ? RYI_FORM_SQUARE : RYI_FORM_PRODUCT,
+                             {factors[0], factors[1], NONE, NONE}};
+    if (next == term + 1 && program->nodes[next].op == RYI_OP_LOAD && program->nodes[next].part == 1)
+        return (ryi_pattern){RYI_FORM_PARTS, {term, NONE, next, NONE}};
+    return (ryi_pattern){RYI_FORM_VALUE, {term, NONE, NONE, NONE}};
+}
+
+ryi_pattern ryi_pattern_of_maximum(const ryi_program *program, int maximum)
+{
+    const int term = program->maxima[maximum].input, companion = program->maxima[maximum].companion;
+    const int *parts = inputs_if(program, term, RYI_OP_modulus);
+    if (parts != NULL)
+        return (ryi_pattern){RYI_FORM_MODULUS, {parts[0], companion, parts[1], NONE}};
+    const int *value = inputs_if(program, term, RYI_OP_absolute);
+    return (ryi_pattern){value != NULL ? RYI_FORM_ABSOLUTE : RYI_FORM_VALUE,
+                         {value != NULL ? value[0] : term, companion, NONE, NONE}};
+}

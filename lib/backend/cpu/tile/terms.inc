@@ -1,0 +1,143 @@
+/* Makes the terms of sums and maxima in vector registers, from wherever their operands are. Part of
+ * table.inc. */
+
+typedef double reals __attribute__((vector_size(LANES * sizeof(double))));
+typedef uint64_t words __attribute__((vector_size(LANES * sizeof(double))));
+
+/* The form and format are constants wherever this is used, so each pair of them gets its own loops. */
+typedef struct source {
+    ryi_form form;
+    ryi_format format;
+    const void *in[RYI_STEP_INPUTS];
+    int count;
+} source;
+
+typedef struct parts {
+    reals part[2];
+} parts;
+
+#define EACH_PART(p, s) _Pragma("GCC unroll 2") for (int p = 0; p <= ((s).form >= RYI_FORM_PARTS); p++)
+
+INLINE source source_of(const ryi_tile *tile, const ryi_step *step, ryi_form form, ryi_format format)
+{
+    void *const *slots = tile->slots;
+    return (source){form,
+                    format,
+                    {slots[step->in[0]], slots[step->in[1]], slots[step->in[2]], slots[step->in[3]]},
+                    tile->count * step->terms};
+}
+
+/* Calls `job` on the step's source, if that has the form `wanted`. */
+#define IN_FORMAT(job, wanted, held)                      \
+    if (step->form == (wanted) && step->format == (held)) \
+    job(tile, step, source_of(tile, step, wanted, held))
+#define IF_REAL_FORM(job, wanted)        \
+    IN_FORMAT(job, wanted, RYI_DOUBLES); \
+    IN_FORMAT(job, wanted, RYI_FLOATS)
+#define IF_COMPLEX_FORM(job, wanted)          \
+    IN_FORMAT(job, wanted, RYI_DOUBLES);      \
+    IN_FORMAT(job, wanted, RYI_DOUBLE_PAIRS); \
+    IN_FORMAT(job, wanted, RYI_FLOAT_PAIRS)
+
+INLINE bool of_floats(ryi_format format)
+{
+    return format == RYI_FLOATS || format == RYI_FLOAT_PAIRS;
+}
+
+INLINE bool of_pairs(ryi_format format)
+{
+    return format >= RYI_DOUBLE_PAIRS;
+}
+
+INLINE bool reads_y(ryi_form form)
+{
+    return form == RYI_FORM_PRODUCT || form == RYI_FORM_REAL_DOT || form == RYI_FORM_DOT;
+}
+
+INLINE double number_at(ryi_format format, const void *from, ptrdiff_t at)
+{
+    return of_floats(format) ? (double)((const float *)from)[at] : ((const double *)from)[at];
+}
+
+/* Fewer than LANES numbers, then zeros. */
+TARGET __attribute__((noinline)) static reals load_few(ryi_format format, const void *from, ptrdiff_t at,
+                                                       int count)
+{
+    reals values = {0};
+    for (int l = 0; l < count; l++)
+        values[l] = number_at(format, from, at + l);
+    return values;
+}
+
+INLINE reals load_reals(ryi_format format, const void *from, ptrdiff_t at, int count)
+{
+    if (count < LANES)
+        return load_few(format, from, at, count);
+    if (of_floats(format))
+        return WIDEN((const float *)from + at);
+    reals values;
+    memcpy(&values, (const double *)from + at, sizeof values);
+    return values;
+}
+
+/* Pairs come out of order, but in the same order for every operand. */
+INLINE parts load_operand(source s, int which, ptrdiff_t at, int count)
+{
+    if (of_pairs(s.format)) {
+        const reals low = load_reals(s.format, s.in[which], 2 * at, 2 * count);
+        const reals high = load_reals(s.format, s.in[which], 2 * at + LANES, 2 * count - LANES);
+        return (parts){{EVEN_LANES(low, high), ODD_LANES(low, high)}};
+    }
+    const reals re = load_reals(s.format, s.in[which], at, count);
+    return (parts){
+        {re, s.form >= RYI_FORM_ABS2 ? load_reals(s.format, s.in[RYI_X_IM + which], at, count) : re}};
+}
+
+/* Products of floats are exact, so fusing them changes nothing. */
+INLINE reals add_product(source s, reals a, reals b, reals c)
+{
+    return of_floats(s.format) ? (reals)FUSED(a, b, c) : a * b + c;
+}
+
+/* Up to LANES terms from element `at`, then zeros. A modulus is left squared. */
+INLINE parts load_terms(source s, ptrdiff_t at, int count)
+{
+    const parts x = load_operand(s, RYI_X, at, count),
+                y = reads_y(s.form) ? load_operand(s, RYI_Y, at, count) : x;
+    if (s.form == RYI_FORM_VALUE || s.form == RYI_FORM_PARTS)
+        return x;
+    if (s.form == RYI_FORM_ABSOLUTE)
+        return (parts){{(reals)((words)x.part[0] & ~(uint64_t)0 >> 1)}};
+    const reals first = x.part[0] * y.part[0];
+    if (s.form < RYI_FORM_ABS2)
+        return (parts){{first}};
+    return (parts){{add_product(s, x.part[1], y.part[1], first),
+                    add_product(s, x.part[0], y.part[1], -(x.part[1] * y.part[0]))}};
+}
+
+/* The processor's own prefetcher falls behind a loop that does much with each line. */
+INLINE void fetch_ahead(source s, ptrdiff_t at)
+{
+    const ptrdiff_t width = (of_floats(s.format) ? 4 : 8) << of_pairs(s.format);
+    for (int which = RYI_X; which <= (int)reads_y(s.form); which++)
+        for (ptrdiff_t line = 0; line < width * LANES; line += RYI_CACHE_LINE)
+            __builtin_prefetch((const char *)s.in[which] + at * width + line + RYI_BYTES_AHEAD);
+}
+
+INLINE uint64_t any_bits(words lanes)
+{
+    uint64_t bits = 0;
+    for (int l = 0; l < LANES; l++)
+        bits |= lanes[l];
+    return bits;
+}
+
+INLINE double sum_of_lanes(reals lanes)
+{
+#pragma GCC unroll 3
+    for (int half = LANES / 2; half > 0; half /= 2)
+#pragma GCC unroll 4
+        for (int l = 0; l < half; l++)
+            lanes[l] += lanes[l + half];
+    return lanes[0];
+}
