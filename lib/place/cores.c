@@ -66,17 +66,23 @@ static bool take_piece(const deal *cards, int rank, ryi_distance furthest)
     return false;
 }
 
-/* Ranks take turns, so that those which want the same cores all get some, and look further only in need. */
+/*
+ * Ranks take turns, so that those which want the same cores all get some, and look further only in need.
+ * Spare pieces are first offered at even steps through the ranks, so that shares end where sockets do.
+ */
 static void deal_pieces(const deal *cards)
 {
-    const int each = cards->piece_count / cards->count;
-    int spare = cards->piece_count % cards->count;
+    const int count = cards->count, each = cards->piece_count / count, spares = cards->piece_count % count;
+    int spares_left = spares;
     for (ryi_distance furthest = RYI_ATTACHED; furthest <= RYI_FAR; furthest++)
-        for (int round = 0; round <= each; round++)
-            for (int rank = 0; rank < cards->count; rank++)
-                if (cards->held[rank] == round && (round < each || spare > 0) &&
-                    take_piece(cards, rank, furthest))
-                    spare -= round == each;
+        for (int round = 0; round <= each + 1; round++)
+            for (int rank = 0; rank < count; rank++) {
+                const bool is_offered = round > each || rank * spares % count < spares;
+                const bool wants = round < each ? cards->held[rank] == round
+                                                : cards->held[rank] == each && spares_left > 0 && is_offered;
+                if (wants && take_piece(cards, rank, furthest))
+                    spares_left -= round >= each;
+            }
 }
 
 /* Turns leave shares interleaved. Sorting the owners of like pieces makes them runs, which share caches. */

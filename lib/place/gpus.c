@@ -44,21 +44,17 @@ static int position_of(const ryi_node *node, int gpu)
     return position;
 }
 
-/* Ranks are dealt round the GPUs; a round that is short is stretched over all of them. */
-static int dealt_position(int rank, int count, int gpu_count)
-{
-    const int turn = rank % gpu_count;
-    return turn * gpu_count / (int)ryi_min(gpu_count, count - (rank - turn));
-}
-
-/* One step of distance outweighs every rank's leaving the GPU that it was dealt. */
+/*
+ * Ranks are dealt to the GPUs in blocks, as cores are, so that neighbours share a socket. One step of
+ * distance outweighs every rank's leaving the GPU that it was dealt.
+ */
 static void price(const ryi_node *node, const ryi_resident *residents, int count, const matching *match)
 {
     for (int gpu = 0; gpu < node->gpu_count; gpu++) {
         match->gpus[gpu].position = position_of(node, gpu);
         for (int rank = 0; rank < count; rank++) {
             const int distance = (int)ryi_card_distance(&node->gpus[gpu], &residents[rank].mask);
-            const bool is_dealt = match->gpus[gpu].position == dealt_position(rank, count, node->gpu_count);
+            const bool is_dealt = match->gpus[gpu].position == rank * node->gpu_count / count;
             match->costs[rank * node->gpu_count + gpu] =
                 ryi_set_has(&residents[rank].gpus, gpu) ? distance * (count + 1) + !is_dealt : FORBIDDEN;
         }

@@ -277,6 +277,32 @@ static void loners_that_each_see_one_gpu_get_disjoint_shares(void **state)
     ryi_node_release(&whole);
 }
 
+static void assert_on_sockets_in_order(const ryi_node *node, int count)
+{
+    for (int rank = 0; rank < count; rank++) {
+        ryi_seat seat;
+        assert_ok(ryi_place_alone(node, &(ryi_loner){rank, count, node->allowed, -1, NULL}, &seat));
+        const ryi_set other_socket = cpus_of_numa(node, rank < count / 2);
+        assert_false(ryi_set_meets(&seat.cpus, &other_socket));
+        assert_true(seat.is_near);
+    }
+}
+
+/* With no GPU, with all in view, and with half of them another job's. */
+static void an_even_count_halves_at_the_socket(void **state)
+{
+    (void)state;
+    for (int installed = 0; installed <= 4; installed += 2) {
+        ryi_node node = machine_of((shape){2, 1, 18, 2});
+        for (int gpu = 0; gpu < 2 && installed > 0; gpu++)
+            attach_gpu(&node, 1 - gpu);
+        node.installed_gpus = installed;
+        for (int count = 2; count <= 72; count += 2)
+            assert_on_sockets_in_order(&node, count);
+        ryi_node_release(&node);
+    }
+}
+
 static void follows_a_map_and_a_quota(void **state)
 {
     (void)state;
@@ -305,6 +331,7 @@ int main(void)
         cmocka_unit_test(matches_bindings_as_well_as_a_full_search),
         cmocka_unit_test(bound_loners_keep_their_masks_and_do_not_collide),
         cmocka_unit_test(loners_that_each_see_one_gpu_get_disjoint_shares),
+        cmocka_unit_test(an_even_count_halves_at_the_socket),
         cmocka_unit_test(follows_a_map_and_a_quota),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
