@@ -3,9 +3,10 @@
 #include "topo/discover.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { BASE_NETWORK = 0x02, BASE_DISPLAY = 0x03, BASE_ACCELERATOR = 0x12, CLASS_VGA = 0x0300 };
 enum { VENDOR_AMD = 0x1002, VENDOR_NVIDIA = 0x10de };
@@ -68,19 +69,59 @@ static ry_status insert_gpu(ryi_node *node, hwloc_obj_t device)
     return RY_OK;
 }
 
+/* hwloc's own parser takes neither a byte-order mark nor carriage returns. */
+static void tidy(char *xml)
+{
+    for (const char *from = xml + strspn(xml, "\xef\xbb\xbf"); *from != '\0'; from++)
+        if (*from != '\r')
+            *xml++ = *from;
+    *xml = '\0';
+}
+
+static bool tag_has(const char *tag, const char *attribute)
+{
+    return memmem(tag, strcspn(tag, ">"), attribute, strlen(attribute)) != NULL;
+}
+
+/* hwloc crashes on a file that is cut short, or that gives an object's sets without the complete ones. */
+static bool is_whole(const char *xml)
+{
+    for (const char *tag = xml; (tag = strstr(tag, "<object ")) != NULL; tag++)
+        if (tag_has(tag, " cpuset=") != tag_has(tag, " complete_cpuset=") ||
+            tag_has(tag, " nodeset=") != tag_has(tag, " complete_nodeset="))
+            return false;
+    return strstr(xml, "</topology>") != NULL;
+}
+
+static bool load_text(hwloc_topology_t topology, char *xml)
+{
+    tidy(xml);
+    const size_t bytes = strlen(xml) + 1;
+    return bytes <= INT_MAX && is_whole(xml) &&
+           hwloc_topology_set_xmlbuffer(topology, xml, (int)bytes) == 0 && hwloc_topology_load(topology) == 0;
+}
+
+static ry_status load_file(hwloc_topology_t topology, const char *path)
+{
+    FILE *file = fopen(path, "re");
+    RYI_REQUIRE(file != NULL, "cannot read the topology \"%s\": %s", path, strerror(errno));
+    char *xml = NULL;
+    size_t room = 0;
+    const bool is_loaded = getdelim(&xml, &room, '\0', file) > 0 && load_text(topology, xml);
+    free(xml);
+    fclose(file);
+    RYI_REQUIRE(is_loaded, "\"%s\" is not a topology that this hwloc can read; save one with lstopo --of xml",
+                path);
+    return RY_OK;
+}
+
 ry_status ryi_node_load_saved(ryi_node *node, const char *path)
 {
-    RYI_REQUIRE(path == NULL || access(path, R_OK) == 0, "cannot read the topology \"%s\": %s", path,
-                strerror(errno));
     RYI_TRY(ryi_node_begin(node));
     hwloc_topology_t topology = node->topology;
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
-    if (path == NULL)
-        RYI_TRY(ryi_node_load_here(node));
-    else
-        RYI_REQUIRE(hwloc_topology_set_xml(topology, path) == 0 && hwloc_topology_load(topology) == 0,
-                    "\"%s\" is not a topology that this hwloc can read; save one with lstopo --of xml", path);
+    RYI_TRY(path == NULL ? ryi_node_load_here(node) : load_file(topology, path));
     RYI_TRY(ryi_node_read_cores(node));
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device)) != NULL;)
         if (is_gpu(device))

@@ -43,6 +43,10 @@ expect 2 'not 2x' "$info" --topology "$crossed" --ranks 2x
 expect 2 'go together' "$info" --ranks 2
 expect 1 'from 1 to 2048' "$info" --topology "$crossed" --ranks 100000
 expect 1 'missing.xml' "$info" --topology missing.xml --ranks 2
+expect 0 '0000:80:00.0' "$info" --topology <(sed -e '1s/^/\xef\xbb\xbf/' -e 's/$/\r/' "$crossed") --ranks 2
+for damage in 's/ complete_cpuset="[^"]*"//' 's/ complete_nodeset="[^"]*"//' '/<topology/{s/>//;q}'; do
+    expect 1 'is not a topology' "$info" --topology <(sed "$damage" "$crossed") --ranks 2
+done
 
 for variable in $("$info" --help | grep -o 'RANKYARD_[A-Z_]*'); do
     expect 0 "$variable" grep -w "$variable" "$TEST_SOURCE_DIR/doc/binding.md"
