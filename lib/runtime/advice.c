@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum trouble { IDLE_GPU, NO_MPS, FAR_GPU, FEW_CPUS, TROUBLES } trouble;
+typedef enum trouble { IDLE_GPU, NO_MPS, FAR_GPU, FEW_CPUS, OTHER_DEVICE, MISNUMBERED, TROUBLES } trouble;
 
 typedef struct review {
     const ry_options *options;
@@ -55,6 +55,10 @@ static bool has_trouble(const review *mine, trouble which)
     const ryi_binding *binding = mine->binding;
     if (which == FEW_CPUS)
         return mine->threads > ryi_max(1, binding->own_cpus);
+    if (which == MISNUMBERED)
+        return binding->is_misnumbered;
+    if (which == OTHER_DEVICE)
+        return binding->asked_device >= 0 && binding->asked_device != binding->device;
     if (binding->device < 0)
         return false;
     if (which == FAR_GPU)
@@ -87,6 +91,16 @@ static void warn(const review *mine, trouble which)
                 "bind it near the GPU, or leave it for Rankyard to place "
                 "(mpirun --bind-to none, srun --cpu-bind=none)",
                 mine->rank, binding->cpus, binding->gpu);
+    else if (which == OTHER_DEVICE)
+        ryi_log(mine->options, RY_LOG_WARNING,
+                "device %d was asked for, but rank %d is already on device %d and stays there; "
+                "choose the device in the first runtime_init, before any CUDA call",
+                binding->asked_device, mine->rank, binding->device);
+    else if (which == MISNUMBERED)
+        ryi_log(mine->options, RY_LOG_WARNING,
+                "the launcher (%s) does not number the %d ranks on the node of rank %d from 0, once each; "
+                "MPI's count is used",
+                binding->identity.launcher, binding->identity.local_size, mine->rank);
     else
         ryi_log(mine->options, RY_LOG_WARNING,
                 "rank %d has %d threads, but its part of CPUs %.200s has room for %d; lower %s, "

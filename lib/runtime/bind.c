@@ -107,8 +107,7 @@ static ry_status decide(const ry_options *options, const ryi_comm *comm, int kep
 {
     ryi_comm neighbours = {0};
     RYI_TRY(ryi_comm_agree(comm, discover(survey)));
-    ry_status status =
-        comm->size != 0 ? ryi_neighbours_open(options, comm, &survey->identity, &neighbours) : RY_OK;
+    ry_status status = comm->size != 0 ? ryi_neighbours_open(comm, survey, &neighbours) : RY_OK;
     if (status == RY_OK && kept_device >= 0)
         survey->device = kept_device;
     else if (status == RY_OK)
@@ -163,6 +162,7 @@ static ry_status apply(const ry_options *options, const ryi_survey *survey)
     ryi_binding_fill(binding, &survey->identity, &survey->node, seat);
     binding->is_pinned = is_pinned;
     binding->is_far = is_pinned ? !seat->is_near : !seat->is_mask_near;
+    binding->is_misnumbered = survey->is_misnumbered;
     binding->visible_gpus = (int)ryi_max(survey->gpus.count, survey->node.gpu_count);
     binding->installed_gpus = survey->node.installed_gpus;
     binding->gpu_info = gpu_info;
@@ -177,14 +177,9 @@ static ry_status apply(const ry_options *options, const ryi_survey *survey)
 /* The process's place, as a runtime with these options has it. */
 static ry_status adopt(const ry_options *options, const ryi_survey *survey, ryi_binding *binding)
 {
-    int asked;
     *binding = process.binding;
-    RYI_TRY(ryi_place_override(options, local_rank_of(&binding->identity), survey->gpus.count, &asked));
-    if (asked >= 0 && asked != binding->device)
-        ryi_log(options, RY_LOG_WARNING,
-                "device %d was asked for, but the process is already on device %d and stays there; choose "
-                "the device in the first runtime_init, before any CUDA call",
-                asked, binding->device);
+    RYI_TRY(ryi_place_override(options, local_rank_of(&binding->identity), survey->gpus.count,
+                               &binding->asked_device));
     if (options->backend == RY_BACKEND_CPU) {
         binding->device = -1;
         binding->is_mig = false;

@@ -15,7 +15,9 @@ typedef struct ryi_binding {
     int own_cpus, visible_gpus, installed_gpus;
     ryi_load load;
     bool is_pinned, is_mig;
-    bool is_far; /* Confined to cores that are all on another socket than its GPU. */
+    bool is_far;         /* Confined to cores that are all on another socket than its GPU. */
+    bool is_misnumbered; /* The launcher's local ranks were not 0, 1, 2 and so on, and gave way to MPI's. */
+    int asked_device;    /* By this runtime's options, or -1. */
     ry_gpu_info gpu_info;
     char gpu[RYI_PCI_BYTES], gpu_name[RYI_NAME_BYTES], gpu_uuid[40], nic[RYI_NAME_BYTES];
     char cpus[RYI_SET_TEXT_BYTES];
@@ -28,7 +30,7 @@ typedef struct ryi_survey {
     int device;        /* The one that it must take, or -1. */
     ryi_node node;
     ryi_set mask;
-    bool must_pin;
+    bool must_pin, is_misnumbered;
     ryi_seat seat; /* Here `gpu` is a device number, not a position in `node`. */
 } ryi_survey;
 
@@ -57,10 +59,9 @@ ry_status ryi_identify(const ry_options *options, bool with_mpi, ryi_identity *i
 
 /*
  * Collective. If `comm` holds all of this node's ranks, opens `neighbours` on them and completes the local
- * numbers of `identity`.
+ * numbers of the survey's identity.
  */
-ry_status ryi_neighbours_open(const ry_options *options, const ryi_comm *comm, ryi_identity *identity,
-                              ryi_comm *neighbours);
+ry_status ryi_neighbours_open(const ryi_comm *comm, ryi_survey *survey, ryi_comm *neighbours);
 
 /* Collective: seats this rank, knowing every neighbour's mask and GPUs. It adds those GPUs to the node. */
 ry_status ryi_neighbours_place(const ryi_comm *neighbours, ryi_survey *survey);

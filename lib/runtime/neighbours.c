@@ -1,5 +1,4 @@
 /* What the ranks of one node tell each other, so that GPUs can be matched to their bindings and masks. */
-#include "base/log.h"
 #include "base/size.h"
 #include "runtime/binding.h"
 
@@ -22,9 +21,10 @@ typedef struct meeting {
     ryi_seat *seats;
 } meeting;
 
-static ry_status settle_local_numbers(const ry_options *options, const ryi_comm *comm, const ryi_comm *node,
-                                      ryi_identity *identity, bool *is_whole)
+static ry_status settle_local_numbers(const ryi_comm *comm, const ryi_comm *node, ryi_survey *survey,
+                                      bool *is_whole)
 {
+    ryi_identity *identity = &survey->identity;
     enum { MISSING, MISNUMBERED, DOUBTS };
     /* A launcher may count a node's ranks in another order than MPI does, but `node` is sorted by it. */
     int doubts[DOUBTS] = {[MISSING] = identity->local_size >= 0 ? identity->local_size > node->size
@@ -34,23 +34,19 @@ static ry_status settle_local_numbers(const ry_options *options, const ryi_comm 
     *is_whole = !doubts[MISSING];
     if (!*is_whole)
         return RY_OK;
-    if (doubts[MISNUMBERED] && node->rank == 0)
-        ryi_log(
-            options, RY_LOG_WARNING,
-            "the launcher (%s) does not number this node's %d ranks from 0, once each; MPI's count is used",
-            identity->launcher, node->size);
+    survey->is_misnumbered = doubts[MISNUMBERED];
     identity->local_rank = node->rank;
     identity->local_size = node->size;
     return RY_OK;
 }
 
-ry_status ryi_neighbours_open(const ry_options *options, const ryi_comm *comm, ryi_identity *identity,
-                              ryi_comm *neighbours)
+ry_status ryi_neighbours_open(const ryi_comm *comm, ryi_survey *survey, ryi_comm *neighbours)
 {
+    const ryi_identity *identity = &survey->identity;
     bool is_whole = false;
     RYI_TRY(ryi_comm_open_node(comm, identity->local_rank >= 0 ? identity->local_rank : identity->rank,
                                neighbours));
-    const ry_status status = settle_local_numbers(options, comm, neighbours, identity, &is_whole);
+    const ry_status status = settle_local_numbers(comm, neighbours, survey, &is_whole);
     if (!is_whole)
         ryi_comm_close(neighbours);
     return status;
