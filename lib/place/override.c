@@ -36,15 +36,16 @@ ry_status ryi_map_read(const char *map, int local_rank, int gpu_count, int *devi
 
 ry_status ryi_place_override(const ry_options *options, int local_rank, int gpu_count, int *device)
 {
-    *device = -1;
-    if (options->backend == RY_BACKEND_CPU) {
-        int unused;
-        return options->device_map != NULL ? ryi_map_read(options->device_map, 0, INT_MAX, &unused) : RY_OK;
+    const bool on_cpu = options->backend == RY_BACKEND_CPU;
+    int mapped = -1;
+    /* A map is checked even where it goes unused. */
+    if (options->device_map != NULL)
+        RYI_TRY(ryi_map_read(options->device_map, on_cpu || options->use_device ? 0 : local_rank,
+                             on_cpu ? INT_MAX : gpu_count, &mapped));
+    if (on_cpu) {
+        *device = -1;
+        return RY_OK;
     }
-    if (!options->use_device)
-        return options->device_map != NULL ? ryi_map_read(options->device_map, local_rank, gpu_count, device)
-                                           : RY_OK;
-    RYI_TRY(check_device("RANKYARD_DEVICE", options->device, gpu_count));
-    *device = options->device;
-    return RY_OK;
+    *device = options->use_device ? options->device : mapped;
+    return check_device("RANKYARD_DEVICE", *device, gpu_count);
 }

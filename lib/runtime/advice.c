@@ -199,3 +199,17 @@ ry_status ryi_advise(const ry_options *options, const ryi_comm *comm, const ryi_
     }
     return speak(comm, &mine, is_first);
 }
+
+/*
+ * Rank 0 is seldom the far one, so two more speak for themselves: the second, which is far when the launcher
+ * deals ranks round the sockets, and the first node's last, which is when it packs them on one.
+ */
+ry_status ryi_advise_wrapper(const ry_options *options, const ryi_binding *binding)
+{
+    const ryi_identity *identity = &binding->identity;
+    const review mine = {options, binding, .rank = identity->rank};
+    if (mine.rank > 0 && (mine.rank == 1 || mine.rank == identity->local_size - 1) &&
+        has_trouble(&mine, FAR_GPU))
+        warn(&mine, FAR_GPU);
+    return ryi_advise(options, &(ryi_comm){0}, binding);
+}

@@ -48,6 +48,9 @@ ry_status ryi_bind_and_pin(const ry_options *options, ryi_binding *binding);
 /* Warns of a slow placement, once for the job. Collective over `comm` if that is open. */
 ry_status ryi_advise(const ry_options *options, const ryi_comm *comm, const ryi_binding *binding);
 
+/* The same for a process that will never join MPI. */
+ry_status ryi_advise_wrapper(const ry_options *options, const ryi_binding *binding);
+
 /* Prints the rank's place and its GPU's properties, as far as the options ask. */
 void ryi_binding_report(const ry_options *options, const ryi_binding *binding);
 

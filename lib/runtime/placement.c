@@ -131,7 +131,7 @@ static ry_status pin_process(const ry_options *options, ry_placement *placement)
     RYI_TRY(ryi_struct_read(&(ry_placement){0}, sizeof *placement, placement, "placement"));
     RYI_TRY(ryi_bind_and_pin(options, &binding));
     ryi_binding_report(options, &binding);
-    RYI_TRY(ryi_advise(options, &(ryi_comm){0}, &binding));
+    RYI_TRY(ryi_advise_wrapper(options, &binding));
     return publish(&binding, placement);
 }
 

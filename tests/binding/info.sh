@@ -21,6 +21,7 @@ expect 0 '{"rank": 0, "size": 2, "local_rank": 0, "local_size": 2, "launcher": "
 expect 0 'rank*gpu*cpus*0000:10:00.0*2-3,6-7*0000:80:00.0*0-1,4-5' \
     env RANKYARD_DEVICE_MAP=' 0, 1' "$info" --topology "$crossed" --ranks 2
 expect 1 'names device 2, but this rank sees 2 GPUs' env RANKYARD_DEVICE_MAP=0,2 "$info" --topology "$crossed" --ranks 2
+expect 1 'RANKYARD_DEVICE_MAP is "0,x"' env RANKYARD_DEVICE=1 RANKYARD_DEVICE_MAP=0,x "$info" --topology "$crossed" --ranks 2
 
 expect 0 '"rank": 0, "size": 3,*"rank": 1, "size": 3,*"rank": 2, "size": 3,*"local_size": 3' \
     "${mpirun[@]}" -n 3 "$info" --json
@@ -31,6 +32,7 @@ expect 0 'rankyard: warning: the launcher (jsrun) does not number' \
     "${mpirun[@]}" -n 2 env RANKYARD_LAUNCHER=jsrun JSM_NAMESPACE_LOCAL_RANK=0 "$info"
 expect 0 '"rank": 5, "size": null, "local_rank": 1, "local_size": null, "launcher": "pals", "backend": "cpu", "gpu": null' \
     env RANKYARD_BACKEND=cpu RANKYARD_LAUNCHER=pals PALS_RANKID=5 PALS_LOCAL_RANKID=1 "$info" --json --no-mpi
+expect 0 '"rank": 5, "size": 8, "local_rank": 1' env RANKYARD_LAUNCHER=pals PMI_RANK=5 PMI_SIZE=8 PMI_LOCAL_RANK=1 "$info" --json --no-mpi
 expect 1 'PALS_LOCAL_RANKID is "-1"' env RANKYARD_LAUNCHER=pals PALS_LOCAL_RANKID=-1 "$info" --no-mpi
 expect 1 'on rank 5: RANKYARD_DEVICE names device 999' \
     env RANKYARD_LAUNCHER=pals PALS_RANKID=5 RANKYARD_DEVICE=999 "$info" --no-mpi
