@@ -30,6 +30,7 @@ PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
 RY_CBLAS
 RY_FFTW
 RY_CUDA
+RY_CUB
 RY_CMOCKA
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])],
@@ -49,6 +50,7 @@ $PACKAGE_STRING
   MPI compiler      $CC $CFLAGS
   CUDA back end     $ry_cuda_summary
   NCCL              $ry_have_nccl
+  CUB as a peer     $ry_have_cub
   CBLAS             $CBLAS_LIBS
   FFTs on the CPU   $ry_fftw_summary
   Tests             $ry_cmocka_summary

@@ -16,11 +16,15 @@ typedef struct bench_run {
     ry_runtime *rt;
     const bench_vendor *vendor;
     bool on_gpu, quick, json;
+    bool brief; /* Time each case as briefly as --quick does. */
     int rank, ranks;
     int probed_side;   /* In a probe of the init suite, the side whose first call is timed; otherwise -1. */
     const char *suite; /* The one being run. */
-    double log_ratios; /* Its sum of log(peer's time / ours), over `compared` cases. */
-    int compared;
+    /* The current group's peer times and floors, each over our time. */
+    struct bench_mean {
+        double logs;
+        int count;
+    } speed_up, of_floor;
     int wrong_results;
 } bench_run;
 
@@ -40,6 +44,7 @@ typedef struct bench_trial {
     bench_side sides[BENCH_MAX_SIDES]; /* Rankyard, then its peers. */
     void (*spoil)(void *state);        /* Overwrites the result, so that no side passes on another's work. */
     double (*error)(void *state);      /* The result's relative error against an independent value. */
+    bool against_peer;                 /* That value is the peer's, with its rounding. */
     double bytes, flops;               /* The least that this rank must move and compute. */
 } bench_trial;
 
@@ -66,7 +71,8 @@ double bench_floor(const bench_run *run, ry_type type, double bytes, double flop
 /* report.c. Only rank 0 prints. */
 void bench_begin_suite(bench_run *run, const char *suite);
 void bench_report(bench_run *run, const bench_row *row);
-void bench_end_suite(const bench_run *run);
+void bench_end_group(bench_run *run, const char *group); /* Prints the means of the cases since the last. */
+void bench_end_suite(bench_run *run);
 void bench_skip(const bench_run *run, const char *reason);
 _Noreturn void bench_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -74,11 +80,13 @@ _Noreturn void bench_fail(const char *format, ...) __attribute__((format(printf,
 void bench_init(bench_run *run);
 void bench_reduce_small(bench_run *run);
 void bench_reduce_large(bench_run *run);
+void bench_reduce_fused(bench_run *run);
 void bench_gemm_large(bench_run *run);
 void bench_fft_local(bench_run *run);
 
 /* One small case of each service, for the probes. */
 void bench_reduce_probe(bench_run *run);
+void bench_plan_probe(bench_run *run);
 void bench_gemm_probe(bench_run *run);
 void bench_fft_probe(bench_run *run);
 

@@ -1,6 +1,7 @@
 /* Arrays of random numbers. */
 #include "data.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,6 +62,14 @@ bench_array bench_array_random(const bench_run *run, ry_type type, int64_t count
     }
     send_to_device(&array);
     return array;
+}
+
+void bench_array_scatter(const bench_array *array, int decades)
+{
+#pragma omp parallel for
+    for (int64_t i = 0; i < array->count; i++)
+        ((double *)array->host)[i] *= pow(10, -decades * bench_random(0, i));
+    send_to_device(array);
 }
 
 void bench_array_spoil(const bench_array *array)

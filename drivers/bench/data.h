@@ -37,6 +37,9 @@ bench_array bench_array_create(const bench_run *run, ry_type type, int64_t count
 /* Each part is between `low` and 1. Every array of every rank has other numbers. */
 bench_array bench_array_random(const bench_run *run, ry_type type, int64_t count, double low);
 
+/* Divides each part of a real array of doubles by up to 10^decades, at random. */
+void bench_array_scatter(const bench_array *array, int decades);
+
 /* Fills it with NaN. */
 void bench_array_spoil(const bench_array *array);
 

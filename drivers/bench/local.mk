@@ -3,9 +3,22 @@ drivers_bench_rankyard_bench_SOURCES = \
 	drivers/bench/bench.h drivers/bench/data.c drivers/bench/data.h drivers/bench/floor.c \
 	drivers/bench/main.c drivers/bench/report.c drivers/bench/timing.c drivers/bench/trial.c \
 	drivers/bench/suite_fft.c drivers/bench/suite_gemm.c drivers/bench/suite_init.c \
-	drivers/bench/suite_reduce.c \
+	drivers/bench/suite_reduce.c drivers/bench/suite_fused.c drivers/bench/fused.h \
+	drivers/bench/fused_block.c drivers/bench/fused_catalogue.c drivers/bench/fused_cg.c \
+	drivers/bench/fused_half.c \
 	drivers/bench/vendor.h drivers/bench/vendor_cpu.c drivers/bench/vendor_gpu.c
 if HAVE_FFTW
 drivers_bench_rankyard_bench_SOURCES += drivers/bench/vendor_fftw.c
 endif
 drivers_bench_rankyard_bench_LDADD = lib/librankyard.la $(JANSSON_LIBS) $(CBLAS_LIBS) $(FFTW_LIBS)
+
+# It lies beside librankyard, here and when installed, so that the loader finds both alike.
+EXTRA_DIST += drivers/bench/cub.cu
+if HAVE_CUB
+cubdir = $(libdir)
+cub_DATA = lib/.libs/librankyard-bench-cub.so
+CLEANFILES += $(cub_DATA)
+lib/.libs/librankyard-bench-cub.so: drivers/bench/cub.cu
+	$(AM_V_GEN)$(MKDIR_P) lib/.libs && \
+		$(NVCC) $(NVCCFLAGS) -std=c++17 -shared -Xcompiler -fPIC -o $@ $(srcdir)/drivers/bench/cub.cu
+endif

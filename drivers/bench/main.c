@@ -16,6 +16,7 @@ static const struct {
     {"init", "start-up, and each service's first result, in fresh processes", bench_init},
     {"reduce-small", "dot, nrm2, sum and amax of 2^10 to 2^20 elements", bench_reduce_small},
     {"reduce-large", "the same of 2^23 to 2^27 elements", bench_reduce_large},
+    {"reduce-fused", "the catalogue, half precision, CG steps, block dots and planning", bench_reduce_fused},
     {"gemm-large", "square matrix products up to order 4096", bench_gemm_large},
     {"fft-local", "complex transforms in 1 to 3 dimensions, up to 256^3", bench_fft_local},
 };

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char row_format[] = "  %-26s %10s  %-20s %10s %8s %10s %8s\n";
+static const char row_format[] = "  %-40s %10s  %-17s %10s %8s %10s %8s\n";
 
 typedef struct cell {
     char text[24];
@@ -41,8 +41,6 @@ static bool prints_table(const bench_run *run)
 void bench_begin_suite(bench_run *run, const char *suite)
 {
     run->suite = suite;
-    run->log_ratios = 0;
-    run->compared = 0;
     if (prints_table(run)) {
         printf("%s on %s, %d rank%s\n", suite, backend_name(run), run->ranks, run->ranks == 1 ? "" : "s");
         printf(row_format, "case", "Rankyard", "fastest peer", "its time", "speed-up", "floor", "error");
@@ -62,15 +60,21 @@ static void print_json(const bench_run *run, const bench_row *row)
     putchar('\n');
 }
 
+static void include(struct bench_mean *mean, double ratio)
+{
+    if (!isnan(ratio)) {
+        mean->logs += log(ratio);
+        mean->count++;
+    }
+}
+
 void bench_report(bench_run *run, const bench_row *row)
 {
     if (run->rank != 0)
         return;
     const double ratio = row->peer_seconds / row->seconds;
-    if (!isnan(ratio)) {
-        run->log_ratios += log(ratio);
-        run->compared++;
-    }
+    include(&run->speed_up, ratio);
+    include(&run->of_floor, row->floor_seconds / row->seconds);
     if (run->json)
         print_json(run, row);
     else
@@ -81,10 +85,25 @@ void bench_report(bench_run *run, const bench_row *row)
         bench_fail("cannot write the results: %m");
 }
 
-void bench_end_suite(const bench_run *run)
+void bench_end_group(bench_run *run, const char *group)
 {
-    if (prints_table(run) && run->compared > 0)
-        printf("  geometric mean of the speed-ups: %.2fx\n\n", exp(run->log_ratios / run->compared));
+    const struct bench_mean speed_up = run->speed_up, of_floor = run->of_floor;
+    run->speed_up = run->of_floor = (struct bench_mean){0};
+    if (!prints_table(run) || speed_up.count + of_floor.count == 0)
+        return;
+    printf("  geometric mean for %s:", group);
+    if (speed_up.count > 0)
+        printf(" speed-up %.2fx%s", exp(speed_up.logs / speed_up.count), of_floor.count > 0 ? "," : "");
+    if (of_floor.count > 0)
+        printf(" %.0f%% of the floor's speed", 100 * exp(of_floor.logs / of_floor.count));
+    putchar('\n');
+}
+
+void bench_end_suite(bench_run *run)
+{
+    bench_end_group(run, run->suite);
+    if (prints_table(run))
+        putchar('\n');
 }
 
 void bench_skip(const bench_run *run, const char *reason)

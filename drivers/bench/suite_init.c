@@ -20,7 +20,10 @@ enum { FULL_ROUNDS = 5, FULL_START_ROUNDS = 11 };
 static const struct service {
     const char *name;
     void (*first_result)(bench_run *run);
-} services[] = {{"dot", bench_reduce_probe}, {"gemm", bench_gemm_probe}, {"fft", bench_fft_probe}};
+} services[] = {{"dot", bench_reduce_probe},
+                {"plan", bench_plan_probe},
+                {"gemm", bench_gemm_probe},
+                {"fft", bench_fft_probe}};
 
 /* Before MPI_Init, so that nothing else has touched the GPU. */
 static int probe_start(bool ours)
@@ -165,6 +168,8 @@ static void compare_all(bench_run *run)
     compare(run, "start", "runtime_init", run->on_gpu ? "bare CUDA context" : NULL,
             run->quick ? 1 : FULL_START_ROUNDS);
     compare(run, "dot", "first dot", vendor->blas_name, rounds);
+    if (!run->quick)
+        compare(run, "plan", "another reduction plan", NULL, 3);
     compare(run, "gemm", "first gemm", vendor->blas_name, rounds);
     if (vendor->fft != NULL)
         compare(run, "fft", "first fft", vendor->fft->name, rounds);

@@ -12,6 +12,7 @@ typedef struct reduction {
     int n;         /* This rank's count, */
     int64_t first; /* and its first element's index in the whole. */
     bench_array x, y;
+    ry_reduce *plan;
     double result[2]; /* A complex number, or a real one and 0; amax gives an index. */
     double complex expected;
 } reduction;
@@ -20,8 +21,10 @@ typedef struct operation {
     const char *name;
     int operands;
     double low; /* The data's lower bound. A mean above 0 keeps sums from cancelling. */
-    void (*ours)(void *state), (*peer)(void *state);
+    void (*ours)(void *state), (*peer)(void *state), (*cub)(void *state);
     double complex (*expect)(const reduction *r);
+    const char *fast_entry; /* Of the catalogue, for a plan in fast mode. */
+    int decades;            /* Over which x is scattered. */
 } operation;
 
 static void our_dot(void *state)
@@ -49,6 +52,15 @@ static void our_amax(void *state)
     int64_t index;
     RY_CHECK(ry_amax(r->run->rt, r->type, r->n, r->x.data, &value, &index));
     r->result[0] = (double)index;
+}
+
+static void our_plan(void *state)
+{
+    reduction *r = state;
+    ry_reduce_args args = RY_REDUCE_ARGS_INIT;
+    args.vectors = (void *[]){r->x.data, r->y.data};
+    args.results = r->result;
+    RY_CHECK(ry_reduce_run(r->plan, &args));
 }
 
 /* Room for a number of any type. */
@@ -80,6 +92,14 @@ static void peer_dot(void *state)
     reduction *r = state;
     number local;
     r->run->vendor->dot(r->type, r->n, r->x.data, r->y.data, &local);
+    add_over_ranks(r, bench_element(r->type, &local, 0));
+}
+
+static void peer_norm2(void *state)
+{
+    reduction *r = state;
+    number local;
+    r->run->vendor->dot(r->type, r->n, r->x.data, r->x.data, &local);
     add_over_ranks(r, bench_element(r->type, &local, 0));
 }
 
@@ -115,6 +135,26 @@ static void peer_amax(void *state)
     r->result[0] = (double)index;
 }
 
+/* Without y it is the plain sum. */
+static void cub_dot(void *state)
+{
+    reduction *r = state;
+    add_over_ranks(r, bench_cub_sum(r->type, r->n, r->x.data, r->y.data));
+}
+
+static void cub_norm2(void *state)
+{
+    reduction *r = state;
+    add_over_ranks(r, bench_cub_sum(r->type, r->n, r->x.data, r->x.data));
+}
+
+static void cub_nrm2(void *state)
+{
+    reduction *r = state;
+    cub_norm2(r);
+    r->result[0] = sqrt(r->result[0]);
+}
+
 /* The sum over all ranks of conj(x) y, or of y alone without x. */
 static double complex long_sum(const bench_array *x, const bench_array *y)
 {
@@ -135,9 +175,14 @@ static double complex expect_dot(const reduction *r)
     return long_sum(&r->x, &r->y);
 }
 
+static double complex expect_norm2(const reduction *r)
+{
+    return long_sum(&r->x, &r->x);
+}
+
 static double complex expect_nrm2(const reduction *r)
 {
-    return sqrt(creal(long_sum(&r->x, &r->x)));
+    return sqrt(creal(expect_norm2(r)));
 }
 
 static double complex expect_sum(const reduction *r)
@@ -154,10 +199,16 @@ static double complex expect_amax(const reduction *r)
     return (double)index_of_largest(r, cabs(bench_at(&r->x, best)), best);
 }
 
-static const operation dot = {"dot", 2, -0.5, our_dot, peer_dot, expect_dot};
-static const operation nrm2 = {"nrm2", 1, -1, our_nrm2, peer_nrm2, expect_nrm2};
-static const operation sum = {"sum", 1, 0, our_sum, peer_sum, expect_sum};
-static const operation amax = {"amax", 1, -1, our_amax, peer_amax, expect_amax};
+static const operation dot = {"dot", 2, -0.5, our_dot, peer_dot, cub_dot, expect_dot, NULL, 0};
+static const operation nrm2 = {"nrm2", 1, -1, our_nrm2, peer_nrm2, cub_nrm2, expect_nrm2, NULL, 0};
+static const operation sum = {"sum", 1, 0, our_sum, peer_sum, cub_dot, expect_sum, NULL, 0};
+static const operation amax = {"amax", 1, -1, our_amax, peer_amax, NULL, expect_amax, NULL, 0};
+static const operation scattered = {"scattered dot", 2,          -0.5, our_dot, peer_dot,
+                                    cub_dot,         expect_dot, NULL, 20};
+static const operation fast_dot = {"fast dot", 2,          -0.5,           our_plan, peer_dot,
+                                   cub_dot,    expect_dot, "reDotProduct", 0};
+static const operation fast_norm2 = {"fast norm2", 1,       -1, our_plan, peer_norm2, cub_norm2,
+                                     expect_norm2, "norm2", 0};
 
 static void spoil(void *state)
 {
@@ -180,7 +231,17 @@ typedef struct reduce_case {
     bench_cost cost;
 } reduce_case;
 
-static void run_case(bench_run *run, const reduce_case *c)
+static void plan_fast(reduction *r)
+{
+    ry_reduce_config config = RY_REDUCE_CONFIG_INIT;
+    RY_CHECK(ry_reduce_lookup(r->operation->fast_entry, &config));
+    config.type = r->type;
+    config.n = r->n;
+    config.fast = true;
+    RY_CHECK(ry_reduce_create(r->run->rt, &config, &r->plan));
+}
+
+static void run_case(bench_run *run, const reduce_case *c, bool with_cub)
 {
     const int64_t total = INT64_C(1) << c->log2_count;
     if (total < run->ranks) {
@@ -193,6 +254,10 @@ static void run_case(bench_run *run, const reduce_case *c)
     r.x = bench_array_random(run, c->type, r.n, op->low);
     if (op->operands == 2)
         r.y = bench_array_random(run, c->type, r.n, op->low);
+    if (op->decades > 0)
+        bench_array_scatter(&r.x, op->decades);
+    if (op->fast_entry != NULL)
+        plan_fast(&r);
     r.expected = op->expect(&r);
 
     bench_trial trial = {.type = c->type,
@@ -202,17 +267,34 @@ static void run_case(bench_run *run, const reduce_case *c)
                          .error = error,
                          .bytes = (double)(r.x.bytes + r.y.bytes)};
     snprintf(trial.name, sizeof trial.name, "%s %s 2^%d", op->name, bench_types[c->type].name, c->log2_count);
+    if (with_cub && bench_types[c->type].parts == 1)
+        trial.sides[2] = (bench_side){"CUB", op->cub};
     bench_compare(run, &trial);
+    ry_reduce_destroy(r.plan);
     bench_array_destroy(&r.x);
     if (op->operands == 2)
         bench_array_destroy(&r.y);
 }
 
-static void run_cases(bench_run *run, const reduce_case *cases, size_t count)
+/* Every rank must have the same peers. */
+static bool has_cub(const bench_run *run)
+{
+    if (!run->on_gpu)
+        return false;
+    const char *problem = bench_cub_open();
+    if (bench_largest(problem != NULL) == 0)
+        return true;
+    bench_skip(run, problem != NULL ? problem : "CUB, which another rank cannot use");
+    return false;
+}
+
+static void run_group(bench_run *run, const char *group, const reduce_case *cases, size_t count,
+                      bool with_cub)
 {
     for (size_t i = 0; i < count; i++)
         if (bench_takes(run, cases[i].cost))
-            run_case(run, &cases[i]);
+            run_case(run, &cases[i], with_cub);
+    bench_end_group(run, group);
 }
 
 /* clang-format off */
@@ -223,6 +305,7 @@ static const reduce_case small_cases[] = {
     {&nrm2, RY_F32,  17, FULL},  {&nrm2, RY_CF32, 17, QUICK}, {&nrm2, RY_CF64, 17, FULL},
     {&sum,  RY_F64,  10, FULL},  {&sum,  RY_F64,  20, QUICK}, {&sum,  RY_F32,  17, FULL},
     {&amax, RY_F64,  10, FULL},  {&amax, RY_F64,  20, QUICK}, {&amax, RY_F32,  17, FULL},
+    {&scattered, RY_F64, 17, QUICK},
 };
 
 static const reduce_case large_cases[] = {
@@ -230,21 +313,37 @@ static const reduce_case large_cases[] = {
     {&nrm2, RY_F64, 23, QUICK}, {&nrm2, RY_F64,  26, QUICK_ON_GPU}, {&nrm2, RY_F64,  27, FULL},
     {&dot,  RY_F32, 26, FULL},  {&dot,  RY_CF32, 26, FULL},         {&dot,  RY_CF64, 26, FULL},
     {&nrm2, RY_F32, 26, FULL},  {&nrm2, RY_CF32, 26, FULL},         {&nrm2, RY_CF64, 26, FULL},
-    {&sum,  RY_F64, 26, FULL},  {&amax, RY_F64,  26, FULL},
+    {&sum,  RY_F64, 26, FULL},  {&amax, RY_F64,  26, FULL},         {&scattered, RY_F64, 26, FULL},
+};
+
+static const reduce_case small_fast_cases[] = {
+    {&fast_dot,   RY_F64, 10, FULL}, {&fast_dot,   RY_F64, 14, QUICK}, {&fast_dot,   RY_F64, 17, FULL},
+    {&fast_norm2, RY_F64, 10, FULL}, {&fast_norm2, RY_F64, 14, FULL},  {&fast_norm2, RY_F64, 17, FULL},
+    {&fast_dot,   RY_F32, 14, FULL}, {&fast_dot,   RY_F32, 17, FULL},
+    {&fast_norm2, RY_F32, 14, FULL}, {&fast_norm2, RY_F32, 17, QUICK},
+};
+
+static const reduce_case large_fast_cases[] = {
+    {&fast_dot, RY_F64, 26, FULL}, {&fast_norm2, RY_F64, 26, FULL},
+    {&fast_dot, RY_F32, 26, FULL}, {&fast_norm2, RY_F32, 26, FULL},
 };
 /* clang-format on */
 
 void bench_reduce_small(bench_run *run)
 {
-    run_cases(run, small_cases, COUNT(small_cases));
+    const bool with_cub = has_cub(run);
+    run_group(run, "exact mode", small_cases, COUNT(small_cases), with_cub);
+    run_group(run, "fast mode", small_fast_cases, COUNT(small_fast_cases), with_cub);
 }
 
 void bench_reduce_large(bench_run *run)
 {
-    run_cases(run, large_cases, COUNT(large_cases));
+    const bool with_cub = has_cub(run);
+    run_group(run, "exact mode", large_cases, COUNT(large_cases), with_cub);
+    run_group(run, "fast mode", large_fast_cases, COUNT(large_fast_cases), with_cub);
 }
 
 void bench_reduce_probe(bench_run *run)
 {
-    run_case(run, &(reduce_case){&dot, RY_F64, 17, QUICK});
+    run_case(run, &(reduce_case){&dot, RY_F64, 17, QUICK}, false);
 }

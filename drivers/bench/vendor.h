@@ -29,6 +29,30 @@ typedef struct bench_vendor_fft {
     void (*destroy)(void *plan, ry_type type);
 } bench_vendor_fft;
 
+/*
+ * BLAS calls that do not wait, on RY_F64 and RY_CF64. Results go to pinned or device memory. Scalars are on
+ * the host, except while a graph is recorded, when they are on the device.
+ */
+typedef struct bench_vendor_queue {
+    void (*axpy)(ry_type type, int n, const void *a, const void *x, void *y);
+    /* z = a x + b y, where z may be y. */
+    void (*combine)(ry_type type, int n, const void *a, const void *x, const void *b, const void *y, void *z);
+    void (*dot)(ry_type type, int n, const void *x, const void *y, void *result);
+    void (*copy)(int n, const double *x, double *y);
+    void (*scale)(int n, const double *a, double *x);
+    /* x *= a / b for a few numbers, where b is in the back end's memory. */
+    void (*scale_by_ratio)(int n, const double *a, const double *b, double *x);
+    void (*gemm)(const bench_product *product); /* Of any type. */
+    void (*wait)(void);
+} bench_vendor_queue;
+
+typedef struct bench_vendor_graphs {
+    /* Calls `work` once to warm it and once to capture what it puts on `stream` or the vendor's queue. */
+    void *(*record)(ry_stream stream, void (*work)(void *state), void *state);
+    void (*run)(void *graph); /* Waits for it. */
+    void (*destroy)(void *graph);
+} bench_vendor_graphs;
+
 /* Calls are local and blocking, and end the job on failure. A library is loaded by its first call. */
 typedef struct bench_vendor {
     const char *blas_name;
@@ -40,10 +64,17 @@ typedef struct bench_vendor {
     void (*asum)(ry_type type, int n, const void *x, void *result);
     int (*iamax)(ry_type type, int n, const void *x); /* From 0. */
     void (*gemm)(const bench_product *product);
-    const bench_vendor_fft *fft; /* NULL on the CPU in a build without FFTW. */
+    const bench_vendor_queue *queue;
+    const bench_vendor_graphs *graphs; /* NULL on the CPU. */
+    const bench_vendor_fft *fft;       /* NULL on the CPU in a build without FFTW. */
 } bench_vendor;
 
 extern const bench_vendor bench_cpu_vendor, bench_gpu_vendor;
+
+/* Opens the CUB peer. Returns NULL, or why it cannot be used. */
+const char *bench_cub_open(void);
+/* The sum of x * y, or of x when y is NULL, for a real type. */
+double bench_cub_sum(ry_type type, int n, const void *x, const void *y);
 
 extern const bench_vendor_fft bench_fftw;
 void bench_fftw_start(int threads);

@@ -6,8 +6,14 @@
 #include <omp.h>
 #include <string.h>
 
+/* An extension that OpenBLAS, MKL and BLIS have. */
+static void (*daxpby)(int n, double a, const double *x, int incx, double b, double *y, int incy);
+static void (*zaxpby)(int n, const void *a, const void *x, int incx, const void *b, void *y, int incy);
+
 static void start(int threads)
 {
+    *(void **)&daxpby = dlsym(RTLD_DEFAULT, "cblas_daxpby");
+    *(void **)&zaxpby = dlsym(RTLD_DEFAULT, "cblas_zaxpby");
     /* OpenBLAS's pthread build does not follow OpenMP's count. */
     void (*const set_threads)(int) = (void (*)(int))dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
     if (set_threads != NULL)
@@ -79,6 +85,51 @@ static void gemm(const bench_product *p)
                                                          p->c, p->m);
 }
 
+static void axpy(ry_type type, int n, const void *a, const void *x, void *y)
+{
+    if (type == RY_F64)
+        cblas_daxpy(n, *(const double *)a, x, 1, y, 1);
+    else
+        cblas_zaxpy(n, a, x, 1, y, 1);
+}
+
+static void copy_doubles(int n, const double *x, double *y)
+{
+    cblas_dcopy(n, x, 1, y, 1);
+}
+
+static void scale(int n, const double *a, double *x)
+{
+    cblas_dscal(n, *a, x, 1);
+}
+
+static void combine(ry_type type, int n, const void *a, const void *x, const void *b, const void *y, void *z)
+{
+    const bool real = type == RY_F64;
+    if (z != y)
+        copy_doubles(real ? n : 2 * n, y, z);
+    if (memcmp(b, bench_types[type].one, (size_t)bench_types[type].bytes) == 0) {
+        axpy(type, n, a, x, z);
+    } else if (real && daxpby != NULL) {
+        daxpby(n, *(const double *)a, x, 1, *(const double *)b, z, 1);
+    } else if (!real && zaxpby != NULL) {
+        zaxpby(n, a, x, 1, b, z, 1);
+    } else {
+        real ? scale(n, b, z) : cblas_zscal(n, b, z, 1);
+        axpy(type, n, a, x, z);
+    }
+}
+
+static void scale_by_ratio(int n, const double *a, const double *b, double *x)
+{
+    for (int i = 0; i < n; i++)
+        x[i] *= *a / *b;
+}
+
+static void nothing_to_wait_for(void)
+{
+}
+
 const bench_vendor bench_cpu_vendor = {
     .blas_name = "CBLAS",
     .start = start,
@@ -88,6 +139,8 @@ const bench_vendor bench_cpu_vendor = {
     .asum = asum,
     .iamax = iamax,
     .gemm = gemm,
+    .queue = &(const bench_vendor_queue){axpy, combine, dot, copy_doubles, scale, scale_by_ratio, gemm,
+                                         nothing_to_wait_for},
 #ifdef HAVE_FFTW
     .fft = &bench_fftw,
 #endif

@@ -11,6 +11,8 @@
 #include <string.h>
 
 enum { TYPES = RY_CF64 + 1, CUFFT_C2C = 0x29, CUFFT_Z2Z = 0x69, CUFFT_FORWARD = -1 };
+enum { HOST_POINTERS, DEVICE_POINTERS };
+enum { CAPTURE_RELAXED = 2, WORKSPACE_BYTES = 32 << 20 };
 
 /* Each call returns 0 for success. Arrays are indexed by ry_type. */
 static struct {
@@ -22,10 +24,19 @@ static struct {
     int (*set_context)(void *context);
     int (*copy)(void *dst, const void *src, size_t bytes, void *stream);
     int (*synchronize)(void *stream);
+    int (*allocate)(void **memory, size_t bytes);
+    int (*begin_capture)(void *stream, int mode);
+    int (*end_capture)(void *stream, void **graph);
+    int (*instantiate)(void **executable, void *graph, unsigned long long flags);
+    int (*launch)(void *executable, void *stream);
+    int (*destroy_graph)(void *graph);
+    int (*destroy_executable)(void *executable);
 } driver;
 
 static struct {
     void *handle;
+    void *workspace;
+    int pointer_mode;
     int (*create)(void **handle);
     int (*dot[TYPES])(void *handle, int n, const void *x, int incx, const void *y, int incy, void *result);
     int (*nrm2[TYPES])(void *handle, int n, const void *x, int incx, void *result);
@@ -33,7 +44,22 @@ static struct {
     int (*iamax[TYPES])(void *handle, int n, const void *x, int incx, int *result);
     int (*gemm[TYPES])(void *handle, int op_a, int op_b, int m, int n, int k, const void *alpha,
                        const void *a, int lda, const void *b, int ldb, const void *beta, void *c, int ldc);
+    int (*set_stream)(void *handle, void *stream);
+    int (*set_pointer_mode)(void *handle, int mode);
+    int (*set_workspace)(void *handle, void *workspace, size_t bytes);
+    int (*axpy[TYPES])(void *handle, int n, const void *a, const void *x, int incx, void *y, int incy);
+    int (*geam[TYPES])(void *handle, int op_x, int op_y, int m, int n, const void *a, const void *x, int ldx,
+                       const void *b, const void *y, int ldy, void *z, int ldz);
+    int (*copy)(void *handle, int n, const double *x, int incx, double *y, int incy);
+    int (*scal)(void *handle, int n, const double *a, double *x, int incx);
+    int (*trsm)(void *handle, int side, int triangle, int op, int diagonal, int m, int n, const double *alpha,
+                const double *a, int lda, double *b, int ldb);
 } cublas;
+
+static struct {
+    int (*start)(void);
+    int (*reduce)(bool single, int n, const void *x, const void *y, double *result);
+} cub;
 
 static struct {
     int (*plan)(int *plan, int ndims, const int *extents, const int *in_embed, int in_stride, int in_distance,
@@ -55,20 +81,48 @@ static const symbol driver_symbols[] = {
     {"cuCtxSetCurrent", &driver.set_context},
     {"cuMemcpyDtoDAsync_v2", &driver.copy},
     {"cuStreamSynchronize", &driver.synchronize},
+    {"cuMemAlloc_v2", &driver.allocate},
+    {"cuStreamBeginCapture_v2", &driver.begin_capture},
+    {"cuStreamEndCapture", &driver.end_capture},
+    {"cuGraphInstantiateWithFlags", &driver.instantiate},
+    {"cuGraphLaunch", &driver.launch},
+    {"cuGraphDestroy", &driver.destroy_graph},
+    {"cuGraphExecDestroy", &driver.destroy_executable},
     {0},
 };
 
 static const symbol cublas_symbols[] = {
-    {"cublasCreate_v2", &cublas.create},        {"cublasSdot_v2", &cublas.dot[RY_F32]},
-    {"cublasDdot_v2", &cublas.dot[RY_F64]},     {"cublasCdotc_v2", &cublas.dot[RY_CF32]},
-    {"cublasZdotc_v2", &cublas.dot[RY_CF64]},   {"cublasSnrm2_v2", &cublas.nrm2[RY_F32]},
-    {"cublasDnrm2_v2", &cublas.nrm2[RY_F64]},   {"cublasScnrm2_v2", &cublas.nrm2[RY_CF32]},
-    {"cublasDznrm2_v2", &cublas.nrm2[RY_CF64]}, {"cublasSasum_v2", &cublas.asum[RY_F32]},
-    {"cublasDasum_v2", &cublas.asum[RY_F64]},   {"cublasIsamax_v2", &cublas.iamax[RY_F32]},
-    {"cublasIdamax_v2", &cublas.iamax[RY_F64]}, {"cublasSgemm_v2", &cublas.gemm[RY_F32]},
-    {"cublasDgemm_v2", &cublas.gemm[RY_F64]},   {"cublasCgemm_v2", &cublas.gemm[RY_CF32]},
-    {"cublasZgemm_v2", &cublas.gemm[RY_CF64]},  {0},
+    {"cublasCreate_v2", &cublas.create},
+    {"cublasSdot_v2", &cublas.dot[RY_F32]},
+    {"cublasDdot_v2", &cublas.dot[RY_F64]},
+    {"cublasCdotc_v2", &cublas.dot[RY_CF32]},
+    {"cublasZdotc_v2", &cublas.dot[RY_CF64]},
+    {"cublasSnrm2_v2", &cublas.nrm2[RY_F32]},
+    {"cublasDnrm2_v2", &cublas.nrm2[RY_F64]},
+    {"cublasScnrm2_v2", &cublas.nrm2[RY_CF32]},
+    {"cublasDznrm2_v2", &cublas.nrm2[RY_CF64]},
+    {"cublasSasum_v2", &cublas.asum[RY_F32]},
+    {"cublasDasum_v2", &cublas.asum[RY_F64]},
+    {"cublasIsamax_v2", &cublas.iamax[RY_F32]},
+    {"cublasIdamax_v2", &cublas.iamax[RY_F64]},
+    {"cublasSgemm_v2", &cublas.gemm[RY_F32]},
+    {"cublasDgemm_v2", &cublas.gemm[RY_F64]},
+    {"cublasCgemm_v2", &cublas.gemm[RY_CF32]},
+    {"cublasZgemm_v2", &cublas.gemm[RY_CF64]},
+    {"cublasSetStream_v2", &cublas.set_stream},
+    {"cublasSetPointerMode_v2", &cublas.set_pointer_mode},
+    {"cublasSetWorkspace_v2", &cublas.set_workspace},
+    {"cublasDaxpy_v2", &cublas.axpy[RY_F64]},
+    {"cublasZaxpy_v2", &cublas.axpy[RY_CF64]},
+    {"cublasDgeam", &cublas.geam[RY_F64]},
+    {"cublasZgeam", &cublas.geam[RY_CF64]},
+    {"cublasDcopy_v2", &cublas.copy},
+    {"cublasDscal_v2", &cublas.scal},
+    {"cublasDtrsm_v2", &cublas.trsm},
+    {0},
 };
+
+static const symbol cub_symbols[] = {{"bench_cub_start", &cub.start}, {"bench_cub_reduce", &cub.reduce}, {0}};
 
 static const symbol cufft_symbols[] = {
     {"cufftPlanMany", &cufft.plan},
@@ -172,13 +226,122 @@ static int operation(char op)
     return op == 'N' ? 0 : op == 'T' ? 1 : 2;
 }
 
-static void gemm(const bench_product *p)
+static void queue_gemm(const bench_product *p)
 {
     const bench_type *type = &bench_types[p->type];
     need_cublas();
     CHECK(cublas.gemm[p->type](cublas.handle, operation(p->op_a), operation(p->op_b), p->m, p->n, p->k,
                                type->one, p->a, p->lda, p->b, p->ldb, type->zero, p->c, p->m));
+}
+
+static void wait_for_queue(void)
+{
     CHECK(driver.synchronize(NULL));
+}
+
+static void gemm(const bench_product *p)
+{
+    queue_gemm(p);
+    wait_for_queue();
+}
+
+static void axpy(ry_type type, int n, const void *a, const void *x, void *y)
+{
+    need_cublas();
+    CHECK(cublas.axpy[type](cublas.handle, n, a, x, 1, y, 1));
+}
+
+/* geam works in tiles, which one long column would leave mostly empty. */
+static void combine(ry_type type, int n, const void *a, const void *x, const void *b, const void *y, void *z)
+{
+    const int height = n > 1 << 20 ? 8192 : 256, m = n % height == 0 ? height : n;
+    need_cublas();
+    CHECK(cublas.geam[type](cublas.handle, operation('N'), operation('N'), m, n / m, a, x, m, b, y, m, z, m));
+}
+
+static void queue_dot(ry_type type, int n, const void *x, const void *y, void *result)
+{
+    need_cublas();
+    CHECK(cublas.set_pointer_mode(cublas.handle, DEVICE_POINTERS));
+    dot(type, n, x, y, result);
+    CHECK(cublas.set_pointer_mode(cublas.handle, cublas.pointer_mode));
+}
+
+static void copy_doubles(int n, const double *x, double *y)
+{
+    need_cublas();
+    CHECK(cublas.copy(cublas.handle, n, x, 1, y, 1));
+}
+
+static void scale(int n, const double *a, double *x)
+{
+    need_cublas();
+    CHECK(cublas.scal(cublas.handle, n, a, x, 1));
+}
+
+/* cuBLAS divides only in its triangular solves. */
+static void scale_by_ratio(int n, const double *a, const double *b, double *x)
+{
+    enum { LEFT = 0, LOWER = 0, NOT_UNIT = 0 };
+    need_cublas();
+    CHECK(cublas.trsm(cublas.handle, LEFT, LOWER, operation('N'), NOT_UNIT, 1, n, a, b, 1, x, 1));
+}
+
+static void direct_cublas(ry_stream stream, int pointer_mode)
+{
+    need_cublas();
+    cublas.pointer_mode = pointer_mode;
+    CHECK(cublas.set_stream(cublas.handle, stream));
+    CHECK(cublas.set_pointer_mode(cublas.handle, pointer_mode));
+}
+
+static void *record(ry_stream stream, void (*work)(void *state), void *state)
+{
+    void *graph, *executable;
+    direct_cublas(stream, DEVICE_POINTERS);
+    /* Without a workspace of its own, cuBLAS would put allocations in the graph. */
+    if (cublas.workspace == NULL)
+        CHECK(driver.allocate(&cublas.workspace, WORKSPACE_BYTES));
+    CHECK(cublas.set_workspace(cublas.handle, cublas.workspace, WORKSPACE_BYTES));
+    work(state);
+    CHECK(driver.synchronize(stream));
+    CHECK(driver.begin_capture(stream, CAPTURE_RELAXED));
+    work(state);
+    CHECK(driver.end_capture(stream, &graph));
+    direct_cublas(NULL, HOST_POINTERS);
+    CHECK(driver.instantiate(&executable, graph, 0));
+    CHECK(driver.destroy_graph(graph));
+    return executable;
+}
+
+static void run_graph(void *graph)
+{
+    CHECK(driver.launch(graph, NULL));
+    wait_for_queue();
+}
+
+static void destroy_graph(void *graph)
+{
+    CHECK(driver.destroy_executable(graph));
+}
+
+const char *bench_cub_open(void)
+{
+    static const char *problem;
+    if (cub.start != NULL)
+        return problem;
+    if (!load("librankyard-bench-cub.so", cub_symbols))
+        return "CUB, as librankyard-bench-cub.so was not found";
+    if (cub.start() != 0)
+        problem = "CUB, which was not built for this GPU or driver (see NVCCFLAGS)";
+    return problem;
+}
+
+double bench_cub_sum(ry_type type, int n, const void *x, const void *y)
+{
+    double sum;
+    CHECK(cub.reduce(type == RY_F32, n, x, y, &sum));
+    return sum;
 }
 
 static void *plan_fft(const bench_transform *transform)
@@ -213,5 +376,8 @@ const bench_vendor bench_gpu_vendor = {
     .asum = asum,
     .iamax = iamax,
     .gemm = gemm,
+    .queue = &(const bench_vendor_queue){axpy, combine, queue_dot, copy_doubles, scale, scale_by_ratio,
+                                         queue_gemm, wait_for_queue},
+    .graphs = &(const bench_vendor_graphs){record, run_graph, destroy_graph},
     .fft = &(const bench_vendor_fft){"cuFFT", plan_fft, run_fft, destroy_fft},
 };

@@ -88,6 +88,22 @@ AC_DEFUN([RY_CUDA], [
   AM_CONDITIONAL([HAVE_CUDA], [test $ry_have_cuda = yes])
 ])
 
+# CUB is a peer in the benchmark, and the only code that nvcc compiles.
+AC_DEFUN([RY_CUB], [
+  AC_ARG_VAR([NVCC], [the compiler of the benchmark's CUB peer (default: the toolkit's nvcc; no leaves it out)])
+  AC_ARG_VAR([NVCCFLAGS], [its flags (default: native code for sm_80 and sm_90)])
+  : "${NVCC:=$ry_cuda_dir/bin/nvcc}"
+  : "${NVCCFLAGS:=-O2 -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90}"
+  ry_have_cub=no
+  AS_IF([test $ry_have_cuda = yes && test "$NVCC" != no], [
+    AC_MSG_CHECKING([for CUB with $NVCC])
+    echo '#include <cub/version.cuh>' >conftest.cu
+    AS_IF([$NVCC -E conftest.cu >/dev/null 2>&AS_MESSAGE_LOG_FD], [ry_have_cub=yes])
+    AC_MSG_RESULT([$ry_have_cub])
+  ])
+  AM_CONDITIONAL([HAVE_CUB], [test $ry_have_cub = yes])
+])
+
 AC_DEFUN([RY_CMOCKA], [
   AC_ARG_WITH([cmocka], [AS_HELP_STRING([--with-cmocka], [require cmocka and MPFR, which make check needs])])
   ry_have_cmocka=no

@@ -41,14 +41,16 @@ static void assert_row(const char *line, const char *expected_suite, int expecte
     assert_string_equal(suite, expected_suite);
     assert_string_equal(backend, backend_name());
     assert_int_equal(ranks, expected_ranks);
+    const bool is_half = strstr(name, "fix16") != NULL, is_planning = strstr(name, "plan") != NULL;
     assert_true(seconds > 0);
-    assert_true(error >= 0 && error < (strstr(name, "f32") != NULL ? 1e-4 : 1e-12));
-    if (strstr(name, "runtime_init") != NULL && ry_get_backend(test_rt) == RY_BACKEND_CPU)
+    assert_true(error >= 0 && error < (strstr(name, "f32") != NULL || is_half ? 1e-4 : 1e-12));
+    if (is_half || is_planning ||
+        (strstr(name, "runtime_init") != NULL && ry_get_backend(test_rt) == RY_BACKEND_CPU))
         assert_true(json_is_null(peer) && json_is_null(peer_seconds));
     else
         assert_true(json_is_string(peer) && json_real_value(peer_seconds) > 0);
-    assert_true(strcmp(suite, "init") == 0 ? json_is_null(floor_seconds)
-                                           : json_real_value(floor_seconds) > 0);
+    assert_true(strcmp(suite, "init") == 0 || is_planning ? json_is_null(floor_seconds)
+                                                          : json_real_value(floor_seconds) > 0);
     json_decref(row);
 }
 
@@ -79,6 +81,12 @@ static void reductions_are_right_on_uneven_shares(void **state)
     assert_suite("reduce-large", 1, "nrm2 f64 2^23");
 }
 
+static void fused_passes_match_their_blas_calls(void **state)
+{
+    (void)state;
+    assert_suite("reduce-fused", 3, "fast block dot 8x8 f64");
+}
+
 static void products_are_right(void **state)
 {
     (void)state;
@@ -100,7 +108,8 @@ static void the_table_ends_with_the_geometric_mean(void **state)
     (void)state;
     assert_int_equal(run(BENCH "--quick Reduce-Small"), 0);
     assert_non_null(strstr(output, "dot f64 2^10"));
-    assert_non_null(strstr(output, "geometric mean"));
+    assert_non_null(strstr(output, "geometric mean for exact mode"));
+    assert_non_null(strstr(output, "geometric mean for fast mode"));
     assert_null(strstr(output, "gemm"));
 }
 
@@ -130,6 +139,7 @@ int main(void)
     const struct CMUnitTest on_each_backend[] = {
         cmocka_unit_test(init_runs_its_probes_under_a_launcher),
         cmocka_unit_test(reductions_are_right_on_uneven_shares),
+        cmocka_unit_test(fused_passes_match_their_blas_calls),
         cmocka_unit_test(products_are_right),
         cmocka_unit_test(transforms_are_right),
     };
