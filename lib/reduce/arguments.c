@@ -68,7 +68,7 @@ static ry_status check_place(const ry_reduce *plan, const region *r, size_t alig
 {
     ryi_memory_kind kind;
     RYI_REQUIRE(r->start != NULL, "%s%s is NULL", r->role, r->name);
-    RYI_REQUIRE((uintptr_t)r->start % alignment == 0, "%s%s is not aligned to %zu bytes", r->role, r->name,
+    RYI_REQUIRE(((uintptr_t)r->start & (alignment - 1)) == 0, "%s%s is not aligned to %zu bytes", r->role, r->name,
                 alignment);
     RYI_TRY(ryi_locate(plan->rt, r->start, span(r), *r->name != '\0' ? r->name : r->role, &kind));
     RYI_REQUIRE(kind != RYI_MEMORY_HOST || !r->on_device,
@@ -78,13 +78,15 @@ static ry_status check_place(const ry_reduce *plan, const region *r, size_t alig
     return RY_OK;
 }
 
-static ry_status add(const ry_reduce *plan, regions *all, region r, size_t alignment)
+/* Checks the region after the last one, and takes it in. It is built there because copying it is slow. */
+static ry_status add(const ry_reduce *plan, regions *all, size_t alignment)
 {
-    RYI_TRY(check_place(plan, &r, alignment));
-    all->any_written |= r.written;
+    const region *r = &all->list[all->count];
+    RYI_TRY(check_place(plan, r, alignment));
+    all->any_written |= r->written;
     for (int i = 0; i < all->count && all->any_written; i++)
-        RYI_TRY(check_apart(&all->list[i], &r));
-    all->list[all->count++] = r;
+        RYI_TRY(check_apart(&all->list[i], r));
+    all->count++;
     return RY_OK;
 }
 
@@ -95,7 +97,8 @@ static ry_status add_vector(const ry_reduce *plan, const ry_reduce_args *args, i
     const ryi_type_info *type = ryi_type(vector->type);
     RYI_REQUIRE(args->vectors != NULL, "args.vectors is NULL");
     RYI_REQUIRE(type->steps == 0 || args->scales != NULL, "args.scales is NULL");
-    region r = {.role = "vector ",
+    region *r = &all->list[all->count];
+    *r = (region){.role = "vector ",
                 .name = plan->engine->names.vectors[v],
                 .start = args->vectors[v],
                 .count = plan->n,
@@ -105,20 +108,22 @@ static ry_status add_vector(const ry_reduce *plan, const ry_reduce_args *args, i
                 .partner = type->steps != 0 ? args->scales[v] : NULL,
                 .written = vector->written,
                 .on_device = ryi_device_is_gpu(plan->engine->device)};
-    RYI_TRY(add(plan, all, r, (size_t)type->bytes / (type->is_complex ? 2 : 1)));
+    RYI_TRY(add(plan, all, (size_t)type->bytes >> type->is_complex));
     if (type->steps == 0)
         return RY_OK;
-    r.role = "args.scales of ";
-    r.start = r.partner;
-    r.partner = args->vectors[v];
-    r.count = plan->n / program->site;
-    r.width = r.pitch = sizeof(float);
-    return add(plan, all, r, sizeof(float));
+    region *scales = r + 1;
+    *scales = *r;
+    scales->role = "args.scales of ";
+    scales->start = r->partner;
+    scales->partner = r->start;
+    scales->count = plan->n / program->site;
+    scales->width = scales->pitch = sizeof(float);
+    return add(plan, all, sizeof(float));
 }
 
-static region doubles(const char *role, const char *name, const double *start, size_t bytes, bool on_device)
+static region doubles(const char *role, const char *name, const double *start, size_t bytes, bool written, bool on_device)
 {
-    return (region){role, name, start, 1, (int64_t)bytes, (int64_t)bytes, .on_device = on_device};
+    return (region){role, name, start, 1, (int64_t)bytes, (int64_t)bytes, RY_TYPE_INVALID, NULL, written, on_device};
 }
 
 ry_status ryi_reduce_read_args(const ry_reduce *plan, const ry_reduce_args *given, ry_reduce_args *args)
@@ -137,15 +142,14 @@ ry_status ryi_reduce_read_args(const ry_reduce *plan, const ry_reduce_args *give
     RYI_REQUIRE(program->scalar_count == 0 || args->scalars != NULL, "args.scalars is NULL");
     for (int s = 0; s < program->scalar_count; s++) {
         const ryi_scalar *scalar = &program->scalars[s];
-        const region r = doubles("scalar ", plan->engine->names.scalars[s], args->scalars[s],
-                                 ryi_scalar_bytes(scalar), gpu && scalar->on_device);
-        RYI_TRY(add(plan, &all, r, sizeof(double)));
+        all.list[all.count] = doubles("scalar ", plan->engine->names.scalars[s], args->scalars[s],
+                                 ryi_scalar_bytes(scalar), false, gpu && scalar->on_device);
+        RYI_TRY(add(plan, &all, sizeof(double)));
         all.count = vector_regions;
     }
     if (program->result_count == 0)
         return RY_OK;
-    region results = doubles("args.results", "", args->results,
-                             (size_t)program->result_count * sizeof(double), gpu && plan->device_results);
-    results.written = true;
-    return add(plan, &all, results, sizeof(double));
+    all.list[all.count] = doubles("args.results", "", args->results,
+                             (size_t)program->result_count * sizeof(double), true, gpu && plan->device_results);
+    return add(plan, &all, sizeof(double));
 }

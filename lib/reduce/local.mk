@@ -5,7 +5,7 @@ lib_libcore_la_SOURCES += $(reduce_headers) lib/base/float_modes.h \
 	lib/backend/cpu/tile/baseline.c lib/backend/cpu/tile/elements.inc lib/backend/cpu/tile/schedule.c \
 	lib/backend/cpu/tile/steps.h lib/backend/cpu/tile/table.inc lib/backend/cpu/tile/totals.inc \
 	lib/backend/cpu/tile/block.inc lib/backend/cpu/tile/maxima.inc lib/backend/cpu/tile/terms.inc \
-	lib/backend/cpu/tile/pattern.c lib/backend/cpu/tile/pattern.h \
+	lib/backend/cpu/tile/pattern.c lib/backend/cpu/tile/pattern.h lib/backend/cpu/tile/linear.inc \
 	lib/reduce/algebra.c lib/reduce/algebra.h lib/reduce/engine.c lib/reduce/engine.h lib/reduce/global.c \
 	lib/reduce/global.h lib/reduce/graph.c lib/reduce/graph.h lib/reduce/lexer.c lib/reduce/lexer.h \
 	lib/reduce/block_dot.c lib/reduce/tuning.c lib/backend/team.h lib/runtime/team.c lib/runtime/team.h \

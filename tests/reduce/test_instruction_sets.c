@@ -70,42 +70,76 @@ static void all_agree_on_updates(void **state)
     }
 }
 
-/* Packed vectors are read where they are, and strided ones through registers. */
-static void compare_with_strided(ry_type type, spread kind, int64_t n)
+static const char *const PROGRAMS[] = {
+    "s = sum(x); d = sum(conj(x)*y); r = sum(re(conj(y)*x)); q = sum(abs2(y)); n = norm(x); t = sum(x*x)\n"
+    "m = max(abs(x)); i = argmax(abs(x)); j = argmax(re(y)); at = atmax(abs(y), re(x))",
+    "y -= b*x; s = sum(conj(x)*y)",
+    "x *= a; y = x*b + a*y; n = norm(y); m = max(abs(x))",
+    "y = a*(x - y) - b*x; s = sum(y)",
+    "y += a*x + b*y; s = sum(conj(x)*y)",
+    "let old = x; x = y; y = old - a*y; s = sum(abs2(y))",
+    "y = x; x = -a*y + x",
+};
+
+enum { RESULTS = 13 };
+
+/* Runs a program on copies of x and y that are `stride` elements apart, and packs them again into `after`. */
+static void run_on_copies(int bits, const char *program, const test_vector *x, const test_vector *y, int64_t stride, char *after, double *results)
 {
-    enum { RESULTS = 13 };
-    static const char program[] = "s = sum(x); d = sum(conj(x)*y); r = sum(re(conj(y)*x)); q = sum(abs2(y)); "
-                                  "n = norm(x); m = max(abs(x)); i = argmax(abs(x)); j = argmax(re(y)); "
-                                  "a = atmax(abs(y), re(x)); t = sum(x*x)";
-    const size_t bytes = element_bytes(type);
+    const size_t bytes = element_bytes(x->type), n = (size_t)x->n, pitch = (size_t)stride * bytes;
+    char *copies = malloc(2 * n * pitch);
+    assert_non_null(copies);
+    for (size_t i = 0; i < 2 * n; i++)
+        memcpy(copies + i * pitch, (i < n ? x : y)->host + i % n * bytes, bytes);
+    const ry_reduce_config config = {.program = program, "x y", is_complex(x->type) ? "a, complex b" : "a, b",
+                                     .type = x->type, .strides = (int64_t[]){stride, stride}};
+    run_capped(bits, &config, NULL,
+               (ryi_pass_arguments){x->n, (void *[]){copies, x == y ? copies : copies + n * pitch},
+                                    .scalars = (const double *[]){(double[]){0.3}, (double[]){-0.7, 1.1}}, .results = results});
+    for (size_t i = 0; i < 2 * n; i++)
+        memcpy(after + i * bytes, copies + i * pitch, bytes);
+    free(copies);
+}
+
+/* Packed vectors are read and updated where they are, and strided ones through registers. */
+static void compare_with_strided(const char *program, const test_vector *x, const test_vector *y)
+{
+    const size_t bytes = 2 * (size_t)x->n * element_bytes(x->type);
+    test_vector expected = {x->type, 2 * x->n, 1, 1, .host = malloc(bytes)}, found = expected;
+    found.host = malloc(bytes);
+    assert_true(expected.host != NULL && found.host != NULL);
+    double strided[RESULTS] = {0}, packed[RESULTS] = {0};
+    run_on_copies(128, program, x, y, 2, expected.host, strided);
+    for (size_t w = 0; w < RYI_COUNT(WIDTHS); w++) {
+        run_on_copies(WIDTHS[w], program, x, y, 1, found.host, packed);
+        assert_memory_equal(packed, strided, sizeof packed);
+        for (int64_t i = 0; i < found.n; i++) {
+            assert_same(creal(vector_get(&found, i)), creal(vector_get(&expected, i)));
+            assert_same(cimag(vector_get(&found, i)), cimag(vector_get(&expected, i)));
+        }
+    }
+    free(expected.host);
+    free(found.host);
+}
+
+static void compare_programs(ry_type type, spread kind, int64_t n)
+{
     uint64_t seed = (uint64_t)n + kind;
     test_vector x = vector_random(&seed, kind, type, n, 1, 1), y = vector_random(&seed, kind, type, n, 1, 1);
-    char *both = malloc(2 * (size_t)n * bytes);
-    assert_non_null(both);
-    for (size_t i = 0; i < 2 * (size_t)n; i++)
-        memcpy(both + i * bytes, (i % 2 == 0 ? x : y).host + i / 2 * bytes, bytes);
-    double strided[RESULTS] = {0}, packed[RESULTS] = {0};
-    ry_reduce_config config = {.program = program, "x y", .type = type, .strides = (int64_t[]){2, 2}};
-    run_capped(128, &config, NULL,
-               (ryi_pass_arguments){n, (void *[]){both, both + bytes}, .results = strided});
-    config.strides = NULL;
-    for (size_t w = 0; w < RYI_COUNT(WIDTHS); w++) {
-        run_capped(WIDTHS[w], &config, NULL,
-                   (ryi_pass_arguments){n, (void *[]){x.host, y.host}, .results = packed});
-        assert_memory_equal(packed, strided, sizeof packed);
-    }
-    free(both);
+    for (size_t p = 0; p < RYI_COUNT(PROGRAMS); p++)
+        compare_with_strided(PROGRAMS[p], &x, &y);
+    compare_with_strided(PROGRAMS[1], &x, &x);
     vector_free(&x);
     vector_free(&y);
 }
 
-static void all_agree_on_vectors_read_in_place(void **state)
+static void all_agree_on_vectors_used_in_place(void **state)
 {
     (void)state;
     for (size_t t = 0; t < RYI_COUNT(TYPES); t++)
         for (spread kind = 0; kind < SPREADS; kind++)
-            for (int64_t n = 1 + kind; n < 20000; n = 9 * n + 2)
-                compare_with_strided(TYPES[t], kind, n);
+            for (int64_t n = 1 + kind; n < 8000; n = 26 * n + 1)
+                compare_programs(TYPES[t], kind, n);
 }
 
 static void compare_fast_block(ry_type type, ryi_block_size size)
@@ -142,7 +176,7 @@ static void fast_block_dots_of_ragged_sizes_are_close(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(all_agree_on_updates),
-                                       cmocka_unit_test(all_agree_on_vectors_read_in_place),
+                                       cmocka_unit_test(all_agree_on_vectors_used_in_place),
                                        cmocka_unit_test(fast_block_dots_of_ragged_sizes_are_close)};
     return run_on_backends(tests);
 }

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* A thread's share of terms must outweigh waking it. A tile adds less than 2^44 to a digit. */
-enum { LEAST_SHARE = 16384, TILES_BETWEEN_CARRIES = 1 << 10, LINE = RYI_CACHE_LINE };
+enum { LEAST_SHARE = 16384, TILES_BETWEEN_CARRIES = 1 << 10, LINE = 64 };
 
 /* Percentages of the usual tile and of the device's threads. Half of a node's cores often fill its memory
  * bus. */
@@ -31,7 +31,8 @@ struct ryi_pass {
     double scalars[2 * RY_REDUCE_MOST_SCALARS];
     double uniforms[RYI_MOST_NODES];
     int64_t pitches[RY_BLOCK_DOT_MOST_VECTORS]; /* Bytes between elements; 0 for a vector that is not used. */
-    ryi_schedule schedule;
+    const ryi_schedule *schedule; /* One of the two below, for the run in hand. */
+    ryi_schedule general, in_place;
 };
 
 static ry_status allocate_lines(size_t bytes, void **memory)
@@ -49,18 +50,19 @@ static ry_status equip(const ryi_pass *pass, ryi_tile *tile)
 {
     const ryi_layout layout = pass->program->layout;
     /* The extra line keeps the registers in different sets of the cache. */
-    const size_t length = (size_t)pass->schedule.tile + LINE / sizeof(double);
-    const size_t registers = (size_t)pass->schedule.registers, slots = RYI_FIRST_REGISTER + registers;
+    const size_t length = (size_t)pass->general.tile + LINE / sizeof(double);
+    const size_t registers = (size_t)pass->general.registers, slots = RYI_FIRST_REGISTER + registers;
     const size_t doubles = RYI_MOST_TERMS + registers * length, words = (size_t)ryi_partial_words(layout);
     void *block;
     RYI_TRY(allocate_lines(
         (doubles + words + slots) * sizeof(double) + (size_t)layout.sums * sizeof *tile->hints, &block));
     tile->program = pass->program;
-    tile->schedule = &pass->schedule;
+    tile->uniforms = pass->uniforms;
     tile->scratch = block;
     tile->partial = (int64_t *)block + doubles;
     tile->slots = (void **)(tile->partial + words);
     tile->hints = (ryi_window_hint *)(tile->slots + slots);
+    tile->slots[RYI_SCRATCH_SLOT] = tile->scratch;
     for (size_t r = 0; r < registers; r++)
         tile->slots[RYI_FIRST_REGISTER + r] = tile->scratch + RYI_MOST_TERMS + r * length;
     return RY_OK;
@@ -94,7 +96,10 @@ static ry_status create(ryi_device *device, const ryi_program *program, ryi_pass
     for (int v = 0; v < program->vector_count; v++)
         if (program->vectors[v].read || program->vectors[v].written)
             pass->pitches[v] = program->vectors[v].stride * ryi_type(program->vectors[v].type)->bytes;
-    RYI_TRY(ryi_schedule_build(program, VARIANTS[options.variant].tile, &pass->schedule));
+    RYI_TRY(ryi_schedule_build(program, false, VARIANTS[options.variant].tile, &pass->general));
+    if (ryi_program_updates(program))
+        RYI_TRY(ryi_schedule_build(program, true, VARIANTS[options.variant].tile, &pass->in_place));
+    pass->schedule = pass->in_place.step_count != 0 ? &pass->in_place : &pass->general;
     const int threads = (int)ryi_max(1, device->threads * VARIANTS[options.variant].threads / 100);
     void *workers;
     RYI_TRY(allocate_lines((size_t)threads * sizeof(worker), &workers));
@@ -108,13 +113,13 @@ static ry_status create(ryi_device *device, const ryi_program *program, ryi_pass
 static void describe(const ryi_pass *pass, char text[RYI_PASS_TEXT_BYTES])
 {
     snprintf(text, RYI_PASS_TEXT_BYTES, "%s, tiles of %d, up to %d threads", pass->table->name,
-             pass->schedule.tile, pass->worker_count);
+             pass->schedule->tile, pass->worker_count);
 }
 
 static void fill_uniforms(const ryi_pass *pass, const ryi_tile *tile, int64_t count)
 {
-    for (int node = 0; node < pass->program->node_count; node++) {
-        double *values = tile->slots[pass->schedule.slots[node]];
+    for (int node = 0; node < pass->program->node_count && pass->schedule->registers != 0; node++) {
+        double *values = tile->slots[pass->schedule->slots[node]];
         if (pass->program->nodes[node].scope != RYI_UNIFORM || values == NULL)
             continue;
         const double value = pass->uniforms[node];
@@ -126,7 +131,7 @@ static void fill_uniforms(const ryi_pass *pass, const ryi_tile *tile, int64_t co
 
 static void run_tile(const ryi_pass *pass, ryi_tile *tile)
 {
-    const ryi_schedule *schedule = &pass->schedule;
+    const ryi_schedule *schedule = pass->schedule;
     for (int v = 0; v < pass->program->vector_count; v++)
         if (pass->pitches[v] != 0)
             tile->slots[v] = (char *)tile->arguments->vectors[v] + tile->first * pass->pitches[v];
@@ -137,7 +142,7 @@ static void run_tile(const ryi_pass *pass, ryi_tile *tile)
 static void run_share(const ryi_pass *pass, const ryi_pass_arguments *arguments, int share, int shares)
 {
     const ryi_layout layout = pass->program->layout;
-    const int64_t length = pass->schedule.tile, tiles = ryi_ceil_div(arguments->n, length);
+    const int64_t length = pass->schedule->tile, tiles = ryi_ceil_div(arguments->n, length);
     const int64_t span = ryi_ceil_div(tiles, shares) * length;
     const int64_t origin = ryi_min(share * span, arguments->n), end = ryi_min(origin + span, arguments->n);
     ryi_tile *tile = &pass->workers[share].tile;
@@ -168,6 +173,16 @@ static void run_shares(const ryi_pass *pass, const ryi_pass_arguments *arguments
         ryi_partial_merge(pass->program->layout, partial, pass->workers[share].tile.partial, partial);
 }
 
+static bool updated_vector_has_two_names(const ryi_pass *pass, void *const *vectors)
+{
+    const ryi_program *program = pass->program;
+    for (int v = 0; v < program->vector_count; v++)
+        for (int other = 0; other < program->vector_count && program->vectors[v].written; other++)
+            if (other != v && pass->pitches[other] != 0 && vectors[other] == vectors[v])
+                return true;
+    return false;
+}
+
 static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
 {
     const ryi_program *program = pass->program;
@@ -175,6 +190,8 @@ static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
     for (int s = 0; s < program->scalar_count; s++)
         memcpy(&pass->scalars[2 * s], arguments->scalars[s], ryi_scalar_bytes(&program->scalars[s]));
     ryi_program_evaluate(program, pass->scalars, NULL, pass->uniforms);
+    if (pass->in_place.step_count != 0 && arguments->n != 0)
+        pass->schedule = updated_vector_has_two_names(pass, arguments->vectors) ? &pass->general : &pass->in_place;
     const int64_t shares =
         ryi_min(pass->worker_count, arguments->n / (LEAST_SHARE / ryi_max(1, program->rows)));
     if (shares > 1)

@@ -8,6 +8,8 @@
 #define TARGET __attribute__((target("avx2,fma")))
 #define LANES 4
 #define WIDEN(floats) _mm256_cvtps_pd(_mm_loadu_ps(floats))
+#define NARROW(floats, a) _mm_storeu_ps(floats, _mm256_cvtpd_ps(a))
+#define OR_DIFFERENCE(a, b, c) ((a) | ((b) ^ (c)))
 #define FUSED _mm256_fmadd_pd
 #define EVEN_LANES _mm256_unpacklo_pd
 #define ODD_LANES _mm256_unpackhi_pd

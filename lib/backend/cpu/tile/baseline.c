@@ -3,6 +3,8 @@
 #define TARGET
 #define LANES 2
 #define WIDEN(floats) ((reals){(double)(floats)[0], (double)(floats)[1]})
+#define NARROW(floats, a) ((floats)[0] = (float)(a)[0], (floats)[1] = (float)(a)[1])
+#define OR_DIFFERENCE(a, b, c) ((a) | ((b) ^ (c)))
 #define FUSED(a, b, c) ((a) * (b) + (c))
 #define EVEN_LANES(a, b) ((reals){(a)[0], (b)[0]})
 #define ODD_LANES(a, b) ((reals){(a)[1], (b)[1]})

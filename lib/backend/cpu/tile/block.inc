@@ -11,77 +11,83 @@ STEP block_exact(ryi_tile *tile, const ryi_step *step)
         }
 }
 
-/* In fast mode each part of a vector is a line of doubles. A patch of their products stays in registers. */
-enum { PATCH_ROWS = 4, PATCH_COLUMNS = LANES == 8 ? 4 : 2 };
+/*
+ * Fast mode reads vectors as lines of reals, and keeps a patch of their products in registers. A complex y
+ * gives two lines: itself, for the real part, and itself with its parts swapped, for the imaginary one.
+ */
+enum { PATCH_ROWS = 4, PATCH_LINES = LANES == 8 ? 4 : 2 };
 
-#define EACH_OF(i, count) _Pragma("GCC unroll 4") for (int i = 0; i < (count); i++)
-
+/* Constants wherever this is used. */
 typedef struct patch {
-    int rows, columns; /* Constants. */
-    const double *x[PATCH_ROWS], *y[PATCH_COLUMNS];
-    reals sums[PATCH_ROWS][PATCH_COLUMNS];
+    ryi_format format;
+    int width; /* Reals in an element. */
+    int rows, lines;
 } patch;
 
-INLINE void patch_take(patch *p, ptrdiff_t at, int count)
+INLINE void patch_take(patch p, void *const *x, void *const *y, ptrdiff_t at, int count, reals sums[][PATCH_LINES])
 {
-    reals y[PATCH_COLUMNS];
-    EACH_OF(c, p->columns)
-    y[c] = load_reals(RYI_DOUBLES, p->y[c], at, count);
-    EACH_OF(r, p->rows)
-    {
-        const reals x = load_reals(RYI_DOUBLES, p->x[r], at, count);
-        EACH_OF(c, p->columns)
-        p->sums[r][c] = FUSED(x, y[c], p->sums[r][c]);
+    reals lines[PATCH_LINES];
+    UNROLLED (l, p.lines)
+        lines[l] = l % p.width == 0 ? load_reals(p.format, y[l / p.width], at, count) : swap_parts(lines[l & ~1]);
+    UNROLLED (r, p.rows) {
+        const reals row = load_reals(p.format, x[r], at, count);
+        UNROLLED (l, p.lines)
+            sums[r][l] = FUSED(row, lines[l], sums[r][l]);
     }
 }
 
-/* `shift` is 1 for complex vectors, whose lines are real and imaginary in turn. */
-INLINE void add_line_product(const ryi_tile *tile, int shift, int row, int column, double product)
+INLINE void add_patch(const ryi_tile *tile, patch p, int row, int column)
 {
-    const int pair = (column >> shift) * tile->program->rows + (row >> shift);
-    add_to_word(sum_words(tile, (pair << shift) + ((row ^ column) & shift)),
-                (row & ~column & shift) != 0 ? -product : product);
-}
-
-INLINE void add_patch(const ryi_tile *tile, int shift, int row, int column, int rows, int columns)
-{
-    const int *x_slots = tile->schedule->slots, *y_slots = x_slots + (tile->program->rows << shift);
-    const int count = tile->count;
-    patch p = {.rows = rows, .columns = columns};
-    EACH_OF(r, rows)
-    p.x[r] = tile->slots[x_slots[row + r]];
-    EACH_OF(c, columns)
-    p.y[c] = tile->slots[y_slots[column + c]];
+    const int rows = tile->program->rows, count = tile->count * p.width;
+    void *const *x = tile->slots + row, *const *y = tile->slots + rows + column;
+    reals sums[PATCH_ROWS][PATCH_LINES];
+    UNROLLED (r, p.rows)
+        UNROLLED (l, p.lines)
+            sums[r][l] = broadcast(0);
     if (count % LANES != 0)
-        patch_take(&p, 0, count % LANES);
+        patch_take(p, x, y, 0, count % LANES, sums);
     for (ptrdiff_t i = count % LANES; i < count; i += LANES)
-        patch_take(&p, i, LANES);
-    EACH_OF(r, rows)
-    EACH_OF(c, columns)
-    add_line_product(tile, shift, row + r, column + c, sum_of_lanes(p.sums[r][c]));
+        patch_take(p, x, y, i, LANES, sums);
+    int64_t *first = sum_words(tile, (column * rows + row) * p.width);
+    const reals conjugate = EVEN_LANES(broadcast(1), broadcast(-1));
+    UNROLLED (r, p.rows)
+        UNROLLED (l, p.lines)
+            add_to_word(&first[(l / p.width * rows + r) * p.width + l % p.width],
+                        sum_of_lanes(l % p.width == 0 ? sums[r][l] : sums[r][l] * conjugate));
 }
 
-INLINE void add_columns(const ryi_tile *tile, int shift, int column, int columns)
+INLINE void add_columns(const ryi_tile *tile, ryi_format format, int width, int column, int lines)
 {
-    const int rows = tile->program->rows << shift;
+    const int rows = tile->program->rows;
     int row = 0;
     for (; row + PATCH_ROWS <= rows; row += PATCH_ROWS)
-        add_patch(tile, shift, row, column, PATCH_ROWS, columns);
+        add_patch(tile, (patch){format, width, PATCH_ROWS, lines}, row, column);
     if ((rows & 2) != 0)
-        add_patch(tile, shift, row, column, 2, columns);
+        add_patch(tile, (patch){format, width, 2, lines}, row, column);
     if ((rows & 1) != 0)
-        add_patch(tile, shift, rows - 1, column, 1, columns);
+        add_patch(tile, (patch){format, width, 1, lines}, rows - 1, column);
+}
+
+INLINE void add_block(const ryi_tile *tile, ryi_format format, int width)
+{
+    const int lines = (tile->program->vector_count - tile->program->rows) * width;
+    int line = 0;
+    for (; line + PATCH_LINES <= lines; line += PATCH_LINES)
+        add_columns(tile, format, width, line / width, PATCH_LINES);
+    if (lines % PATCH_LINES >= 2)
+        add_columns(tile, format, width, line / width, 2);
+    if ((lines & 1) != 0)
+        add_columns(tile, format, 1, lines - 1, 1);
 }
 
 STEP block_fast(ryi_tile *tile, const ryi_step *step)
 {
-    const int shift = step->form == RYI_FORM_DOT;
-    const int columns = (tile->program->vector_count - tile->program->rows) << shift;
-    int column = 0;
-    for (; column + PATCH_COLUMNS <= columns; column += PATCH_COLUMNS)
-        add_columns(tile, shift, column, PATCH_COLUMNS);
-    if (columns % PATCH_COLUMNS >= 2)
-        add_columns(tile, shift, column, 2);
-    if ((columns & 1) != 0)
-        add_columns(tile, shift, columns - 1, 1);
+    if (step->format == RYI_DOUBLES)
+        add_block(tile, RYI_DOUBLES, 1);
+    else if (step->format == RYI_FLOATS)
+        add_block(tile, RYI_FLOATS, 1);
+    else if (step->format == RYI_DOUBLE_PAIRS)
+        add_block(tile, RYI_DOUBLES, 2);
+    else
+        add_block(tile, RYI_FLOATS, 2);
 }

@@ -10,18 +10,16 @@ INLINE double bound_of(ryi_form form, uint64_t key)
     return best > 0x1p-300 && best < 0x1p300 ? best * best * (1 - 0x1p-48) : RYI_NAN;
 }
 
-/* Most tiles are settled here. The last vector overlaps the one before. */
-INLINE bool all_within(source s, double bound)
+/* Terms are screened this many at a time, and most are settled by that. */
+enum { SCREENED = 128 };
+
+INLINE bool all_within(source s, ptrdiff_t first, double bound)
 {
-    if (s.count < LANES)
-        return false;
-    words within = (words)(load_terms(s, s.count - LANES, LANES).part[0] <= bound);
+    words beyond = {0};
 #pragma GCC unroll 4
-    for (ptrdiff_t i = 0; i + LANES < s.count; i += LANES) {
-        fetch_ahead(s, i);
-        within &= (words)(load_terms(s, i, LANES).part[0] <= bound);
-    }
-    return any_bits(~within) == 0;
+    for (ptrdiff_t i = 0; i < SCREENED; i += LANES)
+        beyond |= ~(words)(load_terms(s, first + i, LANES).part[0] <= bound);
+    return any_bits(beyond) == 0;
 }
 
 INLINE double term_at(source s, ptrdiff_t i)
@@ -35,10 +33,10 @@ INLINE double term_at(source s, ptrdiff_t i)
     return s.form == RYI_FORM_ABSOLUTE ? fabs(x) : x;
 }
 
-TARGET static void take_largest(const ryi_tile *tile, const double *values, const double *companions,
-                                int64_t *best)
+/* The scratch has `count` terms, from element `first` of the tile. */
+TARGET static void take_largest(const ryi_tile *tile, int first, int count, const double *companions, int64_t *best)
 {
-    const int count = tile->count;
+    const double *values = tile->scratch;
     uint64_t largest = 0;
 #pragma omp simd reduction(max : largest)
     for (int i = 0; i < count; i++) {
@@ -53,19 +51,23 @@ TARGET static void take_largest(const ryi_tile *tile, const double *values, cons
         const int64_t candidate = ryi_key_of(values[i]) == largest ? i : count;
         place = candidate < place ? candidate : place;
     }
-    ryi_extreme_write(best, (ryi_extreme){largest, tile->first - tile->origin + place,
-                                          companions != NULL ? companions[place] : 0});
+    ryi_extreme_write(best, (ryi_extreme){largest, tile->first - tile->origin + first + place,
+                                          companions != NULL ? companions[first + place] : 0});
 }
 
 INLINE void maximize_terms(ryi_tile *tile, const ryi_step *step, source s)
 {
     int64_t *best = tile->partial + ryi_extreme_word(tile->program->layout, step->index);
-    if (all_within(s, bound_of(s.form, ryi_extreme_read(best).key)))
-        return;
-    double *values = tile->scratch;
-    EACH (i, s.count)
-        values[i] = term_at(s, i);
-    take_largest(tile, values, s.in[RYI_Y], best);
+    double bound = bound_of(s.form, ryi_extreme_read(best).key), *values = tile->scratch;
+    for (int first = 0; first < s.count; first += SCREENED) {
+        const int count = (int)ryi_min(SCREENED, s.count - first);
+        if (count == SCREENED && all_within(s, first, bound))
+            continue;
+        EACH (i, count)
+            values[i] = term_at(s, (ptrdiff_t)first + i);
+        take_largest(tile, first, count, s.in[RYI_Y], best);
+        bound = bound_of(s.form, ryi_extreme_read(best).key);
+    }
 }
 
 STEP maximize(ryi_tile *tile, const ryi_step *step)

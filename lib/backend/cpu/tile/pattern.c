@@ -1,4 +1,4 @@
-/* Recognises the terms that a sum or a maximum can make by itself. */
+/* Recognises the parts of a graph that one step can do. */
 #include "backend/cpu/tile/pattern.h"
 
 enum { NONE = RYI_NO_NODE };
@@ -58,4 +58,60 @@ ryi_pattern ryi_pattern_of_maximum(const ryi_program *program, int maximum)
     const int *value = inputs_if(program, term, RYI_OP_absolute);
     return (ryi_pattern){value != NULL ? RYI_FORM_ABSOLUTE : RYI_FORM_VALUE,
                          {value != NULL ? value[0] : term, companion, NONE, NONE}};
+}
+
+/* A real ryi_linear. */
+typedef struct linear_part {
+    int x, y, factor;
+    double sign;
+} linear_part;
+
+static bool linear_part_of(const ryi_program *program, int index, linear_part *part)
+{
+    const ryi_op op = program->nodes[index].op;
+    const int *in = program->nodes[index].inputs;
+    const double sign = op == RYI_OP_subtract || op == RYI_OP_subtract_product ? -1 : 1;
+    if (op == RYI_OP_add || op == RYI_OP_subtract) {
+        *part = (linear_part){in[1], in[0], NONE, sign};
+        return true;
+    }
+    if (op != RYI_OP_multiply && op != RYI_OP_add_product && op != RYI_OP_subtract_product)
+        return false;
+    const int uniform = program->nodes[in[0]].scope == RYI_UNIFORM ? 0 : 1;
+    *part = (linear_part){in[1 - uniform], in[2], in[uniform], sign};
+    return program->nodes[in[uniform]].scope == RYI_UNIFORM;
+}
+
+/* The part's y, if that is a bare product. */
+static bool first_product(const ryi_program *program, linear_part part, linear_part *first)
+{
+    return part.y != NONE && linear_part_of(program, part.y, first) && first->y == NONE;
+}
+
+static bool multiplies(linear_part part, int factor, int x)
+{
+    return part.factor == factor && part.x == x;
+}
+
+static bool is_complex_product(const ryi_program *program, linear_part re, linear_part im, ryi_linear *linear)
+{
+    linear_part re_first, im_first;
+    if (re.sign > 0 || im.sign < 0 || re.factor == NONE || !first_product(program, re, &re_first) ||
+        !first_product(program, im, &im_first))
+        return false;
+    const ryi_value x = {re_first.x, re.x}, factor = {re_first.factor, re.factor};
+    *linear = (ryi_linear){x, {NONE, NONE}, factor, 1};
+    return (multiplies(im_first, factor.re, x.im) && multiplies(im, factor.im, x.re)) ||
+           (multiplies(im, factor.re, x.im) && multiplies(im_first, factor.im, x.re));
+}
+
+bool ryi_linear_of(const ryi_program *program, ryi_value value, ryi_linear *linear)
+{
+    linear_part re, im = {NONE, NONE, NONE, 1};
+    if (!linear_part_of(program, value.re, &re) || (value.im != NONE && !linear_part_of(program, value.im, &im)))
+        return false;
+    if (value.im != NONE && (re.factor != im.factor || re.sign != im.sign || (re.y == NONE) != (im.y == NONE)))
+        return is_complex_product(program, re, im, linear);
+    *linear = (ryi_linear){{re.x, im.x}, {re.y, im.y}, {re.factor, NONE}, re.sign};
+    return true;
 }

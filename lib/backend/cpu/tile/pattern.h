@@ -1,4 +1,4 @@
-/* Recognises the terms that a sum or a maximum can make by itself, with no step before it. */
+/* Recognises the parts of a graph that one step can do. */
 #ifndef RYI_CPU_PATTERN_H
 #define RYI_CPU_PATTERN_H
 
@@ -13,5 +13,19 @@ typedef struct ryi_pattern {
 ryi_pattern ryi_pattern_of_sum(const ryi_program *program, int sum);
 
 ryi_pattern ryi_pattern_of_maximum(const ryi_program *program, int maximum);
+
+/* y + sign * factor * x. The real part of y or of the factor is RYI_NO_NODE where there is none. */
+typedef struct ryi_linear {
+    ryi_value x, y, factor;
+    double sign;
+} ryi_linear;
+
+/* False unless the value is such a sum or product, with a uniform factor. */
+bool ryi_linear_of(const ryi_program *program, ryi_value value, ryi_linear *linear);
+
+static inline bool ryi_same_value(ryi_value a, ryi_value b)
+{
+    return a.re == b.re && a.im == b.im;
+}
 
 #endif

@@ -5,11 +5,16 @@
 
 #include <stdlib.h>
 
+/* Leaves room for the steps that follow them. */
+enum { MOST_LINEAR_STEPS = 64 };
+
 typedef struct scheduler {
     const ryi_program *program;
     ryi_schedule *schedule;
     int uses_left[RYI_MOST_NODES];
     int idle[RYI_MOST_NODES], idle_count;
+    ryi_value holds[RY_REDUCE_MOST_VECTORS]; /* What each vector's memory has after the steps so far. */
+    bool in_place, failed;
 } scheduler;
 
 static int new_register(scheduler *s)
@@ -117,37 +122,41 @@ static ryi_format format_of(ry_type type, bool pairs)
     return pairs ? RYI_DOUBLE_PAIRS : RYI_DOUBLES;
 }
 
-/* The type of the packed vectors that the operands are the whole of, or RY_TYPE_INVALID. */
-static ry_type type_in_memory(const ryi_program *program, const ryi_pattern *terms)
+/* The packed floating-point vector whose memory has the value, or RYI_NO_SLOT. */
+static int holder_of(const scheduler *s, ryi_value value)
 {
-    const ryi_node *x = &program->nodes[terms->in[RYI_X]];
-    const ry_type type = x->op == RYI_OP_LOAD ? program->vectors[x->index].type : RY_TYPE_INVALID;
-    bool whole = type != RY_TYPE_INVALID && ryi_type(type)->steps == 0 &&
-                 ryi_type(type)->is_complex == (terms->form >= RYI_FORM_ABS2);
-    for (int i = 0; i < RYI_STEP_INPUTS && whole; i++) {
-        if (terms->in[i] == RYI_NO_NODE)
-            continue;
-        const ryi_node *node = &program->nodes[terms->in[i]];
-        whole = node->op == RYI_OP_LOAD && node->part == i / 2 &&
-                node->index == program->nodes[terms->in[i % 2]].index &&
-                program->vectors[node->index].type == type && program->vectors[node->index].stride == 1;
+    for (int v = 0; v < s->program->vector_count; v++) {
+        const ryi_vector *vector = &s->program->vectors[v];
+        if (value.re != RYI_NO_NODE && ryi_same_value(s->holds[v], value) && vector->stride == 1 &&
+            ryi_type(vector->type)->steps == 0)
+            return v;
     }
-    return whole ? type : RY_TYPE_INVALID;
+    return RYI_NO_SLOT;
 }
 
-/* Stores come last, so operands that are vectors can be read where they are. */
-static ryi_step *take_terms(scheduler *s, ryi_step_kind kind, int index, const ryi_pattern *terms,
-                            bool from_memory)
+static int holder_of_operand(const scheduler *s, const ryi_pattern *terms, int which)
 {
-    const ry_type type = from_memory ? type_in_memory(s->program, terms) : RY_TYPE_INVALID;
-    ryi_step *step = type == RY_TYPE_INVALID ? consume(s, kind, index, terms->in, RYI_STEP_INPUTS)
-                                             : append(s, (int)kind, index, terms->in, RYI_STEP_INPUTS);
+    return holder_of(s, (ryi_value){terms->in[which], terms->in[RYI_X_IM + which]});
+}
+
+/* Operands that are whole vectors of one type are read where they are. A companion must be in a register. */
+static ryi_step *take_terms(scheduler *s, ryi_step_kind kind, int index, const ryi_pattern *terms)
+{
+    const ryi_vector *vectors = s->program->vectors;
+    const int x = holder_of_operand(s, terms, RYI_X), y = holder_of_operand(s, terms, RYI_Y);
+    const bool in_memory =
+        x != RYI_NO_SLOT &&
+        (terms->in[RYI_Y] == RYI_NO_NODE ||
+         (y != RYI_NO_SLOT && vectors[x].type == vectors[y].type && kind != RYI_STEP_MAXIMIZE));
+    ryi_step *step = in_memory ? append(s, (int)kind, index, terms->in, RYI_STEP_INPUTS)
+                               : consume(s, kind, index, terms->in, RYI_STEP_INPUTS);
     step->form = terms->form;
-    if (type == RY_TYPE_INVALID)
-        return step;
-    step->format = format_of(type, terms->form >= RYI_FORM_ABS2);
-    for (int i = RYI_X; i <= RYI_Y && terms->in[i] != RYI_NO_NODE; i++)
-        step->in[i] = s->program->nodes[terms->in[i]].index;
+    s->failed |= s->in_place && !in_memory;
+    if (in_memory) {
+        step->format = format_of(vectors[x].type, terms->form >= RYI_FORM_ABS2);
+        step->in[RYI_X] = x;
+        step->in[RYI_Y] = y;
+    }
     return step;
 }
 
@@ -165,13 +174,13 @@ static void add_squares(scheduler *s, int index)
 {
     const ryi_value value = s->program->sums[index].input;
     const ryi_pattern both = {RYI_FORM_ABS2, {value.re, RYI_NO_NODE, value.im, RYI_NO_NODE}};
-    if (value.im != RYI_NO_NODE && type_in_memory(s->program, &both) != RY_TYPE_INVALID) {
-        flatten(take_terms(s, RYI_STEP_ADD_SQUARES, index, &both, true));
+    if (value.im != RYI_NO_NODE && holder_of(s, value) != RYI_NO_SLOT) {
+        flatten(take_terms(s, RYI_STEP_ADD_SQUARES, index, &both));
         return;
     }
     for (int i = RYI_X; i <= RYI_X_IM && both.in[i] != RYI_NO_NODE; i += RYI_X_IM) {
         const ryi_pattern part = {RYI_FORM_SQUARE, {both.in[i], RYI_NO_NODE, RYI_NO_NODE, RYI_NO_NODE}};
-        take_terms(s, RYI_STEP_ADD_SQUARES, index, &part, true);
+        take_terms(s, RYI_STEP_ADD_SQUARES, index, &part);
     }
 }
 
@@ -184,7 +193,7 @@ static int add_sum(scheduler *s, int index)
     }
     const bool exact = s->program->layout.exact;
     const ryi_pattern terms = ryi_pattern_of_sum(s->program, index);
-    ryi_step *step = take_terms(s, exact ? RYI_STEP_ADD_EXACT : RYI_STEP_ADD_FAST, index, &terms, true);
+    ryi_step *step = take_terms(s, exact ? RYI_STEP_ADD_EXACT : RYI_STEP_ADD_FAST, index, &terms);
     if (!exact)
         flatten(step);
     for (int i = 0; i < RYI_STEP_INPUTS && terms.form == RYI_FORM_DOT; i++)
@@ -195,7 +204,7 @@ static int add_sum(scheduler *s, int index)
 static void add_maximum(scheduler *s, int index)
 {
     const ryi_pattern terms = ryi_pattern_of_maximum(s->program, index);
-    take_terms(s, RYI_STEP_MAXIMIZE, index, &terms, terms.in[RYI_Y] == RYI_NO_NODE);
+    take_terms(s, RYI_STEP_MAXIMIZE, index, &terms);
 }
 
 /* Every vector is read before any is written, since two of them may be the same. */
@@ -213,60 +222,131 @@ static void add_stores(scheduler *s)
     }
 }
 
+/* Brings a value to slot `out`, by way of the scratch, which can hold one operand of each step. */
+/* NOLINTNEXTLINE(misc-no-recursion): the graph is bounded. */
+static void add_linear(scheduler *s, ryi_value value, int out, ry_type type)
+{
+    ryi_linear linear = {value, {RYI_NO_NODE, RYI_NO_NODE}, {RYI_NO_NODE, RYI_NO_NODE}, 1}, product;
+    s->failed |= holder_of(s, value) == RYI_NO_SLOT && !ryi_linear_of(s->program, value, &linear);
+    if (linear.factor.re == RYI_NO_NODE && holder_of(s, linear.x) == RYI_NO_SLOT &&
+        ryi_linear_of(s->program, linear.x, &product) && product.y.re == RYI_NO_NODE) {
+        linear.x = product.x;
+        linear.factor = product.factor;
+    }
+    const ryi_value operands[] = {linear.x, linear.y};
+    int in[] = {holder_of(s, linear.x), holder_of(s, linear.y)};
+    for (int i = RYI_X; i <= RYI_Y && operands[i].re != RYI_NO_NODE && !s->failed; i++) {
+        s->failed =
+            in[i] != RYI_NO_SLOT ? s->program->vectors[in[i]].type != type : in[RYI_X] == RYI_SCRATCH_SLOT;
+        if (in[i] == RYI_NO_SLOT && !s->failed) {
+            add_linear(s, operands[i], RYI_SCRATCH_SLOT, type);
+            in[i] = RYI_SCRATCH_SLOT;
+        }
+    }
+    s->failed |= s->schedule->step_count == MOST_LINEAR_STEPS;
+    if (s->failed)
+        return;
+    ryi_step *step = append(s, RYI_STEP_LINEAR, 0, NULL, 0);
+    memcpy(step->in, in, sizeof in);
+    step->out[0] = out;
+    step->format = format_of(type, false);
+    step->terms = ryi_type(type)->is_complex ? 2 : 1;
+    step->factor = linear.factor;
+    step->sign = linear.sign;
+}
+
+/* Storing a float narrows it. */
+static int before_narrowing(const scheduler *s, int node, ry_type type)
+{
+    return node != RYI_NO_NODE && ryi_type(type)->real == RY_F32 ? s->program->nodes[node].inputs[0] : node;
+}
+
+/* In the order of their nodes, which is that of the statements. One that needs an overwritten value fails. */
+static void add_updates_in_place(scheduler *s)
+{
+    for (int node = 0; node < s->program->node_count; node++)
+        for (int v = 0; v < s->program->vector_count; v++) {
+            const ryi_vector *vector = &s->program->vectors[v];
+            if (!vector->written || vector->stored.re != node)
+                continue;
+            s->failed |= vector->stride != 1 || ryi_type(vector->type)->steps != 0;
+            add_linear(s,
+                       (ryi_value){before_narrowing(s, node, vector->type),
+                                   before_narrowing(s, vector->stored.im, vector->type)},
+                       v, vector->type);
+            s->holds[v] = vector->stored;
+        }
+}
+
 static void add_graph(scheduler *s)
 {
     const ryi_program *program = s->program;
+    for (int v = 0; v < program->vector_count; v++)
+        s->holds[v] = (ryi_value){RYI_NO_NODE, RYI_NO_NODE};
     for (int i = 0; i < program->node_count; i++) {
-        s->uses_left[i] = program->nodes[i].uses;
+        const ryi_node *node = &program->nodes[i];
+        s->uses_left[i] = node->uses;
         s->schedule->slots[i] = RYI_NO_SLOT;
+        if (node->op == RYI_OP_LOAD)
+            *(node->part == 0 ? &s->holds[node->index].re : &s->holds[node->index].im) = i;
     }
+    if (s->in_place)
+        add_updates_in_place(s);
     for (int sum = 0; sum < program->layout.sums;)
         sum += add_sum(s, sum);
     for (int e = 0; e < program->layout.extremes; e++)
         add_maximum(s, e);
-    add_stores(s);
+    if (!s->in_place)
+        add_stores(s);
 }
 
 static void add_block_dot(scheduler *s)
 {
     const ry_type type = s->program->vectors[0].type;
-    const bool exact = s->program->layout.exact;
-    const int parts = ryi_type(type)->is_complex ? 2 : 1;
-    for (int v = 0; v < s->program->vector_count && !exact; v++) {
-        s->schedule->slots[v * parts] = v;
-        if (type == RY_F64)
-            continue;
-        ryi_step *step = append(s, RYI_STEP_LOAD, v, NULL, 0);
-        for (int part = 0; part < parts; part++)
-            step->out[part] = s->schedule->slots[v * parts + part] = new_register(s);
-    }
-    ryi_step *step = append(s, exact ? RYI_STEP_BLOCK_EXACT : RYI_STEP_BLOCK_FAST, 0, NULL, 0);
-    step->form = parts == 2 ? RYI_FORM_DOT : RYI_FORM_PRODUCT;
-    step->format = format_of(type, parts == 2);
+    ryi_step *step =
+        append(s, s->program->layout.exact ? RYI_STEP_BLOCK_EXACT : RYI_STEP_BLOCK_FAST, 0, NULL, 0);
+    step->form = ryi_type(type)->is_complex ? RYI_FORM_DOT : RYI_FORM_PRODUCT;
+    step->format = format_of(type, ryi_type(type)->is_complex);
 }
 
-/* The registers should fit in half of the first-level cache. */
+/*
+ * Memory is idle while later steps work on a tile, once the processor's prefetcher has run ahead as far as it
+ * will, so tiles that several steps share are short. Prefetch instructions only get in its way.
+ */
+static int usual_tile(const ryi_program *program, const ryi_schedule *schedule)
+{
+    if (program->rows != 0)
+        return 512;
+    if (schedule->step_count == 1 && schedule->registers == 0)
+        return RYI_MOST_TERMS / 2;
+    if (schedule->registers == 0 && program->vectors[0].type == RY_F32)
+        return 512;
+    return schedule->registers <= 10 ? 256 : 128;
+}
+
 static int choose_tile(const ryi_program *program, const ryi_schedule *schedule, int percent)
 {
-    const int registers = schedule->registers;
-    if (program->rows == 0 && registers == 0 && !program->layout.exact && program->layout.extremes == 0 &&
-        schedule->step_count == 1)
-        return 8192 * program->site;
-    const int usual = registers <= 4 || program->rows != 0 ? 512 : (registers <= 10 ? 256 : 128);
+    if (schedule->step_count == 1 && schedule->steps[0].kind == RYI_STEP_ADD_FAST && schedule->registers == 0)
+        return 32768 * program->site;
+    const int usual = usual_tile(program, schedule);
     const int tile = (int)ryi_min(usual * percent / 100, RYI_MOST_TERMS / 2), unit = 8 * program->site;
     return tile > unit ? tile / unit * unit : unit;
 }
 
-ry_status ryi_schedule_build(const ryi_program *program, int tile_percent, ryi_schedule *schedule)
+ry_status ryi_schedule_build(const ryi_program *program, bool in_place, int tile_percent,
+                             ryi_schedule *schedule)
 {
     scheduler *s;
     RYI_NEW(s, 1);
     s->program = program;
     s->schedule = schedule;
+    s->in_place = in_place;
     if (program->rows != 0)
         add_block_dot(s);
     else
         add_graph(s);
+    if (s->failed)
+        schedule->step_count = schedule->registers = 0;
     schedule->tile = choose_tile(program, schedule, tile_percent);
     free(s);
     return RY_OK;

@@ -9,7 +9,6 @@
 
 /* The most terms that an exact sum takes at once. */
 enum { RYI_MOST_TERMS = 2048 };
-enum { RYI_CACHE_LINE = 64, RYI_BYTES_AHEAD = 2048 };
 
 typedef enum ryi_step_kind {
     /* Below these, a kind is an operator: out[0] from in[0], in[1] and in[2]. */
@@ -24,6 +23,7 @@ typedef enum ryi_step_kind {
     RYI_STEP_ADD_EXACT, /* Likewise. */
     RYI_STEP_ADD_SQUARES,
     RYI_STEP_MAXIMIZE, /* The terms to maximum `index`, with y as their companion if there is one. */
+    RYI_STEP_LINEAR, /* out[0] = y + sign * factor * x, on whole values; y and the factor are optional. */
     RYI_STEP_BLOCK_FAST,
     RYI_STEP_BLOCK_EXACT,
     RYI_STEP_KINDS
@@ -46,7 +46,7 @@ typedef enum ryi_form {
 typedef enum ryi_format { RYI_DOUBLES, RYI_FLOATS, RYI_DOUBLE_PAIRS, RYI_FLOAT_PAIRS } ryi_format;
 
 /* Slots below RYI_NO_SLOT are the vectors themselves. */
-enum { RYI_NO_SLOT = RY_BLOCK_DOT_MOST_VECTORS, RYI_FIRST_REGISTER };
+enum { RYI_NO_SLOT = RY_BLOCK_DOT_MOST_VECTORS, RYI_SCRATCH_SLOT, RYI_FIRST_REGISTER };
 
 /* The inputs of a step that has a form. */
 enum { RYI_X, RYI_Y, RYI_X_IM, RYI_Y_IM, RYI_STEP_INPUTS };
@@ -57,6 +57,8 @@ typedef struct ryi_step {
     ryi_form form;
     ryi_format format;
     int terms; /* For each element: 2 where a complex vector is read as a real one of twice the length. */
+    ryi_value factor; /* Uniform nodes. */
+    double sign;
 } ryi_step;
 
 enum { RYI_MOST_STEPS = RYI_MOST_NODES + 256 };
@@ -64,13 +66,16 @@ enum { RYI_MOST_STEPS = RYI_MOST_NODES + 256 };
 typedef struct ryi_schedule {
     int step_count, registers;
     int tile; /* In elements; a whole number of sites. */
-    /* Of each node, or of each part of a block dot's vectors. A uniform keeps its register for the pass. */
-    int slots[RYI_MOST_NODES];
+    int slots[RYI_MOST_NODES]; /* Of each node. A uniform one keeps its register for the whole pass. */
     ryi_step steps[RYI_MOST_STEPS];
 } ryi_schedule;
 
-/* The tile is `tile_percent` of the length that is usually best. */
-ry_status ryi_schedule_build(const ryi_program *program, int tile_percent, ryi_schedule *schedule);
+/*
+ * The tile is `tile_percent` of the length that is usually best. A schedule `in_place` updates each vector
+ * where it is and needs no registers, but is wrong if an updated vector has two names. It has no steps unless
+ * every update is a linear combination of packed vectors of one type.
+ */
+ry_status ryi_schedule_build(const ryi_program *program, bool in_place, int tile_percent, ryi_schedule *schedule);
 
 /* What the last tile of a sum suggests for the next. */
 typedef struct ryi_window_hint {
@@ -81,7 +86,7 @@ typedef struct ryi_window_hint {
 /* One thread's view of the tile in hand. */
 typedef struct ryi_tile {
     const ryi_program *program;
-    const ryi_schedule *schedule;
+    const double *uniforms; /* By node. */
     const ryi_pass_arguments *arguments;
     int64_t first, origin; /* The first element of the tile, and of the thread's share. */
     int count;

@@ -1,7 +1,10 @@
 /*
- * Every step, for one instruction set. The includer defines NAME, TARGET, LANES (the doubles in a vector),
- * and: WIDEN(floats)                      LANES floats from memory, as doubles FUSED(a, b, c) a * b + c,
- * rounded once or twice EVEN_LANES(a, b), ODD_LANES(a, b)  those lanes of both, in one order
+ * Every step, for one instruction set. The includer defines NAME, TARGET, LANES (doubles in a vector), and:
+ *   WIDEN(floats)                      LANES floats from memory, as doubles
+ *   NARROW(floats, a)                  the reverse
+ *   OR_DIFFERENCE(a, b, c)             a | (b ^ c), on words
+ *   FUSED(a, b, c)                     a * b + c, rounded once or twice
+ *   EVEN_LANES(a, b), ODD_LANES(a, b)  a's and b's in turn
  */
 #include "backend/cpu/tile/steps.h"
 #include "base/size.h"
@@ -11,10 +14,13 @@
 #define INLINE TARGET __attribute__((always_inline)) static inline
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): OpenMP wants a plain loop. */
 #define EACH(i, count) _Pragma("omp simd") for (int i = 0; i < (count); i++)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): for a constant count, so that arrays can live in registers. */
+#define UNROLLED(i, count) _Pragma("GCC unroll 4") for (int i = 0; i < (count); i++)
 
 #include "backend/cpu/tile/terms.inc"
 /* The steps. */
 #include "backend/cpu/tile/elements.inc"
+#include "backend/cpu/tile/linear.inc"
 #include "backend/cpu/tile/maxima.inc"
 #include "backend/cpu/tile/totals.inc"
 /* These build on the sums. */
@@ -35,6 +41,7 @@ static const ryi_step_table table = {
      [RYI_STEP_ADD_EXACT] = add_exact,
      [RYI_STEP_ADD_SQUARES] = add_squares,
      [RYI_STEP_MAXIMIZE] = maximize,
+     [RYI_STEP_LINEAR] = linear,
      [RYI_STEP_BLOCK_FAST] = block_fast,
      [RYI_STEP_BLOCK_EXACT] = block_exact,
      RYI_OPERATORS(OPERATOR_ENTRY)},

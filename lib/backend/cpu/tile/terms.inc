@@ -16,8 +16,6 @@ typedef struct parts {
     reals part[2];
 } parts;
 
-#define EACH_PART(p, s) _Pragma("GCC unroll 2") for (int p = 0; p <= ((s).form >= RYI_FORM_PARTS); p++)
-
 INLINE source source_of(const ryi_tile *tile, const ryi_step *step, ryi_form form, ryi_format format)
 {
     void *const *slots = tile->slots;
@@ -115,13 +113,15 @@ INLINE parts load_terms(source s, ptrdiff_t at, int count)
                     add_product(s, x.part[0], y.part[1], -(x.part[1] * y.part[0]))}};
 }
 
-/* The processor's own prefetcher falls behind a loop that does much with each line. */
-INLINE void fetch_ahead(source s, ptrdiff_t at)
+/* Unlike a sum with zeros, this keeps the sign of a zero. */
+INLINE reals broadcast(double value)
 {
-    const ptrdiff_t width = (of_floats(s.format) ? 4 : 8) << of_pairs(s.format);
-    for (int which = RYI_X; which <= (int)reads_y(s.form); which++)
-        for (ptrdiff_t line = 0; line < width * LANES; line += RYI_CACHE_LINE)
-            __builtin_prefetch((const char *)s.in[which] + at * width + line + RYI_BYTES_AHEAD);
+    return value - (reals){0};
+}
+
+INLINE reals swap_parts(reals pairs)
+{
+    return EVEN_LANES(ODD_LANES(pairs, pairs), pairs);
 }
 
 INLINE uint64_t any_bits(words lanes)
@@ -134,10 +134,12 @@ INLINE uint64_t any_bits(words lanes)
 
 INLINE double sum_of_lanes(reals lanes)
 {
-#pragma GCC unroll 3
-    for (int half = LANES / 2; half > 0; half /= 2)
-#pragma GCC unroll 4
-        for (int l = 0; l < half; l++)
-            lanes[l] += lanes[l + half];
-    return lanes[0];
+    lanes += swap_parts(lanes);
+    double sums[2] = {lanes[0], LANES > 2 ? lanes[LANES / 2] : 0};
+#pragma GCC unroll 2
+    for (int l = 2; l < LANES / 2; l += 2) {
+        sums[0] += lanes[l];
+        sums[1] += lanes[l + LANES / 2];
+    }
+    return sums[0] + sums[1];
 }

@@ -21,33 +21,37 @@ INLINE void add_to_word(int64_t *word, double value)
 
 INLINE void take_fast(parts *sum, source s, ptrdiff_t at, int count)
 {
-    if (s.form == RYI_FORM_SQUARE || s.form == RYI_FORM_PRODUCT) {
-        const reals x = load_operand(s, RYI_X, at, count).part[0];
-        sum->part[0] = FUSED(x, load_operand(s, reads_y(s.form), at, count).part[0], sum->part[0]);
-        return;
+    const parts x = load_operand(s, RYI_X, at, count), y = reads_y(s.form) ? load_operand(s, RYI_Y, at, count) : x;
+    if (s.form == RYI_FORM_VALUE || s.form == RYI_FORM_PARTS) {
+        sum->part[0] += x.part[0];
+        sum->part[1] += x.part[1];
+    } else if (s.form < RYI_FORM_ABS2) {
+        sum->part[0] = FUSED(x.part[0], y.part[0], sum->part[0]);
+    } else {
+        sum->part[0] = FUSED(x.part[1], y.part[1], FUSED(x.part[0], y.part[0], sum->part[0]));
+        sum->part[1] = FUSED(-x.part[1], y.part[0], FUSED(x.part[0], y.part[1], sum->part[1]));
     }
-    const parts terms = load_terms(s, at, count);
-    EACH_PART(p, s)
-    sum->part[p] += terms.part[p];
 }
 
 INLINE void sum_fast(ryi_tile *tile, const ryi_step *step, source s)
 {
     /* Enough independent sums to hide the latency of an addition. */
     enum { CHAINS = 4 };
-    parts sums[CHAINS] = {{{{0}}}};
+    parts sums[CHAINS];
+    UNROLLED (c, CHAINS)
+        sums[c].part[0] = sums[c].part[1] = broadcast(0);
     ptrdiff_t i = 0;
     for (; i + CHAINS * LANES <= s.count; i += CHAINS * LANES)
-#pragma GCC unroll 4
-        for (int c = 0; c < CHAINS; c++)
+        UNROLLED (c, CHAINS)
             take_fast(&sums[c], s, i + c * LANES, LANES);
-    parts all = {{{0}}};
-    EACH_PART(p, s)
-    all.part[p] = (sums[0].part[p] + sums[1].part[p]) + (sums[2].part[p] + sums[3].part[p]);
+    parts all;
+    UNROLLED (p, 2)
+        all.part[p] = (sums[0].part[p] + sums[1].part[p]) + (sums[2].part[p] + sums[3].part[p]);
     for (; i < s.count; i += LANES)
         take_fast(&all, s, i, (int)ryi_min(LANES, s.count - i));
-    EACH_PART(p, s)
-    add_to_word(sum_words(tile, step->index + p), sum_of_lanes(all.part[p]));
+    const int outputs = s.form >= RYI_FORM_PARTS ? 2 : 1;
+    UNROLLED (p, outputs)
+        add_to_word(sum_words(tile, step->index + p), sum_of_lanes(all.part[p]));
 }
 
 STEP add_fast(ryi_tile *tile, const ryi_step *step)
@@ -60,33 +64,45 @@ INLINE int whole_vectors(int count)
     return (count + LANES - 1) / LANES * LANES;
 }
 
+_Static_assert(RYI_LEVELS == 2, "a window has an upper and a lower level");
+
 typedef struct window {
-    reals pivots[RYI_LEVELS];
-    words sums[RYI_LEVELS];
+    reals upper_pivot, lower_pivot;
+    words upper_sum, lower_sum;
     words escaped; /* Has sign or exponent bits set if a term was above the window, or not finite. */
     words left;    /* Has other bits than the sign set if a term had bits below the window. */
 } window;
 
-INLINE window window_at(int top)
+INLINE void window_open(window *w, int top)
 {
-    const reals zeros = {0};
-    return (window){
-        .pivots = {zeros + ryi_double(ryi_pivot_bits(top, 0)), zeros + ryi_double(ryi_pivot_bits(top, 1))}};
+    w->upper_pivot = broadcast(ryi_double(ryi_pivot_bits(top, 0)));
+    w->lower_pivot = broadcast(ryi_double(ryi_pivot_bits(top, 1)));
+    w->upper_sum = w->lower_sum = w->escaped = w->left = (words){0};
 }
 
-/* Returns what is left of the terms. */
+/* RYI_SPLIT's lower level, given the outcome of its upper one. Returns what is left of the terms. */
+INLINE reals window_take_split(window *w, reals upper, reals rest)
+{
+    const reals lower = rest + w->lower_pivot, taken = lower - w->lower_pivot;
+    w->upper_sum += (words)upper;
+    w->lower_sum += (words)lower;
+    w->escaped = OR_DIFFERENCE(w->escaped, (words)upper, (words)w->upper_pivot);
+    w->left = OR_DIFFERENCE(w->left, (words)rest, (words)taken);
+    return rest - taken;
+}
+
 INLINE reals window_take(window *w, reals terms)
 {
-    reals rounded;
-    RYI_SPLIT(terms, w->pivots[0], rounded);
-    w->sums[0] += (words)rounded;
-    w->escaped |= (words)rounded ^ (words)w->pivots[0];
-    /* Comparing bits spares the adders a subtraction, where the remainder is not wanted. */
-    rounded = terms + w->pivots[1];
-    const reals taken = rounded - w->pivots[1];
-    w->sums[1] += (words)rounded;
-    w->left |= (words)terms ^ (words)taken;
-    return terms - taken;
+    reals upper;
+    RYI_SPLIT(terms, w->upper_pivot, upper);
+    return window_take_split(w, upper, terms);
+}
+
+/* The products must be exact. */
+INLINE void window_take_products(window *w, reals x, reals y)
+{
+    const reals upper = FUSED(x, y, w->upper_pivot);
+    window_take_split(w, upper, FUSED(x, y, w->upper_pivot - upper));
 }
 
 INLINE bool window_held(const window *w)
@@ -94,54 +110,55 @@ INLINE bool window_held(const window *w)
     return any_bits(w->escaped >> 52 | w->left << 1) == 0;
 }
 
-INLINE void window_flush(const window *w, int top, int count, int64_t *digits)
+INLINE void flush_level(words lanes, int top, int level, int count, int64_t *digits)
 {
-#pragma GCC unroll 2
-    for (int level = 0; level < RYI_LEVELS; level++) {
-        uint64_t sum = -(uint64_t)whole_vectors(count) * ryi_pivot_bits(top, level);
-        for (int l = 0; l < LANES; l++)
-            sum += w->sums[level][l];
-        ryi_exact_add_integer(digits, (int64_t)sum, ryi_level_position(top, level));
-    }
+    uint64_t sum = -(uint64_t)whole_vectors(count) * ryi_pivot_bits(top, level);
+    for (int l = 0; l < LANES; l++)
+        sum += lanes[l];
+    ryi_exact_add_integer(digits, (int64_t)sum, ryi_level_position(top, level));
 }
 
-INLINE void take_exact(window w[2], source s, bool norm, ptrdiff_t at, int count)
+INLINE void window_flush(const window *w, int top, int count, int64_t *digits)
 {
+    flush_level(w->upper_sum, top, 0, count, digits);
+    flush_level(w->lower_sum, top, 1, count, digits);
+}
+
+INLINE void take_exact(window *re, window *im, source s, bool norm, ptrdiff_t at, int count)
+{
+    const reals x = load_operand(s, RYI_X, at, count).part[0];
+    if (s.format == RYI_FLOATS && s.form != RYI_FORM_VALUE) {
+        window_take_products(re, x, reads_y(s.form) ? load_operand(s, RYI_Y, at, count).part[0] : x);
+        return;
+    }
     const parts terms = load_terms(s, at, count);
     /* A square that underflows to zero leaves no remainder, but must not pass. */
-    if (norm && !of_floats(s.format))
-        w->left |= (words)(terms.part[0] == 0) & (words)load_operand(s, RYI_X, at, count).part[0];
-    EACH_PART(p, s)
-    window_take(&w[p], terms.part[p]);
+    if (norm)
+        re->left |= (words)(terms.part[0] == 0) & (words)x;
+    window_take(re, terms.part[0]);
+    if (s.form >= RYI_FORM_PARTS)
+        window_take(im, terms.part[1]);
 }
 
 /* Adds the terms only if the windows that took the last tile take all of them whole. */
 INLINE bool try_windows(const ryi_tile *tile, int sum, source s, bool norm)
 {
-    const ryi_window_hint *hints = &tile->hints[sum];
-    window w[2];
-    EACH_PART(p, s)
-    {
-        if (!hints[p].holds)
-            return false;
-        w[p] = window_at(hints[p].top);
-    }
-    ptrdiff_t i = 0;
-    if (s.count % LANES != 0) {
-        take_exact(w, s, norm, 0, s.count % LANES);
-        i = s.count % LANES;
-    }
-#pragma GCC unroll 2
-    for (; i < s.count; i += LANES) {
-        fetch_ahead(s, i);
-        take_exact(w, s, norm, i, LANES);
-    }
-    EACH_PART(p, s)
-    if (!window_held(&w[p]))
+    const bool two = s.form >= RYI_FORM_PARTS;
+    const ryi_window_hint re_hint = tile->hints[sum], im_hint = tile->hints[sum + two];
+    if (!re_hint.holds || !im_hint.holds)
         return false;
-    EACH_PART(p, s)
-    window_flush(&w[p], hints[p].top, s.count,
-                 ryi_class_digits(sum_words(tile, sum + p), norm ? RYI_MEDIUM : 0));
+    window re, im;
+    window_open(&re, re_hint.top);
+    window_open(&im, im_hint.top);
+    if (s.count % LANES != 0)
+        take_exact(&re, &im, s, norm, 0, s.count % LANES);
+    for (ptrdiff_t i = s.count % LANES; i < s.count; i += LANES) 
+        take_exact(&re, &im, s, norm, i, LANES);
+    if (!window_held(&re) || !window_held(&im))
+        return false;
+    window_flush(&re, re_hint.top, s.count, ryi_class_digits(sum_words(tile, sum), norm ? RYI_MEDIUM : 0));
+    if (two)
+        window_flush(&im, im_hint.top, s.count, sum_words(tile, sum + 1) + RYI_FIRST_DIGIT);
     return true;
 }
 
@@ -149,7 +166,6 @@ INLINE bool try_windows(const ryi_tile *tile, int sum, source s, bool norm)
 INLINE void spill(source s, int part, double *terms)
 {
     for (ptrdiff_t i = 0; i < s.count; i += LANES) {
-        fetch_ahead(s, i);
         const parts some =
             i + LANES <= s.count ? load_terms(s, i, LANES) : load_terms(s, i, (int)(s.count - i));
         const reals wanted = part == 0 ? some.part[0] : some.part[1];
@@ -179,7 +195,8 @@ TARGET static ryi_window_hint drain(double *terms, int count, int64_t *accumulat
         }
     for (ryi_window_hint hint = {ryi_top_for(exponent), true};; hint.holds = false) {
         const int top = ryi_top_for(exponent);
-        window w = window_at(top);
+        window w;
+        window_open(&w, top);
         for (int i = 0; i < count; i += LANES) {
             const reals left = window_take(&w, load_reals(RYI_DOUBLES, terms, i, LANES));
             memcpy(terms + i, &left, sizeof left);
