@@ -42,7 +42,9 @@ ryi_block_shape ryi_block_shape_of(const ryi_program *program, int variant)
             bytes += ryi_type(vector->type)->bytes;
             parts += ryi_type(vector->type)->is_complex ? 2 : 1;
         }
-    const int elements = (int)ryi_min(ryi_min(128 / ryi_max(bytes, 4), 32 / ryi_max(parts, 1)), 16);
+    const int64_t for_memory = ryi_min(128 / ryi_max(bytes, 4), 32 / ryi_max(parts, 1));
+    const int64_t for_sums = ryi_max(16 / ryi_max(program->layout.sums, 1), 2);
+    const int elements = (int)ryi_min(for_memory, for_sums);
     const int rows = elements * halves[variant / 2 % 3] / 2 * RYI_SITE_LANES(program->site) / program->site;
     ryi_block_shape shape = {threads[variant / 6], (int)ryi_max(rows, 1), variant % 2 != 0};
     const int warp_bytes =

@@ -42,34 +42,34 @@ static inline double warp_add_double(double value)
     return value;
 }
 
-/* Modulo 2^64, in pieces whose sums fit in 32 bits. */
-static inline uint64_t warp_add_wide(uint64_t value)
-{
-    const uint32_t piece = (1U << 22) - 1;
-    return warp_add((uint32_t)value & piece) + ((uint64_t)warp_add((uint32_t)(value >> 22) & piece) << 22) +
-           ((uint64_t)warp_add((uint32_t)(value >> 44)) << 44);
-}
-
-/* Zeroed means empty, with no top yet. The warp's 32 * WINDOW_TERMS integers of 2^51 fit in 63 bits. */
+/* Zeroed means empty, with no top yet. A lane's WINDOW_TERMS integers of 2^51 fit in 63 bits. */
 typedef struct window {
     uint64_t sums[RYI_LEVELS];
     int top, terms;
 } window;
 
-enum { WINDOW_TERMS = 64 };
+enum { WINDOW_TERMS = 1024 };
 
 typedef struct tile_values {
     double at[TILE];
 } tile_values;
 
+/* The lanes' integers are added in pieces whose sums fit in 32 bits, and four lanes deposit the total. */
 static __noinline__ void window_flush(window w, int64_t *digits)
 {
+    enum { PIECE = 22, MASK = (1 << PIECE) - 1 };
     UNROLLED
     for (int level = 0; level < RYI_LEVELS; level++) {
-        const int position = ryi_level_position(w.top, level);
-        const uint64_t sum = warp_add_wide(w.sums[level] - (uint64_t)w.terms * ryi_pivot_bits(w.top, level));
-        if (LANE < 3)
-            digits[(position >> 5) + LANE] += ryi_digit_of((int64_t)sum, position, LANE);
+        const int position = ryi_level_position(w.top, level), first = position >> 5;
+        const int64_t own = (int64_t)(w.sums[level] - (uint64_t)w.terms * ryi_pivot_bits(w.top, level));
+        const int64_t low = warp_add((uint32_t)own & MASK);
+        const int64_t high = warp_add((uint32_t)(own >> PIECE) & MASK) +
+                             (int64_t)(int32_t)warp_add((uint32_t)(own >> 2 * PIECE)) * (1 << PIECE);
+        const int high_digit = LANE + first - ((position + PIECE) >> 5);
+        if (LANE < 4)
+            digits[first + LANE] +=
+                (LANE < 2 ? ryi_digit_of(low, position, LANE) : 0) +
+                ((unsigned)high_digit < 3 ? ryi_digit_of(high, position + PIECE, high_digit) : 0);
         __syncwarp();
     }
 }
