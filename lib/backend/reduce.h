@@ -14,7 +14,8 @@ typedef struct ryi_pass_arguments {
     float *const *scales;
     const double *const *scalars;
     ry_stream stream;
-    double *results; /* On the device, for a pass that finishes there. */
+    double *results;   /* On the device, for a pass that finishes there. */
+    bool updates_host; /* A vector that the GPU updates is in pinned host memory. */
 } ryi_pass_arguments;
 
 /* Where a pass leaves its outcome. */

@@ -16,7 +16,7 @@ typedef struct region {
 
 typedef struct regions {
     int count;
-    bool any_written;
+    bool any_written, writes_pinned;
     region list[RY_BLOCK_DOT_MOST_VECTORS + 1];
 } regions;
 
@@ -64,16 +64,15 @@ static ry_status check_apart(const region *a, const region *b)
     return RY_OK;
 }
 
-static ry_status check_place(const ry_reduce *plan, const region *r, size_t alignment)
+static ry_status check_place(const ry_reduce *plan, const region *r, size_t alignment, ryi_memory_kind *kind)
 {
-    ryi_memory_kind kind;
     RYI_REQUIRE(r->start != NULL, "%s%s is NULL", r->role, r->name);
-    RYI_REQUIRE(((uintptr_t)r->start & (alignment - 1)) == 0, "%s%s is not aligned to %zu bytes", r->role, r->name,
-                alignment);
-    RYI_TRY(ryi_locate(plan->rt, r->start, span(r), *r->name != '\0' ? r->name : r->role, &kind));
-    RYI_REQUIRE(kind != RYI_MEMORY_HOST || !r->on_device,
+    RYI_REQUIRE(((uintptr_t)r->start & (alignment - 1)) == 0, "%s%s is not aligned to %zu bytes", r->role,
+                r->name, alignment);
+    RYI_TRY(ryi_locate(plan->rt, r->start, span(r), *r->name != '\0' ? r->name : r->role, kind));
+    RYI_REQUIRE(*kind != RYI_MEMORY_HOST || !r->on_device,
                 "%s%s is in host memory, but the plan's configuration puts it on the GPU", r->role, r->name);
-    RYI_REQUIRE(kind != RYI_MEMORY_DEVICE || r->on_device,
+    RYI_REQUIRE(*kind != RYI_MEMORY_DEVICE || r->on_device,
                 "%s%s is on the GPU, but the plan's configuration puts it in host memory", r->role, r->name);
     return RY_OK;
 }
@@ -82,7 +81,9 @@ static ry_status check_place(const ry_reduce *plan, const region *r, size_t alig
 static ry_status add(const ry_reduce *plan, regions *all, size_t alignment)
 {
     const region *r = &all->list[all->count];
-    RYI_TRY(check_place(plan, r, alignment));
+    ryi_memory_kind kind;
+    RYI_TRY(check_place(plan, r, alignment, &kind));
+    all->writes_pinned |= r->written && kind == RYI_MEMORY_PINNED;
     all->any_written |= r->written;
     for (int i = 0; i < all->count && all->any_written; i++)
         RYI_TRY(check_apart(&all->list[i], r));
@@ -90,7 +91,7 @@ static ry_status add(const ry_reduce *plan, regions *all, size_t alignment)
     return RY_OK;
 }
 
-static ry_status add_vector(const ry_reduce *plan, const ry_reduce_args *args, int v, regions *all)
+static ry_status add_vector(const ry_reduce *plan, const ryi_pass_arguments *args, int v, regions *all)
 {
     const ryi_program *program = &plan->engine->program;
     const ryi_vector *vector = &program->vectors[v];
@@ -99,15 +100,15 @@ static ry_status add_vector(const ry_reduce *plan, const ry_reduce_args *args, i
     RYI_REQUIRE(type->steps == 0 || args->scales != NULL, "args.scales is NULL");
     region *r = &all->list[all->count];
     *r = (region){.role = "vector ",
-                .name = plan->engine->names.vectors[v],
-                .start = args->vectors[v],
-                .count = plan->n,
-                .width = type->bytes,
-                .pitch = type->bytes * vector->stride,
-                .type = vector->type,
-                .partner = type->steps != 0 ? args->scales[v] : NULL,
-                .written = vector->written,
-                .on_device = ryi_device_is_gpu(plan->engine->device)};
+                  .name = plan->engine->names.vectors[v],
+                  .start = args->vectors[v],
+                  .count = plan->n,
+                  .width = type->bytes,
+                  .pitch = type->bytes * vector->stride,
+                  .type = vector->type,
+                  .partner = type->steps != 0 ? args->scales[v] : NULL,
+                  .written = vector->written,
+                  .on_device = ryi_device_is_gpu(plan->engine->device)};
     RYI_TRY(add(plan, all, (size_t)type->bytes >> type->is_complex));
     if (type->steps == 0)
         return RY_OK;
@@ -121,35 +122,42 @@ static ry_status add_vector(const ry_reduce *plan, const ry_reduce_args *args, i
     return add(plan, all, sizeof(float));
 }
 
-static region doubles(const char *role, const char *name, const double *start, size_t bytes, bool written, bool on_device)
+static region doubles(const char *role, const char *name, const double *start, size_t bytes, bool written,
+                      bool on_device)
 {
-    return (region){role, name, start, 1, (int64_t)bytes, (int64_t)bytes, RY_TYPE_INVALID, NULL, written, on_device};
+    return (region){role, name,    start,    1, (int64_t)bytes, (int64_t)bytes, RY_TYPE_INVALID,
+                    NULL, written, on_device};
 }
 
-ry_status ryi_reduce_read_args(const ry_reduce *plan, const ry_reduce_args *given, ry_reduce_args *args)
+ry_status ryi_reduce_read_args(const ry_reduce *plan, const ry_reduce_args *given, ryi_pass_arguments *args)
 {
-    RYI_TRY(ryi_struct_read(args, sizeof *args, given, "args"));
+    ry_reduce_args read;
+    RYI_TRY(ryi_struct_read(&read, sizeof read, given, "args"));
+    *args = (ryi_pass_arguments){plan->n,      read.vectors, read.scales,
+                                 read.scalars, read.stream,  .results = read.results};
     const ryi_program *program = &plan->engine->program;
     const bool gpu = ryi_device_is_gpu(plan->engine->device);
     regions all;
     all.count = 0;
-    all.any_written = false;
+    all.any_written = all.writes_pinned = false;
     for (int v = 0; v < program->vector_count && plan->n != 0; v++)
         if (program->vectors[v].read || program->vectors[v].written)
             RYI_TRY(add_vector(plan, args, v, &all));
+    args->updates_host = all.writes_pinned;
     /* Scalars are read before the results are written, so those two may share memory. */
     const int vector_regions = all.count;
     RYI_REQUIRE(program->scalar_count == 0 || args->scalars != NULL, "args.scalars is NULL");
     for (int s = 0; s < program->scalar_count; s++) {
         const ryi_scalar *scalar = &program->scalars[s];
         all.list[all.count] = doubles("scalar ", plan->engine->names.scalars[s], args->scalars[s],
-                                 ryi_scalar_bytes(scalar), false, gpu && scalar->on_device);
+                                      ryi_scalar_bytes(scalar), false, gpu && scalar->on_device);
         RYI_TRY(add(plan, &all, sizeof(double)));
         all.count = vector_regions;
     }
     if (program->result_count == 0)
         return RY_OK;
-    all.list[all.count] = doubles("args.results", "", args->results,
-                             (size_t)program->result_count * sizeof(double), true, gpu && plan->device_results);
+    all.list[all.count] =
+        doubles("args.results", "", args->results, (size_t)program->result_count * sizeof(double), true,
+                gpu && plan->device_results);
     return add(plan, &all, sizeof(double));
 }

@@ -36,13 +36,7 @@ ry_status ryi_reduce_compile(ry_reduce *plan, ryi_pass_options options);
 ryi_tune_key ryi_reduce_tune_key(const ry_reduce *plan);
 
 /* Refuses missing, misplaced, misaligned and overlapping operands. */
-ry_status ryi_reduce_read_args(const ry_reduce *plan, const ry_reduce_args *given, ry_reduce_args *args);
-
-static inline ryi_pass_arguments ryi_reduce_pass_arguments(const ry_reduce *plan, const ry_reduce_args *args)
-{
-    return (ryi_pass_arguments){plan->n,       args->vectors, args->scales,
-                                args->scalars, args->stream,  args->results};
-}
+ry_status ryi_reduce_read_args(const ry_reduce *plan, const ry_reduce_args *given, ryi_pass_arguments *args);
 
 static inline ry_status ryi_reduce_check_idle(const ry_reduce *plan)
 {

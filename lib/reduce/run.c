@@ -25,7 +25,7 @@ static bool needs_host(const ry_reduce *plan)
 static ry_status start_pass(ry_reduce *plan, const ry_reduce_args *given)
 {
     const ryi_engine *engine = plan->engine;
-    ry_reduce_args args = {0};
+    ryi_pass_arguments args = {0};
     const ry_status status = ryi_reduce_read_args(plan, given, &args);
     if (status != RY_OK && engine->options.team != NULL)
         RYI_TRY(engine->ops->forfeit(engine->pass, args.stream));
@@ -37,8 +37,7 @@ static ry_status start_pass(ry_reduce *plan, const ry_reduce_args *given)
                                "a local plan or NCCL and a GPU for each rank"));
     plan->run.results = args.results;
     plan->run.stream = args.stream;
-    const ryi_pass_arguments arguments = ryi_reduce_pass_arguments(plan, &args);
-    return engine->ops->start(engine->pass, &arguments);
+    return engine->ops->start(engine->pass, &args);
 }
 
 /* The runtime's plans share its team, so only one thread may be queueing on it. */

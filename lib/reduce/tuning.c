@@ -17,7 +17,7 @@ typedef struct kept {
 
 typedef struct search {
     ry_reduce *plan;
-    ry_reduce_args args;
+    ryi_pass_arguments args;
     ryi_pass_options options;
     ryi_pass *pass; /* The search's own, so that a failure leaves the plan's as it was. */
     int kept_count;
@@ -62,9 +62,8 @@ static ry_status run(void *state, int iterations)
 {
     const search *s = state;
     const ryi_engine *engine = s->plan->engine;
-    const ryi_pass_arguments arguments = ryi_reduce_pass_arguments(s->plan, &s->args);
     for (int i = 0; i < iterations; i++) {
-        RYI_TRY(engine->ops->start(s->pass, &arguments));
+        RYI_TRY(engine->ops->start(s->pass, &s->args));
         if (s->options.delivery == RYI_PARTIAL_TO_HOST)
             RYI_TRY(engine->ops->collect(s->pass, s->plan->partial, s->plan->run.scalars));
     }

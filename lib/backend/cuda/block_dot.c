@@ -17,7 +17,7 @@ struct ryi_pass {
     CUfunction block_dot, add_slots, finish;
     int most_slices;
     size_t partial_bytes;
-    void *on_host; /* Pinned. */
+    void *on_device, *on_host; /* The partial, and a pinned copy. */
     ry_stream stream;
     ryi_block_dot_launch launch;
 };
@@ -34,13 +34,13 @@ ryi_pair_tiling ryi_pair_tiling_of(const ryi_program *program, int variant)
     const ryi_type_info *type = ryi_type(program->vectors[0].type);
     const int rows = program->rows, columns = program->vector_count - rows, parts = type->is_complex ? 2 : 1;
     const bool exact = program->layout.exact;
-    ryi_pair_tiling t = {.rows = exact ? 1 : even_tile(rows, 32, 8),
-                         .columns = exact ? even_tile(columns, (8 >> variant) / parts, 1)
-                                          : even_tile(columns, 32, 8)};
+    ryi_pair_tiling t = {.rows = 1, .columns = even_tile(columns, (8 >> variant) / parts, 1)};
+    if (!exact)
+        t = (ryi_pair_tiling){.rows = even_tile(rows, 32, 8),
+                              .columns = even_tile(columns, rows > 16 ? 32 / parts : 32, 8)};
     t.count = (int)(ryi_ceil_div(rows, t.rows) * ryi_ceil_div(columns, t.columns));
-    /* About 128 bytes in flight for each lane. */
-    const int depth =
-        (int)ryi_max((8 >> variant) / (ryi_ceil_div(t.rows, 8) + ryi_ceil_div(t.columns, 8)), 1);
+    /* At least 128 bytes in flight for each lane, and whole cache lines for each warp. */
+    const int depth = (int)ryi_max(8 / (ryi_ceil_div(t.rows, 8) + ryi_ceil_div(t.columns, 8)), 2);
     t.step = exact ? 32 * 8 / parts : RYI_BLOCK_DOT_WARPS * depth * 64 / type->bytes;
     snprintf(t.prelude, sizeof t.prelude,
              "#define PART %s\n#define PARTS %d\n#define ROWS %d\n#define COLUMNS %d\n#define VECTORS %d\n"
@@ -54,7 +54,7 @@ static void destroy(ryi_pass *pass)
 {
     if (pass == NULL)
         return;
-    ryi_driver.cuMemFree(ryi_device_address(pass->launch.partial));
+    ryi_driver.cuMemFree(ryi_device_address(pass->on_device));
     if (pass->on_host != NULL)
         ryi_driver.cuMemFreeHost(pass->on_host);
     free(pass);
@@ -86,14 +86,15 @@ static ry_status create(ryi_device *device, const ryi_program *program, ryi_pass
     RYI_TRY(compile(ryi_cuda_of(device), pass));
     const size_t words = ryi_team_partial_words(layout, 0);
     const size_t slots = layout.exact ? 0 : (size_t)pass->most_slices * (size_t)layout.sums;
-    void *memory;
-    RYI_TRY(ryi_cuda_memory.alloc(device, RYI_MEMORY_DEVICE, (words + slots) * sizeof(int64_t), &memory));
-    pass->launch.partial = memory;
-    pass->launch.slots = (double *)memory + words;
     pass->partial_bytes = (size_t)ryi_partial_words(layout) * sizeof(int64_t);
-    if (options.delivery != RYI_PARTIAL_TO_HOST)
-        return RY_OK;
-    return ryi_cuda_memory.alloc(device, RYI_MEMORY_PINNED, pass->partial_bytes, &pass->on_host);
+    RYI_TRY(ryi_cuda_memory.alloc(device, RYI_MEMORY_DEVICE, (words + slots) * sizeof(int64_t),
+                                  &pass->on_device));
+    if (options.delivery == RYI_PARTIAL_TO_HOST)
+        RYI_TRY(ryi_cuda_memory.alloc(device, RYI_MEMORY_PINNED, pass->partial_bytes, &pass->on_host));
+    /* A fast partial is written once, so it can go straight to the host. */
+    pass->launch.partial = pass->on_host != NULL && !layout.exact ? pass->on_host : pass->on_device;
+    pass->launch.slots = (double *)pass->on_device + words;
+    return RY_OK;
 }
 
 static void describe(const ryi_pass *pass, char text[RYI_PASS_TEXT_BYTES])
@@ -136,7 +137,9 @@ static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
     }
     RYI_TRY(make_partial(pass));
     if (pass->options.delivery == RYI_PARTIAL_TO_HOST)
-        return ryi_cuda_memory.copy(NULL, pass->on_host, launch->partial, pass->partial_bytes, pass->stream);
+        return layout.exact ? ryi_cuda_memory.copy(NULL, pass->on_host, pass->on_device, pass->partial_bytes,
+                                                   pass->stream)
+                            : RY_OK;
     if (pass->options.delivery == RYI_RESULTS_OF_TEAM)
         RYI_TRY(ryi_team_merge(pass->options.team, layout, launch->partial, pass->stream));
     return launch_warps(pass, pass->finish, layout.sums);

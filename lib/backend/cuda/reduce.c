@@ -118,6 +118,7 @@ static void fill_launch(ryi_pass *pass, const ryi_pass_arguments *arguments)
     const ryi_program *program = pass->program;
     ryi_reduce_launch *launch = &pass->launch;
     launch->sites = arguments->n / program->site;
+    launch->updates_host = arguments->updates_host;
     launch->out = pass->mailbox != NULL ? (void *)pass->mailbox : arguments->results;
     for (int v = 0; v < program->vector_count && arguments->n != 0; v++) {
         if (!program->vectors[v].read && !program->vectors[v].written)

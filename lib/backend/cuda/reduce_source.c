@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SHARED_BYTES = 47 * 1024 };
+enum { SHARED_BYTES = 43 * 1024 };
 
 #define OPERATOR_NAME(name, formula) #name,
 static const char *const OPERATOR_NAMES[] = {RYI_OPERATORS(OPERATOR_NAME)};
@@ -43,7 +43,10 @@ ryi_block_shape ryi_block_shape_of(const ryi_program *program, int variant)
             parts += ryi_type(vector->type)->is_complex ? 2 : 1;
         }
     const int64_t for_memory = ryi_min(128 / ryi_max(bytes, 4), 32 / ryi_max(parts, 1));
-    const int64_t for_sums = ryi_max(16 / ryi_max(program->layout.sums, 1), 2);
+    int sums = 0;
+    for (int s = 0; s < program->layout.sums; s++)
+        sums += program->sums[s].kind == RYI_SUM_SQUARES ? 2 : program->sums[s].kind != RYI_SUM_UNUSED;
+    const int64_t for_sums = ryi_max(16 / ryi_max(sums, 1), 2);
     const int elements = (int)ryi_min(for_memory, for_sums);
     const int rows = elements * halves[variant / 2 % 3] / 2 * RYI_SITE_LANES(program->site) / program->site;
     ryi_block_shape shape = {threads[variant / 6], (int)ryi_max(rows, 1), variant % 2 != 0};

@@ -126,28 +126,39 @@ static inline bool merge_blocks(int64_t *workspace)
     return true;
 }
 
-static inline void mail(volatile uint64_t *mailbox)
+/* The entries are gathered first, since every separate write to a line that the host polls costs a round
+ * trip. */
+static inline void mail(volatile uint64_t *mailbox, bool updates_host)
 {
+    static __shared__ uint64_t gathered[THREADS];
     static __shared__ int entries;
     if (threadIdx.x == 0) {
         entries = 1;
         /* Once the host has the results, it may read the vectors or hand them to MPI. */
-        if (UPDATES)
+        if (UPDATES && updates_host)
             __threadfence_system();
+        else if (UPDATES && gridDim.x == 1)
+            __threadfence();
     }
     __syncthreads();
     EACH_WORD (word, 0, ROW_WORDS) {
         const int64_t value = partials[0][word];
-        const int32_t low = (int32_t)value,
-                      high = (int32_t)(((uint64_t)value - (uint64_t)(int64_t)low) >> 32);
-        if (low != 0)
-            mailbox[atomicAdd(&entries, 1)] = ryi_mail_entry(word, 0, low);
-        if (high != 0)
-            mailbox[atomicAdd(&entries, 1)] = ryi_mail_entry(word, 1, high);
+        const int32_t halves[] = {(int32_t)value,
+                                  (int32_t)(((uint64_t)value - (uint64_t)(int64_t)(int32_t)value) >> 32)};
+        if (value == 0)
+            continue;
+        int place = atomicAdd(&entries, (halves[0] != 0) + (halves[1] != 0));
+        UNROLLED
+        for (int half = 0; half < 2; half++) {
+            if (halves[half] != 0 && place < THREADS)
+                gathered[place++] = ryi_mail_entry(word, half, halves[half]);
+            else if (halves[half] != 0)
+                mailbox[place++] = ryi_mail_entry(word, half, halves[half]);
+        }
     }
     __syncthreads();
-    if (threadIdx.x == 0)
-        mailbox[0] = (uint64_t)entries;
+    if ((int)threadIdx.x < entries)
+        mailbox[threadIdx.x] = threadIdx.x == 0 ? (uint64_t)entries : gathered[threadIdx.x];
 }
 
 /* Each warp rounds a sum. */
@@ -243,7 +254,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) reduce(const ryi_reduce_la
     if (threadIdx.x == 0) {
         SEND_SCALARS
     }
-    mail((uint64_t *)launch.out);
+    mail((uint64_t *)launch.out, launch.updates_host);
 #elif TO_TEAM
     leave_for_team(launch.team_partial);
 #else

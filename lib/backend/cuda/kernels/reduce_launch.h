@@ -21,6 +21,7 @@ typedef struct ryi_reduce_launch {
     void *out;             /* The mailbox, or the results. */
     int64_t *team_partial; /* As team.h lays it out. */
     int team_size;
+    bool updates_host;
     /* Each vector, then its scales if it has any; then two words for each scalar: its parts, or its address.
      */
     ryi_operand_word operands[OPERAND_WORDS];

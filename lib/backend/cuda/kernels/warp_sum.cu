@@ -54,24 +54,31 @@ typedef struct tile_values {
     double at[TILE];
 } tile_values;
 
-/* The lanes' integers are added in pieces whose sums fit in 32 bits, and four lanes deposit the total. */
+static inline int64_t digit_at(int64_t value, int position, int digit)
+{
+    const int which = digit - (position >> 5);
+    return (unsigned)which < 3 ? ryi_digit_of(value, position, which) : 0;
+}
+
+/* The lanes' integers are added in pieces whose sums fit in 32 bits, and then each lane deposits one digit.
+ */
 static __noinline__ void window_flush(window w, int64_t *digits)
 {
     enum { PIECE = 22, MASK = (1 << PIECE) - 1 };
+    const int digit = (ryi_level_position(w.top, RYI_LEVELS - 1) >> 5) + LANE;
+    int64_t deposit = 0;
     UNROLLED
     for (int level = 0; level < RYI_LEVELS; level++) {
-        const int position = ryi_level_position(w.top, level), first = position >> 5;
+        const int position = ryi_level_position(w.top, level);
         const int64_t own = (int64_t)(w.sums[level] - (uint64_t)w.terms * ryi_pivot_bits(w.top, level));
         const int64_t low = warp_add((uint32_t)own & MASK);
         const int64_t high = warp_add((uint32_t)(own >> PIECE) & MASK) +
                              (int64_t)(int32_t)warp_add((uint32_t)(own >> 2 * PIECE)) * (1 << PIECE);
-        const int high_digit = LANE + first - ((position + PIECE) >> 5);
-        if (LANE < 4)
-            digits[first + LANE] +=
-                (LANE < 2 ? ryi_digit_of(low, position, LANE) : 0) +
-                ((unsigned)high_digit < 3 ? ryi_digit_of(high, position + PIECE, high_digit) : 0);
-        __syncwarp();
+        deposit += digit_at(low, position, digit) + digit_at(high, position + PIECE, digit);
     }
+    if (deposit != 0)
+        digits[digit] += deposit;
+    __syncwarp();
 }
 
 static inline void window_close(window *w, int64_t *digits)
