@@ -7,10 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CALLS(X)                                                                                \
-    X(cuStreamBeginCapture)                                                                     \
-    X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuGraphExecDestroy) \
-        X(cuGraphDestroy)
+/* clang-format off */
+#define CALLS(X) \
+    X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) \
+    X(cuGraphExecDestroy) X(cuGraphDestroy)
+/* clang-format on */
 
 static struct {
     CALLS(RYI_CALL_POINTER)

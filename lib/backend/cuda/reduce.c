@@ -109,7 +109,7 @@ static ry_status create(ryi_device *device, const ryi_program *program, ryi_pass
 
 static void describe(const ryi_pass *pass, char text[RYI_PASS_TEXT_BYTES])
 {
-    snprintf(text, RYI_PASS_TEXT_BYTES, "up to %d blocks of %d threads, %d rows", (int)pass->most_blocks,
+    snprintf(text, RYI_PASS_TEXT_BYTES, "waves of %d blocks of %d threads, %d rows", (int)pass->most_blocks,
              pass->shape.threads, pass->shape.rows);
 }
 
@@ -137,15 +137,27 @@ static void fill_launch(ryi_pass *pass, const ryi_pass_arguments *arguments)
     }
 }
 
+/*
+ * One wave of blocks has the least to merge. A long pass that writes is about 5% faster in many waves, which
+ * needs no more workspace unless blocks leave words in slots.
+ */
+static int64_t count_blocks(const ryi_pass *pass)
+{
+    enum { LONG_WAVES = 8, MOST_WAVES = 32 };
+    const ryi_layout layout = pass->program->layout;
+    const int64_t tiles = ryi_max(ryi_ceil_div(pass->launch.sites, pass->block_sites), 1);
+    const bool many = tiles >= LONG_WAVES * pass->most_blocks && ryi_program_updates(pass->program) &&
+                      ryi_first_loose_word(layout) == ryi_partial_words(layout);
+    return ryi_min(tiles, (many ? MOST_WAVES : 1) * pass->most_blocks);
+}
+
 static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
 {
     const ryi_reduce_launch *launch = &pass->launch;
     const unsigned threads = (unsigned)pass->shape.threads;
     fill_launch(pass, arguments);
     pass->stream = arguments->stream;
-    const int64_t blocks =
-        ryi_min(ryi_max(ryi_ceil_div(launch->sites, pass->block_sites), 1), pass->most_blocks);
-    RYI_TRY(ryi_kernel_launch(pass->kernel, (unsigned)blocks, threads, launch, pass->stream));
+    RYI_TRY(ryi_kernel_launch(pass->kernel, (unsigned)count_blocks(pass), threads, launch, pass->stream));
     if (pass->team == NULL)
         return RY_OK;
     RYI_TRY(ryi_team_merge(pass->team, pass->program->layout, launch->team_partial, pass->stream));

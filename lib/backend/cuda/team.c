@@ -79,14 +79,13 @@ static ry_status queue_merge(const nccl_team *team, ryi_layout layout, int64_t *
                 team->comm, stream);
 }
 
-ry_status ryi_team_merge(ryi_team *common, ryi_layout layout, int64_t *partial, ry_stream stream)
+ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, int64_t *partial, ry_stream stream)
 {
-    nccl_team *team = (nccl_team *)common;
     bool capturing;
     RYI_TRY(ryi_cuda_stream.is_capturing(NULL, stream, &capturing));
-    team->in_graph |= capturing;
+    ((nccl_team *)team)->in_graph |= capturing;
     RYI_TRY(nccl_status(nccl.ncclGroupStart(), "ncclGroupStart"));
-    const ry_status queued = queue_merge(team, layout, partial, stream);
+    const ry_status queued = queue_merge((nccl_team *)team, layout, partial, stream);
     const ncclResult_t ended = nccl.ncclGroupEnd();
     return queued != RY_OK ? queued : nccl_status(ended, "ncclGroupEnd");
 }
