@@ -109,7 +109,8 @@ ry_status ry_reduce_run(ry_reduce *plan, const ry_reduce_args *args);
 
 /**
  * ry_reduce_run in two halves, of which the first never waits for the GPU or another rank. Every rank uses
- * the same form. With other ranks, ry_reduce_end is a blocking collective, and it is what reports a failure.
+ * the same form. Where MPI merges the results, ry_reduce_end is a blocking collective, and it is what
+ * reports a failure.
  */
 ry_status ry_reduce_begin(ry_reduce *plan, const ry_reduce_args *args);
 ry_status ry_reduce_end(ry_reduce *plan);

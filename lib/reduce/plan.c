@@ -31,8 +31,9 @@ static ry_status check_length(const ry_reduce *plan)
 static ry_status hash_meaning(const char *text, const ryi_program *program, ryi_key *key)
 {
     const ryi_layout layout = program->layout;
-    const int shape[] = {layout.sums,           layout.extremes, layout.exact,
-                         program->result_count, program->site,   program->rows};
+    const int columns = program->rows != 0 ? program->vector_count - program->rows : 0;
+    const int shape[] = {layout.sums,   layout.extremes, layout.exact, program->result_count,
+                         program->site, program->rows,   columns};
     ryi_key_add(key, shape, sizeof shape);
     ryi_lexer lexer;
     RYI_TRY(ryi_lexer_start(&lexer, "config.program", text != NULL ? text : ""));

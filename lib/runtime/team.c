@@ -13,12 +13,13 @@ static ry_status on_every_rank(const ry_runtime *rt, int *holds)
 
 static ry_status count_sharers(const ry_runtime *rt, int *sharers)
 {
-    MPI_Comm node, gpu;
+    ryi_comm node = {0};
+    MPI_Comm gpu;
     ryi_key key = {0};
     ryi_key_add_string(&key, rt->binding->gpu);
-    RYI_TRY(RYI_MPI(MPI_Comm_split_type, rt->comm.handle, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
-    const ry_status status = RYI_MPI(MPI_Comm_split, node, (int)(key.low & INT_MAX), 0, &gpu);
-    MPI_Comm_free(&node);
+    RYI_TRY(ryi_comm_open_node(&rt->comm, 0, &node));
+    const ry_status status = RYI_MPI(MPI_Comm_split, node.handle, (int)(key.low & INT_MAX), 0, &gpu);
+    ryi_comm_close(&node);
     RYI_TRY(status);
     MPI_Comm_size(gpu, sharers);
     MPI_Comm_free(&gpu);

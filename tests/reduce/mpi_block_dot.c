@@ -92,6 +92,10 @@ static void bad_blocks_fail_every_rank(void **state)
     if (test_ranks > 1)
         assert_fails(ry_block_dot_create(test_rt, &config, bad ? 2 : 1, bad ? 1 : 2, &plan), RY_ERR_ARGUMENT,
                      "differ");
+    /* Two real columns have as many results as one complex column. */
+    const ry_reduce_config mixed = {sizeof mixed, .type = bad ? RY_CF64 : RY_F64, .n = 2, .space = RY_HOST};
+    if (test_ranks > 1)
+        assert_fails(ry_block_dot_create(test_rt, &mixed, 1, bad ? 1 : 2, &plan), RY_ERR_ARGUMENT, "differ");
     config.program = "s = sum(x)";
     assert_fails(ry_block_dot_create(test_rt, &config, 1, 1, &plan), RY_ERR_ARGUMENT, "no config.program");
     config.program = NULL;

@@ -98,6 +98,45 @@ static void nothing_to_reduce_has_defined_results(void **state)
     ry_reduce_destroy(plan);
 }
 
+static void a_rank_without_elements_still_joins(void **state)
+{
+    (void)state;
+    double host[N], *x = counting(host), a = 1, whole[2], split[2];
+    ry_reduce_config config = config_of("s = sum(a*x); i = argmax(x)");
+    config.n = test_rank == 0 ? 0 : N;
+    ry_reduce *plan = plan_of(config);
+    assert_ok(ry_reduce_run(plan, ARGS(x, NULL, &a, whole)));
+    assert_ok(ry_reduce_begin(plan, ARGS(x, NULL, &a, split)));
+    assert_ok(ry_reduce_end(plan));
+    assert_same(whole[0], triangle(N * test_ranks) - triangle(N));
+    assert_same(whole[1], N * (test_ranks - 1) - 1);
+    assert_memory_equal(split, whole, sizeof whole);
+    ry_reduce_destroy(plan);
+    assert_ok(ry_free(test_rt, x));
+}
+
+/* The result overwrites the scalar, so tuning has both that and the vector to put back. */
+static void one_rank_may_tune_alone(void **state)
+{
+    (void)state;
+    for (int local = 0; local < 2; local++) {
+        double host[N], *x = counting(host), *cell = test_upload(&(double){2}, sizeof(double)), result;
+        ry_reduce_config config = config_of("x *= a; m = max(x)");
+        config.local = local;
+        config.device_scalars = 1;
+        config.device_results = true;
+        ry_reduce *plan = plan_of(config);
+        if (test_rank == test_ranks - 1)
+            assert_ok(ry_reduce_tune(plan, ARGS(x, NULL, cell, cell), 0.02));
+        assert_ok(ry_reduce_run(plan, ARGS(x, NULL, cell, cell)));
+        assert_ok(ry_copy(test_rt, &result, cell, sizeof result));
+        assert_same(result, 2 * N * (local ? test_rank + 1 : test_ranks));
+        ry_reduce_destroy(plan);
+        assert_ok(ry_free(test_rt, x));
+        assert_ok(ry_free(test_rt, cell));
+    }
+}
+
 static void unused_vectors_need_no_arguments(void **state)
 {
     (void)state;
@@ -196,6 +235,8 @@ int main(void)
         cmocka_unit_test(split_runs_overlap_other_collectives),
         cmocka_unit_test(device_results_feed_the_next_plan),
         cmocka_unit_test(nothing_to_reduce_has_defined_results),
+        cmocka_unit_test(a_rank_without_elements_still_joins),
+        cmocka_unit_test(one_rank_may_tune_alone),
         cmocka_unit_test(unused_vectors_need_no_arguments),
         cmocka_unit_test(identical_and_interleaved_vectors_are_accepted),
         cmocka_unit_test(one_rank_s_bad_operands_fail_every_rank),
