@@ -45,7 +45,7 @@ typedef struct ryi_reduce_ops {
     /* Waits for the partial, and gives the scalars' values as the pass read them, two doubles each. */
     ry_status (*collect)(ryi_pass *pass, int64_t *partial, double *scalars);
     /* Takes part in the team's merge in place of a pass, which makes every other GPU's results NaN. */
-    ry_status (*forfeit)(ryi_pass *pass, ry_stream stream);
+    ry_status (*forfeit)(ryi_pass *pass, ry_status failure, ry_stream stream);
 } ryi_reduce_ops;
 
 #endif

@@ -28,7 +28,7 @@ static ry_status start_pass(ry_reduce *plan, const ry_reduce_args *given)
     ryi_pass_arguments args = {0};
     const ry_status status = ryi_reduce_read_args(plan, given, &args);
     if (status != RY_OK && engine->options.team != NULL)
-        RYI_TRY(engine->ops->forfeit(engine->pass, args.stream));
+        return engine->ops->forfeit(engine->pass, status, args.stream);
     RYI_TRY(status);
     if (needs_host(plan) && on_gpu(plan))
         RYI_TRY(

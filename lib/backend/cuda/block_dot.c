@@ -136,13 +136,14 @@ static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
         launch->vectors[v] = arguments->vectors[v];
         launch->aligned &= (uintptr_t)arguments->vectors[v] % 16 == 0;
     }
-    RYI_TRY(make_partial(pass));
+    const ry_status status = make_partial(pass);
+    if (pass->options.delivery == RYI_RESULTS_OF_TEAM)
+        RYI_TRY(ryi_team_merge(pass->options.team, layout, status, launch->partial, pass->stream));
+    RYI_TRY(status);
     if (pass->options.delivery == RYI_PARTIAL_TO_HOST)
         return layout.exact ? ryi_cuda_memory.copy(NULL, pass->on_host, pass->on_device, pass->partial_bytes,
                                                    pass->stream)
                             : RY_OK;
-    if (pass->options.delivery == RYI_RESULTS_OF_TEAM)
-        RYI_TRY(ryi_team_merge(pass->options.team, layout, launch->partial, pass->stream));
     return launch_warps(pass, pass->finish, layout.sums);
 }
 
@@ -155,9 +156,9 @@ static ry_status collect(ryi_pass *pass, int64_t *partial, double *scalars)
     return RY_OK;
 }
 
-static ry_status forfeit(ryi_pass *pass, ry_stream stream)
+static ry_status forfeit(ryi_pass *pass, ry_status failure, ry_stream stream)
 {
-    return ryi_team_forfeit(pass->options.team, pass->program->layout, pass->launch.partial, stream);
+    return ryi_team_merge(pass->options.team, pass->program->layout, failure, pass->launch.partial, stream);
 }
 
 const ryi_reduce_ops ryi_cuda_block_dot = {2, create, destroy, describe, start, collect, forfeit};

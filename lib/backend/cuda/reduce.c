@@ -157,16 +157,17 @@ static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
     const unsigned threads = (unsigned)pass->shape.threads;
     fill_launch(pass, arguments);
     pass->stream = arguments->stream;
-    RYI_TRY(ryi_kernel_launch(pass->kernel, (unsigned)count_blocks(pass), threads, launch, pass->stream));
+    const ry_status status =
+        ryi_kernel_launch(pass->kernel, (unsigned)count_blocks(pass), threads, launch, pass->stream);
     if (pass->team == NULL)
-        return RY_OK;
-    RYI_TRY(ryi_team_merge(pass->team, pass->program->layout, launch->team_partial, pass->stream));
+        return status;
+    RYI_TRY(ryi_team_merge(pass->team, pass->program->layout, status, launch->team_partial, pass->stream));
     return ryi_kernel_launch(pass->finish, 1, threads, launch, pass->stream);
 }
 
-static ry_status forfeit(ryi_pass *pass, ry_stream stream)
+static ry_status forfeit(ryi_pass *pass, ry_status failure, ry_stream stream)
 {
-    return ryi_team_forfeit(pass->team, pass->program->layout, pass->launch.team_partial, stream);
+    return ryi_team_merge(pass->team, pass->program->layout, failure, pass->launch.team_partial, stream);
 }
 
 static ry_status wait_for(const ryi_pass *pass, const _Atomic uint64_t *entry)

@@ -79,23 +79,27 @@ static ry_status queue_merge(const nccl_team *team, ryi_layout layout, int64_t *
                 team->comm, stream);
 }
 
-ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, int64_t *partial, ry_stream stream)
+/* Bytes of 1 are an odd integer and a positive double, so no number of them adds up to zero. */
+static ry_status flag_failure(ryi_layout layout, const int64_t *partial, ry_stream stream)
 {
+    const size_t bytes = ryi_team_partial_words(layout, 0) * sizeof *partial;
+    RYI_TRY(RYI_CU(cuMemsetD8Async, ryi_device_address(partial), 0, bytes, stream));
+    return RYI_CU(cuMemsetD8Async, ryi_device_address(partial + RYI_WORD_FAILURES), 1, sizeof *partial,
+                  stream);
+}
+
+ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, ry_status status, int64_t *partial,
+                         ry_stream stream)
+{
+    if (status != RY_OK)
+        RYI_TRY(flag_failure(layout, partial, stream));
     bool capturing;
     RYI_TRY(ryi_cuda_stream.is_capturing(NULL, stream, &capturing));
     ((nccl_team *)team)->in_graph |= capturing;
     RYI_TRY(nccl_status(nccl.ncclGroupStart(), "ncclGroupStart"));
     const ry_status queued = queue_merge((nccl_team *)team, layout, partial, stream);
     const ncclResult_t ended = nccl.ncclGroupEnd();
-    return queued != RY_OK ? queued : nccl_status(ended, "ncclGroupEnd");
-}
-
-/* Bytes of 1 are an odd integer and a positive double, so no number of them adds up to zero. */
-ry_status ryi_team_forfeit(ryi_team *team, ryi_layout layout, int64_t *partial, ry_stream stream)
-{
-    const size_t bytes = ryi_team_partial_words(layout, 0) * sizeof *partial;
-    RYI_TRY(RYI_CU(cuMemsetD8Async, ryi_device_address(partial), 0, bytes, stream));
-    RYI_TRY(
-        RYI_CU(cuMemsetD8Async, ryi_device_address(partial + RYI_WORD_FAILURES), 1, sizeof *partial, stream));
-    return ryi_team_merge(team, layout, partial, stream);
+    RYI_TRY(queued);
+    RYI_TRY(nccl_status(ended, "ncclGroupEnd"));
+    return status;
 }

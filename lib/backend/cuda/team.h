@@ -14,10 +14,11 @@ static inline size_t ryi_team_partial_words(ryi_layout layout, int ranks)
     return (size_t)ryi_partial_words(layout) + 1 + (size_t)ranks * (size_t)ryi_record_words(layout);
 }
 
-/* One collective on `stream`: adds the headers and sums in place, and gathers the records. */
-ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, int64_t *partial, ry_stream stream);
-
-/* The same with an empty partial that is flagged as failed. */
-ry_status ryi_team_forfeit(ryi_team *team, ryi_layout layout, int64_t *partial, ry_stream stream);
+/*
+ * One collective on `stream`: adds the headers and sums in place, and gathers the records. A rank whose
+ * `status` is a failure takes part with an empty partial and a flag, and gets that status back.
+ */
+ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, ry_status status, int64_t *partial,
+                         ry_stream stream);
 
 #endif

@@ -16,13 +16,9 @@ static ry_status load(ryi_device *device)
 const ryi_team_ops ryi_cuda_team = {.load = load};
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the signature is team.c's. */
-ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, int64_t *partial, ry_stream stream)
+ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, ry_status status, int64_t *partial,
+                         ry_stream stream)
 {
-    (void)team, (void)layout, (void)partial, (void)stream;
+    (void)team, (void)layout, (void)status, (void)partial, (void)stream;
     return absent();
-}
-
-ry_status ryi_team_forfeit(ryi_team *team, ryi_layout layout, int64_t *partial, ry_stream stream)
-{
-    return ryi_team_merge(team, layout, partial, stream);
 }
