@@ -71,7 +71,8 @@ static void all_agree_on_updates(void **state)
 }
 
 static const char *const PROGRAMS[] = {
-    "s = sum(x); d = sum(conj(x)*y); r = sum(re(conj(y)*x)); q = sum(abs2(y)); n = norm(x); t = sum(x*x)\n"
+    "s = sum(x); d = sum(conj(x)*y); r = sum(re(conj(y)*x)); q = sum(abs2(y)); n = norm(x); t = sum(x*x)",
+    "m = max(maxpart(x)); i = argmax(maxpart(x)); s = sum(abs(y))",
     "m = max(abs(x)); i = argmax(abs(x)); j = argmax(re(y)); at = atmax(abs(y), re(x))",
     "y -= b*x; s = sum(conj(x)*y)",
     "x *= a; y = x*b + a*y; n = norm(y); m = max(abs(x))",
@@ -81,21 +82,26 @@ static const char *const PROGRAMS[] = {
     "y = x; x = -a*y + x",
 };
 
-enum { RESULTS = 13 };
+enum { RESULTS = 9, LONGEST = 8000 };
 
 /* Runs a program on copies of x and y that are `stride` elements apart, and packs them again into `after`. */
-static void run_on_copies(int bits, const char *program, const test_vector *x, const test_vector *y, int64_t stride, char *after, double *results)
+static void run_on_copies(int bits, const char *program, const test_vector *x, const test_vector *y,
+                          int64_t stride, char *after, double *results)
 {
     const size_t bytes = element_bytes(x->type), n = (size_t)x->n, pitch = (size_t)stride * bytes;
     char *copies = malloc(2 * n * pitch);
     assert_non_null(copies);
     for (size_t i = 0; i < 2 * n; i++)
-        memcpy(copies + i * pitch, (i < n ? x : y)->host + i % n * bytes, bytes);
-    const ry_reduce_config config = {.program = program, "x y", is_complex(x->type) ? "a, complex b" : "a, b",
-                                     .type = x->type, .strides = (int64_t[]){stride, stride}};
+        memcpy(copies + i * pitch, (i < n ? x : y)->host + (i < n ? i : i - n) * bytes, bytes);
+    const ry_reduce_config config = {.program = program,
+                                     "x y",
+                                     is_complex(x->type) ? "a, complex b" : "a, b",
+                                     .type = x->type,
+                                     .strides = (int64_t[]){stride, stride}};
     run_capped(bits, &config, NULL,
                (ryi_pass_arguments){x->n, (void *[]){copies, x == y ? copies : copies + n * pitch},
-                                    .scalars = (const double *[]){(double[]){0.3}, (double[]){-0.7, 1.1}}, .results = results});
+                                    .scalars = (const double *[]){(double[]){0.3}, (double[]){-0.7, 1.1}},
+                                    .results = results});
     for (size_t i = 0; i < 2 * n; i++)
         memcpy(after + i * bytes, copies + i * pitch, bytes);
     free(copies);
@@ -104,10 +110,9 @@ static void run_on_copies(int bits, const char *program, const test_vector *x, c
 /* Packed vectors are read and updated where they are, and strided ones through registers. */
 static void compare_with_strided(const char *program, const test_vector *x, const test_vector *y)
 {
-    const size_t bytes = 2 * (size_t)x->n * element_bytes(x->type);
-    test_vector expected = {x->type, 2 * x->n, 1, 1, .host = malloc(bytes)}, found = expected;
-    found.host = malloc(bytes);
-    assert_true(expected.host != NULL && found.host != NULL);
+    static double complex room[2][2 * LONGEST];
+    const test_vector expected = {x->type, 2 * x->n, 1, 1, .host = (char *)room[0]};
+    const test_vector found = {x->type, 2 * x->n, 1, 1, .host = (char *)room[1]};
     double strided[RESULTS] = {0}, packed[RESULTS] = {0};
     run_on_copies(128, program, x, y, 2, expected.host, strided);
     for (size_t w = 0; w < RYI_COUNT(WIDTHS); w++) {
@@ -118,8 +123,6 @@ static void compare_with_strided(const char *program, const test_vector *x, cons
             assert_same(cimag(vector_get(&found, i)), cimag(vector_get(&expected, i)));
         }
     }
-    free(expected.host);
-    free(found.host);
 }
 
 static void compare_programs(ry_type type, spread kind, int64_t n)
@@ -138,7 +141,7 @@ static void all_agree_on_vectors_used_in_place(void **state)
     (void)state;
     for (size_t t = 0; t < RYI_COUNT(TYPES); t++)
         for (spread kind = 0; kind < SPREADS; kind++)
-            for (int64_t n = 1 + kind; n < 8000; n = 26 * n + 1)
+            for (int64_t n = 1 + kind; n < LONGEST; n = 26 * n + 1)
                 compare_programs(TYPES[t], kind, n);
 }
 

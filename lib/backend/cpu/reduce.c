@@ -31,7 +31,7 @@ struct ryi_pass {
     double scalars[2 * RY_REDUCE_MOST_SCALARS];
     double uniforms[RYI_MOST_NODES];
     int64_t pitches[RY_BLOCK_DOT_MOST_VECTORS]; /* Bytes between elements; 0 for a vector that is not used. */
-    const ryi_schedule *schedule; /* One of the two below, for the run in hand. */
+    const ryi_schedule *schedule;               /* One of the two below, for the run in hand. */
     ryi_schedule general, in_place;
 };
 
@@ -191,7 +191,8 @@ static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
         memcpy(&pass->scalars[2 * s], arguments->scalars[s], ryi_scalar_bytes(&program->scalars[s]));
     ryi_program_evaluate(program, pass->scalars, NULL, pass->uniforms);
     if (pass->in_place.step_count != 0 && arguments->n != 0)
-        pass->schedule = updated_vector_has_two_names(pass, arguments->vectors) ? &pass->general : &pass->in_place;
+        pass->schedule =
+            updated_vector_has_two_names(pass, arguments->vectors) ? &pass->general : &pass->in_place;
     const int64_t shares =
         ryi_min(pass->worker_count, arguments->n / (LEAST_SHARE / ryi_max(1, program->rows)));
     if (shares > 1)

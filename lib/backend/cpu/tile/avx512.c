@@ -9,7 +9,8 @@
 #define LANES 8
 #define WIDEN(floats) _mm512_cvtps_pd(_mm256_loadu_ps(floats))
 #define NARROW(floats, a) _mm256_storeu_ps(floats, _mm512_cvtpd_ps(a))
-#define OR_DIFFERENCE(a, b, c) ((words)_mm512_ternarylogic_epi64((__m512i)(a), (__m512i)(b), (__m512i)(c), 0xf6))
+#define OR_DIFFERENCE(a, b, c) \
+    ((words)_mm512_ternarylogic_epi64((__m512i)(a), (__m512i)(b), (__m512i)(c), 0xf6))
 #define FUSED _mm512_fmadd_pd
 #define EVEN_LANES _mm512_unpacklo_pd
 #define ODD_LANES _mm512_unpackhi_pd

@@ -24,11 +24,13 @@ typedef struct patch {
     int rows, lines;
 } patch;
 
-INLINE void patch_take(patch p, void *const *x, void *const *y, ptrdiff_t at, int count, reals sums[][PATCH_LINES])
+INLINE void patch_take(patch p, void *const *x, void *const *y, ptrdiff_t at, int count,
+                       reals sums[][PATCH_LINES])
 {
     reals lines[PATCH_LINES];
     UNROLLED (l, p.lines)
-        lines[l] = l % p.width == 0 ? load_reals(p.format, y[l / p.width], at, count) : swap_parts(lines[l & ~1]);
+        lines[l] =
+            l % p.width == 0 ? load_reals(p.format, y[l / p.width], at, count) : swap_parts(lines[l & ~1]);
     UNROLLED (r, p.rows) {
         const reals row = load_reals(p.format, x[r], at, count);
         UNROLLED (l, p.lines)

@@ -8,19 +8,6 @@ typedef struct combination {
     reals sign, re, im; /* The factor's imaginary part is negated in the even lanes. */
 } combination;
 
-INLINE void store_reals(ryi_format format, void *to, ptrdiff_t at, int count, reals values)
-{
-    if (count == LANES && of_floats(format))
-        NARROW((float *)to + at, values);
-    else if (count == LANES)
-        memcpy((double *)to + at, &values, sizeof values);
-    for (int l = 0; l < count % LANES; l++)
-        if (of_floats(format))
-            ((float *)to)[at + l] = (float)values[l];
-        else
-            ((double *)to)[at + l] = values[l];
-}
-
 /* A product with the sign is exact, so fusing it changes nothing. */
 INLINE void combine(const combination *c, ptrdiff_t at, int count)
 {
@@ -32,20 +19,24 @@ INLINE void combine(const combination *c, ptrdiff_t at, int count)
 }
 
 /* The scratch holds doubles, whatever the vectors hold. */
-INLINE void combine_tile(const ryi_tile *tile, const ryi_step *step, ryi_format format, bool is_complex, bool plain)
+INLINE void combine_tile(const ryi_tile *tile, const ryi_step *step, ryi_format format, bool is_complex,
+                         bool plain)
 {
     const double im = is_complex ? tile->uniforms[step->factor.im] : 0;
-    const combination c = {
-        plain || step->in[RYI_X] != RYI_SCRATCH_SLOT ? format : RYI_DOUBLES,
-        plain || step->in[RYI_Y] != RYI_SCRATCH_SLOT ? format : RYI_DOUBLES,
-        plain || step->out[0] != RYI_SCRATCH_SLOT ? format : RYI_DOUBLES,
-        tile->slots[step->in[RYI_X]], tile->slots[step->in[RYI_Y]], tile->slots[step->out[0]],
-        plain || step->in[RYI_Y] != RYI_NO_SLOT, is_complex, broadcast(step->sign),
-        broadcast(step->factor.re != RYI_NO_NODE ? tile->uniforms[step->factor.re] : 1),
-        EVEN_LANES(broadcast(-im), broadcast(im))};
+    const combination c = {plain || step->in[RYI_X] != RYI_SCRATCH_SLOT ? format : RYI_DOUBLES,
+                           plain || step->in[RYI_Y] != RYI_SCRATCH_SLOT ? format : RYI_DOUBLES,
+                           plain || step->out[0] != RYI_SCRATCH_SLOT ? format : RYI_DOUBLES,
+                           tile->slots[step->in[RYI_X]],
+                           tile->slots[step->in[RYI_Y]],
+                           tile->slots[step->out[0]],
+                           plain || step->in[RYI_Y] != RYI_NO_SLOT,
+                           is_complex,
+                           broadcast(step->sign),
+                           broadcast(step->factor.re != RYI_NO_NODE ? tile->uniforms[step->factor.re] : 1),
+                           EVEN_LANES(broadcast(-im), broadcast(im))};
     const int count = tile->count * step->terms;
     ptrdiff_t i = 0;
-    for (; i + LANES <= count; i += LANES) 
+    for (; i + LANES <= count; i += LANES)
         combine(&c, i, LANES);
     if (i < count)
         combine(&c, i, (int)(count - i));

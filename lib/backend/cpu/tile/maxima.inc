@@ -17,24 +17,28 @@ INLINE bool all_within(source s, ptrdiff_t first, double bound)
 {
     words beyond = {0};
 #pragma GCC unroll 4
-    for (ptrdiff_t i = 0; i < SCREENED; i += LANES)
-        beyond |= ~(words)(load_terms(s, first + i, LANES).part[0] <= bound);
+    for (ptrdiff_t i = 0; i < SCREENED; i += LANES) {
+        const parts terms = load_terms(s, first + i, LANES);
+        beyond |= ~(words)(terms.part[0] <= bound);
+        if (s.form == RYI_FORM_LARGER_PART)
+            beyond |= ~(words)(terms.part[1] <= bound);
+    }
     return any_bits(beyond) == 0;
 }
 
 INLINE double term_at(source s, ptrdiff_t i)
 {
-    if (of_pairs(s.format))
-        return ryi_modulus_of(number_at(s.format, s.in[RYI_X], 2 * i),
-                              number_at(s.format, s.in[RYI_X], 2 * i + 1));
-    const double x = number_at(s.format, s.in[RYI_X], i);
-    if (s.form == RYI_FORM_MODULUS)
-        return ryi_modulus_of(x, number_at(s.format, s.in[RYI_X_IM], i));
-    return s.form == RYI_FORM_ABSOLUTE ? fabs(x) : x;
+    const double re = number_at(s.format, s.in[RYI_X], of_pairs(s.format) ? 2 * i : i);
+    if (s.form < RYI_FORM_ABS2)
+        return s.form == RYI_FORM_ABSOLUTE ? fabs(re) : re;
+    const double im = of_pairs(s.format) ? number_at(s.format, s.in[RYI_X], 2 * i + 1)
+                                         : number_at(s.format, s.in[RYI_X_IM], i);
+    return s.form == RYI_FORM_MODULUS ? ryi_modulus_of(re, im) : ryi_op_larger(fabs(re), fabs(im), 0);
 }
 
 /* The scratch has `count` terms, from element `first` of the tile. */
-TARGET static void take_largest(const ryi_tile *tile, int first, int count, const double *companions, int64_t *best)
+TARGET static void take_largest(const ryi_tile *tile, int first, int count, const double *companions,
+                                int64_t *best)
 {
     const double *values = tile->scratch;
     uint64_t largest = 0;
@@ -75,4 +79,5 @@ STEP maximize(ryi_tile *tile, const ryi_step *step)
     IF_REAL_FORM(maximize_terms, RYI_FORM_VALUE);
     IF_REAL_FORM(maximize_terms, RYI_FORM_ABSOLUTE);
     IF_COMPLEX_FORM(maximize_terms, RYI_FORM_MODULUS);
+    IF_COMPLEX_FORM(maximize_terms, RYI_FORM_LARGER_PART);
 }

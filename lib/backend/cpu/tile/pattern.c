@@ -27,6 +27,13 @@ static bool is_imaginary_dot(const ryi_program *program, int node, const int in[
            f[1] == in[RYI_Y_IM] && f[2] == in[RYI_X_IM] && f[3] == in[RYI_Y];
 }
 
+static ryi_pattern value_or_magnitude(const ryi_program *program, int term, int companion)
+{
+    const int *value = inputs_if(program, term, RYI_OP_absolute);
+    return (ryi_pattern){value != NULL ? RYI_FORM_ABSOLUTE : RYI_FORM_VALUE,
+                         {value != NULL ? value[0] : term, companion, NONE, NONE}};
+}
+
 ryi_pattern ryi_pattern_of_sum(const ryi_program *program, int sum)
 {
     const int term = program->sums[sum].input.re;
@@ -46,7 +53,7 @@ ryi_pattern ryi_pattern_of_sum(const ryi_program *program, int sum)
                              {factors[0], factors[1], NONE, NONE}};
     if (next == term + 1 && program->nodes[next].op == RYI_OP_LOAD && program->nodes[next].part == 1)
         return (ryi_pattern){RYI_FORM_PARTS, {term, NONE, next, NONE}};
-    return (ryi_pattern){RYI_FORM_VALUE, {term, NONE, NONE, NONE}};
+    return value_or_magnitude(program, term, NONE);
 }
 
 ryi_pattern ryi_pattern_of_maximum(const ryi_program *program, int maximum)
@@ -55,9 +62,12 @@ ryi_pattern ryi_pattern_of_maximum(const ryi_program *program, int maximum)
     const int *parts = inputs_if(program, term, RYI_OP_modulus);
     if (parts != NULL)
         return (ryi_pattern){RYI_FORM_MODULUS, {parts[0], companion, parts[1], NONE}};
-    const int *value = inputs_if(program, term, RYI_OP_absolute);
-    return (ryi_pattern){value != NULL ? RYI_FORM_ABSOLUTE : RYI_FORM_VALUE,
-                         {value != NULL ? value[0] : term, companion, NONE, NONE}};
+    const int *sizes = inputs_if(program, term, RYI_OP_larger);
+    const int *re = sizes != NULL ? inputs_if(program, sizes[0], RYI_OP_absolute) : NULL;
+    const int *im = sizes != NULL ? inputs_if(program, sizes[1], RYI_OP_absolute) : NULL;
+    if (re != NULL && im != NULL)
+        return (ryi_pattern){RYI_FORM_LARGER_PART, {re[0], companion, im[0], NONE}};
+    return value_or_magnitude(program, term, companion);
 }
 
 /* A real ryi_linear. */
@@ -108,9 +118,11 @@ static bool is_complex_product(const ryi_program *program, linear_part re, linea
 bool ryi_linear_of(const ryi_program *program, ryi_value value, ryi_linear *linear)
 {
     linear_part re, im = {NONE, NONE, NONE, 1};
-    if (!linear_part_of(program, value.re, &re) || (value.im != NONE && !linear_part_of(program, value.im, &im)))
+    if (!linear_part_of(program, value.re, &re) ||
+        (value.im != NONE && !linear_part_of(program, value.im, &im)))
         return false;
-    if (value.im != NONE && (re.factor != im.factor || re.sign != im.sign || (re.y == NONE) != (im.y == NONE)))
+    if (value.im != NONE &&
+        (re.factor != im.factor || re.sign != im.sign || (re.y == NONE) != (im.y == NONE)))
         return is_complex_product(program, re, im, linear);
     *linear = (ryi_linear){{re.x, im.x}, {re.y, im.y}, {re.factor, NONE}, re.sign};
     return true;

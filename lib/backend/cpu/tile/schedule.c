@@ -319,8 +319,8 @@ static int usual_tile(const ryi_program *program, const ryi_schedule *schedule)
         return 512;
     if (schedule->step_count == 1 && schedule->registers == 0)
         return RYI_MOST_TERMS / 2;
-    if (schedule->registers == 0 && program->vectors[0].type == RY_F32)
-        return 512;
+    if (schedule->registers == 0 && program->vector_count != 0)
+        return (int)ryi_min(512, 2048 / ryi_type(program->vectors[0].type)->bytes);
     return schedule->registers <= 10 ? 256 : 128;
 }
 

@@ -23,7 +23,7 @@ typedef enum ryi_step_kind {
     RYI_STEP_ADD_EXACT, /* Likewise. */
     RYI_STEP_ADD_SQUARES,
     RYI_STEP_MAXIMIZE, /* The terms to maximum `index`, with y as their companion if there is one. */
-    RYI_STEP_LINEAR, /* out[0] = y + sign * factor * x, on whole values; y and the factor are optional. */
+    RYI_STEP_LINEAR,   /* out[0] = y + sign * factor * x, on whole values; y and the factor are optional. */
     RYI_STEP_BLOCK_FAST,
     RYI_STEP_BLOCK_EXACT,
     RYI_STEP_KINDS
@@ -37,6 +37,7 @@ typedef enum ryi_form {
     RYI_FORM_PRODUCT,
     RYI_FORM_ABS2, /* From here on the operands are complex, */
     RYI_FORM_MODULUS,
+    RYI_FORM_LARGER_PART,
     RYI_FORM_REAL_DOT,
     RYI_FORM_PARTS, /* and from here on the terms are too. */
     RYI_FORM_DOT
@@ -65,7 +66,7 @@ enum { RYI_MOST_STEPS = RYI_MOST_NODES + 256 };
 
 typedef struct ryi_schedule {
     int step_count, registers;
-    int tile; /* In elements; a whole number of sites. */
+    int tile;                  /* In elements; a whole number of sites. */
     int slots[RYI_MOST_NODES]; /* Of each node. A uniform one keeps its register for the whole pass. */
     ryi_step steps[RYI_MOST_STEPS];
 } ryi_schedule;
@@ -75,12 +76,14 @@ typedef struct ryi_schedule {
  * where it is and needs no registers, but is wrong if an updated vector has two names. It has no steps unless
  * every update is a linear combination of packed vectors of one type.
  */
-ry_status ryi_schedule_build(const ryi_program *program, bool in_place, int tile_percent, ryi_schedule *schedule);
+ry_status ryi_schedule_build(const ryi_program *program, bool in_place, int tile_percent,
+                             ryi_schedule *schedule);
 
 /* What the last tile of a sum suggests for the next. */
 typedef struct ryi_window_hint {
     int top;
-    bool holds; /* One window took every term. */
+    bool holds;   /* One window took every term. */
+    int patience; /* Otherwise, how many more tiles may start from `top` before it is found afresh. */
 } ryi_window_hint;
 
 /* One thread's view of the tile in hand. */

@@ -78,6 +78,19 @@ INLINE reals load_reals(ryi_format format, const void *from, ptrdiff_t at, int c
     return values;
 }
 
+INLINE void store_reals(ryi_format format, void *to, ptrdiff_t at, int count, reals values)
+{
+    if (count == LANES && of_floats(format))
+        NARROW((float *)to + at, values);
+    else if (count == LANES)
+        memcpy((double *)to + at, &values, sizeof values);
+    for (int l = 0; l < count % LANES; l++)
+        if (of_floats(format))
+            ((float *)to)[at + l] = (float)values[l];
+        else
+            ((double *)to)[at + l] = values[l];
+}
+
 /* Pairs come out of order, but in the same order for every operand. */
 INLINE parts load_operand(source s, int which, ptrdiff_t at, int count)
 {
@@ -91,21 +104,26 @@ INLINE parts load_operand(source s, int which, ptrdiff_t at, int count)
         {re, s.form >= RYI_FORM_ABS2 ? load_reals(s.format, s.in[RYI_X_IM + which], at, count) : re}};
 }
 
+INLINE reals magnitudes(reals values)
+{
+    return (reals)((words)values & ~(uint64_t)0 >> 1);
+}
+
 /* Products of floats are exact, so fusing them changes nothing. */
 INLINE reals add_product(source s, reals a, reals b, reals c)
 {
     return of_floats(s.format) ? (reals)FUSED(a, b, c) : a * b + c;
 }
 
-/* Up to LANES terms from element `at`, then zeros. A modulus is left squared. */
+/* Up to LANES terms from element `at`, then zeros. A modulus is left squared, and a larger part as both. */
 INLINE parts load_terms(source s, ptrdiff_t at, int count)
 {
     const parts x = load_operand(s, RYI_X, at, count),
                 y = reads_y(s.form) ? load_operand(s, RYI_Y, at, count) : x;
     if (s.form == RYI_FORM_VALUE || s.form == RYI_FORM_PARTS)
         return x;
-    if (s.form == RYI_FORM_ABSOLUTE)
-        return (parts){{(reals)((words)x.part[0] & ~(uint64_t)0 >> 1)}};
+    if (s.form == RYI_FORM_ABSOLUTE || s.form == RYI_FORM_LARGER_PART)
+        return (parts){{magnitudes(x.part[0]), magnitudes(x.part[1])}};
     const reals first = x.part[0] * y.part[0];
     if (s.form < RYI_FORM_ABS2)
         return (parts){{first}};

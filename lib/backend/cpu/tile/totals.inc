@@ -2,6 +2,7 @@
 
 #define IF_ANY_SUM_FORM(job)                 \
     IF_REAL_FORM(job, RYI_FORM_VALUE);       \
+    IF_REAL_FORM(job, RYI_FORM_ABSOLUTE);    \
     IF_REAL_FORM(job, RYI_FORM_SQUARE);      \
     IF_REAL_FORM(job, RYI_FORM_PRODUCT);     \
     IF_COMPLEX_FORM(job, RYI_FORM_ABS2);     \
@@ -21,10 +22,12 @@ INLINE void add_to_word(int64_t *word, double value)
 
 INLINE void take_fast(parts *sum, source s, ptrdiff_t at, int count)
 {
-    const parts x = load_operand(s, RYI_X, at, count), y = reads_y(s.form) ? load_operand(s, RYI_Y, at, count) : x;
-    if (s.form == RYI_FORM_VALUE || s.form == RYI_FORM_PARTS) {
-        sum->part[0] += x.part[0];
-        sum->part[1] += x.part[1];
+    const parts x = load_operand(s, RYI_X, at, count),
+                y = reads_y(s.form) ? load_operand(s, RYI_Y, at, count) : x;
+    if (s.form < RYI_FORM_SQUARE || s.form == RYI_FORM_PARTS) {
+        const parts terms = load_terms(s, at, count);
+        sum->part[0] += terms.part[0];
+        sum->part[1] += terms.part[1];
     } else if (s.form < RYI_FORM_ABS2) {
         sum->part[0] = FUSED(x.part[0], y.part[0], sum->part[0]);
     } else {
@@ -71,13 +74,14 @@ typedef struct window {
     words upper_sum, lower_sum;
     words escaped; /* Has sign or exponent bits set if a term was above the window, or not finite. */
     words left;    /* Has other bits than the sign set if a term had bits below the window. */
+    words tiny;    /* Likewise, if a value was too small for its square to be taken as it is. */
 } window;
 
 INLINE void window_open(window *w, int top)
 {
     w->upper_pivot = broadcast(ryi_double(ryi_pivot_bits(top, 0)));
     w->lower_pivot = broadcast(ryi_double(ryi_pivot_bits(top, 1)));
-    w->upper_sum = w->lower_sum = w->escaped = w->left = (words){0};
+    w->upper_sum = w->lower_sum = w->escaped = w->left = w->tiny = (words){0};
 }
 
 /* RYI_SPLIT's lower level, given the outcome of its upper one. Returns what is left of the terms. */
@@ -99,78 +103,42 @@ INLINE reals window_take(window *w, reals terms)
 }
 
 /* The products must be exact. */
-INLINE void window_take_products(window *w, reals x, reals y)
+INLINE reals window_take_products(window *w, reals x, reals y)
 {
     const reals upper = FUSED(x, y, w->upper_pivot);
-    window_take_split(w, upper, FUSED(x, y, w->upper_pivot - upper));
+    return window_take_split(w, upper, FUSED(x, y, w->upper_pivot - upper));
 }
 
-INLINE bool window_held(const window *w)
+INLINE bool window_is_valid(const window *w)
 {
-    return any_bits(w->escaped >> 52 | w->left << 1) == 0;
+    return any_bits(w->escaped >> 52 | w->tiny << 1) == 0;
 }
 
-INLINE void flush_level(words lanes, int top, int level, int count, int64_t *digits)
+INLINE bool window_took_all(const window *w)
+{
+    return any_bits(w->escaped >> 52 | (w->tiny | w->left) << 1) == 0;
+}
+
+INLINE uint64_t flush_level(words lanes, int top, int level, int count, int64_t *digits)
 {
     uint64_t sum = -(uint64_t)whole_vectors(count) * ryi_pivot_bits(top, level);
     for (int l = 0; l < LANES; l++)
         sum += lanes[l];
     ryi_exact_add_integer(digits, (int64_t)sum, ryi_level_position(top, level));
+    return sum;
 }
 
-INLINE void window_flush(const window *w, int top, int count, int64_t *digits)
+/* Returns whether that added anything. */
+INLINE bool window_flush(const window *w, int top, int count, int64_t *digits)
 {
-    flush_level(w->upper_sum, top, 0, count, digits);
-    flush_level(w->lower_sum, top, 1, count, digits);
+    const uint64_t upper = flush_level(w->upper_sum, top, 0, count, digits);
+    return (upper | flush_level(w->lower_sum, top, 1, count, digits)) != 0;
 }
 
-INLINE void take_exact(window *re, window *im, source s, bool norm, ptrdiff_t at, int count)
+/* What a window leaves is at most half of its last bit. */
+INLINE int top_below(int top)
 {
-    const reals x = load_operand(s, RYI_X, at, count).part[0];
-    if (s.format == RYI_FLOATS && s.form != RYI_FORM_VALUE) {
-        window_take_products(re, x, reads_y(s.form) ? load_operand(s, RYI_Y, at, count).part[0] : x);
-        return;
-    }
-    const parts terms = load_terms(s, at, count);
-    /* A square that underflows to zero leaves no remainder, but must not pass. */
-    if (norm)
-        re->left |= (words)(terms.part[0] == 0) & (words)x;
-    window_take(re, terms.part[0]);
-    if (s.form >= RYI_FORM_PARTS)
-        window_take(im, terms.part[1]);
-}
-
-/* Adds the terms only if the windows that took the last tile take all of them whole. */
-INLINE bool try_windows(const ryi_tile *tile, int sum, source s, bool norm)
-{
-    const bool two = s.form >= RYI_FORM_PARTS;
-    const ryi_window_hint re_hint = tile->hints[sum], im_hint = tile->hints[sum + two];
-    if (!re_hint.holds || !im_hint.holds)
-        return false;
-    window re, im;
-    window_open(&re, re_hint.top);
-    window_open(&im, im_hint.top);
-    if (s.count % LANES != 0)
-        take_exact(&re, &im, s, norm, 0, s.count % LANES);
-    for (ptrdiff_t i = s.count % LANES; i < s.count; i += LANES) 
-        take_exact(&re, &im, s, norm, i, LANES);
-    if (!window_held(&re) || !window_held(&im))
-        return false;
-    window_flush(&re, re_hint.top, s.count, ryi_class_digits(sum_words(tile, sum), norm ? RYI_MEDIUM : 0));
-    if (two)
-        window_flush(&im, im_hint.top, s.count, sum_words(tile, sum + 1) + RYI_FIRST_DIGIT);
-    return true;
-}
-
-/* Writes one part of the terms, then zeros up to a whole vector. */
-INLINE void spill(source s, int part, double *terms)
-{
-    for (ptrdiff_t i = 0; i < s.count; i += LANES) {
-        const parts some =
-            i + LANES <= s.count ? load_terms(s, i, LANES) : load_terms(s, i, (int)(s.count - i));
-        const reals wanted = part == 0 ? some.part[0] : some.part[1];
-        memcpy(terms + i, &wanted, sizeof wanted);
-    }
+    return (int)ryi_max(ryi_level_position(top, RYI_LEVELS - 1) - 53, RYI_LOWEST_TOP);
 }
 
 INLINE int largest_exponent(const double *terms, int count)
@@ -184,39 +152,124 @@ INLINE int largest_exponent(const double *terms, int count)
     return largest;
 }
 
-/* Adds whole vectors of any terms, through as many windows as they need, and uses them up. */
+/* Uses up whole vectors of terms, through windows from `top` down. Returns whether the first was enough. */
+TARGET static bool drain_from(int top, double *terms, int count, int64_t *digits)
+{
+    for (bool first = true;; first = false) {
+        window w;
+        window_open(&w, top);
+        for (int i = 0; i < count; i += LANES)
+            store_reals(RYI_DOUBLES, terms, i, LANES,
+                        window_take(&w, load_reals(RYI_DOUBLES, terms, i, LANES)));
+        const bool added = window_flush(&w, top, count, digits);
+        if (window_took_all(&w))
+            return first;
+        top = added ? top_below(top) : ryi_top_for(largest_exponent(terms, count));
+    }
+}
+
+/* The same for any terms. */
 TARGET static ryi_window_hint drain(double *terms, int count, int64_t *accumulator, int64_t *digits)
 {
-    int exponent = largest_exponent(terms, count);
+    enum { PATIENCE = 15 };
+    const int exponent = largest_exponent(terms, count), top = ryi_top_for(exponent);
     for (int i = 0; i < count && exponent > RYI_HIGHEST_TOP; i++)
         if (ryi_biased_exponent(terms[i]) > RYI_HIGHEST_TOP) {
             ryi_exact_add(accumulator, digits, terms[i]);
             terms[i] = 0;
         }
-    for (ryi_window_hint hint = {ryi_top_for(exponent), true};; hint.holds = false) {
-        const int top = ryi_top_for(exponent);
-        window w;
-        window_open(&w, top);
-        for (int i = 0; i < count; i += LANES) {
-            const reals left = window_take(&w, load_reals(RYI_DOUBLES, terms, i, LANES));
-            memcpy(terms + i, &left, sizeof left);
-        }
-        window_flush(&w, top, count, digits);
-        if (window_held(&w))
-            return hint;
-        exponent = largest_exponent(terms, count);
+    return (ryi_window_hint){top, drain_from(top, terms, count, digits), PATIENCE};
+}
+
+/* Returns what is left of the terms. */
+INLINE parts take_exact(window *re, window *im, source s, bool norm, ptrdiff_t at, int count)
+{
+    const reals x = load_operand(s, RYI_X, at, count).part[0];
+    if (s.format == RYI_FLOATS && s.form >= RYI_FORM_SQUARE)
+        return (parts){
+            {window_take_products(re, x, reads_y(s.form) ? load_operand(s, RYI_Y, at, count).part[0] : x)}};
+    const parts terms = load_terms(s, at, count);
+    if (norm)
+        re->tiny |= (words)(terms.part[0] < RYI_SMALLEST_MEDIUM * RYI_SMALLEST_MEDIUM) & (words)x;
+    return (parts){
+        {window_take(re, terms.part[0]), s.form >= RYI_FORM_PARTS ? window_take(im, terms.part[1]) : x}};
+}
+
+/* The imaginary parts go in the second half of the scratch. */
+INLINE void keep_terms(double *scratch, source s, ptrdiff_t at, parts terms)
+{
+    store_reals(RYI_DOUBLES, scratch, at, LANES, terms.part[0]);
+    if (s.form >= RYI_FORM_PARTS)
+        store_reals(RYI_DOUBLES, scratch + RYI_MOST_TERMS / 2, at, LANES, terms.part[1]);
+}
+
+/* Writes the terms, then zeros up to a whole vector. */
+INLINE void spill(source s, double *scratch)
+{
+    const int whole = s.count / LANES * LANES;
+    for (ptrdiff_t i = 0; i < whole; i += LANES)
+        keep_terms(scratch, s, i, load_terms(s, i, LANES));
+    if (whole < s.count)
+        keep_terms(scratch, s, whole, load_terms(s, whole, s.count - whole));
+}
+
+INLINE void settle(const window *w, ryi_window_hint *hint, double *left, int count, int64_t *digits)
+{
+    window_flush(w, hint->top, count, digits);
+    if (left == NULL)
+        return;
+    hint->holds = window_took_all(w);
+    hint->patience--;
+    if (!hint->holds)
+        drain_from(top_below(hint->top), left, whole_vectors(count), digits);
+}
+
+/*
+ * Adds the terms only if the last tile's windows suit them. They must take the terms whole, unless those are
+ * `scattered`: then what they leave is kept for lower windows.
+ */
+INLINE bool try_windows(const ryi_tile *tile, int sum, source s, bool norm, bool scattered)
+{
+    const bool two = s.form >= RYI_FORM_PARTS;
+    const int whole = s.count / LANES * LANES;
+    double *scratch = tile->scratch;
+    window re, im;
+    window_open(&re, tile->hints[sum].top);
+    window_open(&im, tile->hints[sum + two].top);
+    if (whole < s.count)
+        keep_terms(scratch, s, whole, take_exact(&re, &im, s, norm, whole, s.count - whole));
+    for (ptrdiff_t i = 0; i < whole; i += LANES) {
+        const parts left = take_exact(&re, &im, s, norm, i, LANES);
+        if (scattered)
+            keep_terms(scratch, s, i, left);
     }
+    if (scattered ? !window_is_valid(&re) || !window_is_valid(&im)
+                  : !window_took_all(&re) || !window_took_all(&im))
+        return false;
+    settle(&re, &tile->hints[sum], scattered ? scratch : NULL, s.count,
+           ryi_class_digits(sum_words(tile, sum), norm ? RYI_MEDIUM : 0));
+    if (two)
+        settle(&im, &tile->hints[sum + 1], scattered ? scratch + RYI_MOST_TERMS / 2 : NULL, s.count,
+               sum_words(tile, sum + 1) + RYI_FIRST_DIGIT);
+    return true;
+}
+
+INLINE bool follow_hints(const ryi_tile *tile, int sum, source s, bool norm)
+{
+    if (tile->hints[sum].holds && tile->hints[sum + (s.form >= RYI_FORM_PARTS)].holds)
+        return try_windows(tile, sum, s, norm, false);
+    return tile->hints[sum].patience > 0 && try_windows(tile, sum, s, norm, true);
 }
 
 INLINE void sum_exact(ryi_tile *tile, const ryi_step *step, source s)
 {
-    if (try_windows(tile, step->index, s, false))
+    if (follow_hints(tile, step->index, s, false))
         return;
+    spill(s, tile->scratch);
     for (int p = 0; p <= (s.form >= RYI_FORM_PARTS); p++) {
         int64_t *accumulator = sum_words(tile, step->index + p);
-        spill(s, p, tile->scratch);
-        tile->hints[step->index + p] =
-            drain(tile->scratch, whole_vectors(s.count), accumulator, accumulator + RYI_FIRST_DIGIT);
+        tile->hints[step->index + p] = drain(tile->scratch + p * RYI_MOST_TERMS / 2, whole_vectors(s.count),
+                                             accumulator, accumulator + RYI_FIRST_DIGIT);
     }
 }
 
@@ -227,25 +280,22 @@ STEP add_exact(ryi_tile *tile, const ryi_step *step)
 
 INLINE void sum_squares(ryi_tile *tile, const ryi_step *step, source s)
 {
-    if (try_windows(tile, step->index, s, true))
+    if (follow_hints(tile, step->index, s, true))
         return;
     int64_t *accumulator = sum_words(tile, step->index);
-    ryi_window_hint *hint = &tile->hints[step->index];
     double *terms = tile->scratch;
     const int count = whole_vectors(s.count);
     s.form = RYI_FORM_VALUE;
-    spill(s, 0, terms);
+    spill(s, terms);
     int64_t outer = 0;
 #pragma omp simd reduction(| : outer)
     for (int i = 0; i < count; i++) {
         outer |= ryi_square_class(terms[i]) != RYI_MEDIUM;
         terms[i] = ryi_class_square(terms[i], RYI_MEDIUM);
     }
-    *hint = drain(terms, count, accumulator, ryi_class_digits(accumulator, RYI_MEDIUM));
-    /* From this top on, a subnormal square is wholly below the window, so it cannot pass. */
-    hint->top = (int)ryi_max(hint->top, 129);
+    tile->hints[step->index] = drain(terms, count, accumulator, ryi_class_digits(accumulator, RYI_MEDIUM));
     for (int class = RYI_SMALL; class <= RYI_LARGE && outer != 0; class += 2) {
-        spill(s, 0, terms);
+        spill(s, terms);
         EACH (i, count)
             terms[i] = ryi_class_square(terms[i], class);
         drain(terms, count, accumulator, ryi_class_digits(accumulator, class));
