@@ -5,6 +5,7 @@
 #include "rankyard/box.h"
 #include "rankyard/fft.h"
 #include "rankyard/gemm.h"
+#include "rankyard/gemm_plan.h"
 #include "rankyard/memory.h"
 #include "rankyard/options.h"
 #include "rankyard/placement.h"

@@ -31,7 +31,34 @@ typedef enum ry_type {
     RY_FIX16,
     RY_CFIX16,
     RY_FIX8,
-    RY_CFIX8
+    RY_CFIX8,
+    /* For GEMM plans only. Types of less than a byte are packed from its lowest bit. */
+    RY_VOID,
+    RY_B1,
+    RY_U4,
+    RY_U8,
+    RY_U16,
+    RY_U32,
+    RY_U64,
+    RY_S4,
+    RY_S8,
+    RY_S16,
+    RY_S32,
+    RY_S64,
+    RY_F16,
+    RY_BF16,
+    RY_CU4,
+    RY_CU8,
+    RY_CU16,
+    RY_CU32,
+    RY_CU64,
+    RY_CS4,
+    RY_CS8,
+    RY_CS16,
+    RY_CS32,
+    RY_CS64,
+    RY_CF16,
+    RY_CBF16
 } ry_type;
 
 /** Where operands live. */

@@ -1,0 +1,6 @@
+/* This back end's methods for products, best first. */
+#include "backend/product.h"
+
+const ryi_method *const ryi_cpu_methods[] = {
+    NULL,
+};
