@@ -4,3 +4,10 @@ lib_libcore_la_SOURCES += \
 if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/backend/cuda/gemm.c lib/backend/cuda/methods.c
 endif
+
+if HAVE_CUDA
+lib_libcore_la_SOURCES += lib/backend/cuda/shaped.c lib/backend/cuda/shaped.h lib/backend/cuda/small.c \
+	lib/backend/cuda/small_shape.c lib/backend/cuda/small_shape.h lib/backend/cuda/tall.c
+endif
+embedded_files += lib/backend/cuda/kernels/gemm_element.cu lib/backend/cuda/kernels/gemm_launch.h \
+	lib/backend/cuda/kernels/gemm_small.cu lib/backend/cuda/kernels/gemm_tall.cu

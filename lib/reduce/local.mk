@@ -13,7 +13,7 @@ lib_libcore_la_SOURCES += $(reduce_headers) lib/base/float_modes.h \
 	lib/reduce/parser.c lib/reduce/parser.h
 if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/backend/cuda/reduce.c lib/backend/cuda/reduce_source.c lib/backend/cuda/reduce_source.h \
-	lib/backend/cuda/block_dot.c lib/backend/cuda/block_dot.h lib/backend/cuda/team.h
+	lib/backend/cuda/block_dot.c lib/backend/cuda/pair_tiling.c lib/backend/cuda/pair_tiling.h lib/backend/cuda/team.h
 if HAVE_NCCL
 lib_libcore_la_SOURCES += lib/backend/cuda/team.c
 else
@@ -22,5 +22,6 @@ endif
 endif
 embedded_files += $(reduce_headers) lib/backend/cuda/kernels/reduce.cu lib/backend/cuda/kernels/reduce_launch.h \
 	lib/backend/cuda/kernels/reduce_steps.cu lib/backend/cuda/kernels/warp_sum.cu \
+	lib/backend/cuda/kernels/tall_dot.cu lib/backend/cuda/kernels/warp.cu lib/backend/cuda/kernels/dmma.cu \
 	lib/backend/cuda/kernels/block_dot.cu lib/backend/cuda/kernels/block_dot_exact.cu \
 	lib/backend/cuda/kernels/block_dot_fast.cu lib/backend/cuda/kernels/block_dot_launch.h

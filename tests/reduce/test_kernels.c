@@ -1,6 +1,6 @@
 /* Every kind of reduction kernel compiles. Needs NVRTC, but no GPU. */
-#include "backend/cuda/block_dot.h"
 #include "backend/cuda/compile.h"
+#include "backend/cuda/pair_tiling.h"
 #include "backend/cuda/reduce_source.h"
 #include "base/options.h"
 #include "reduce/parser.h"
@@ -51,10 +51,8 @@ static void block_dots_compile(void **state)
                  {RY_CF32, {9, 3}, true, 80},
                  {RY_CF64, {40, 17}, true, 90}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        memset(&program, 0, sizeof program);
-        const ry_reduce_config config = {.type = cases[i].type, .fast = cases[i].fast};
-        assert_ok(ryi_program_of_block(&config, cases[i].size, &program, &names));
-        const ryi_pair_tiling tiling = ryi_pair_tiling_of(&program, 0);
+        const ryi_pair_tiling tiling =
+            ryi_pair_tiling_of(cases[i].type, cases[i].size.rows, cases[i].size.columns, !cases[i].fast, 0);
         compile_source("block_dot.cu", tiling.prelude, cases[i].architecture);
     }
 }

@@ -1,11 +1,10 @@
 /* Runs a block dot on the GPU. Its partial is too large for a mailbox, so it stays in device memory. */
-#include "backend/cuda/block_dot.h"
-
 #include "backend/cuda/kernels/block_dot_launch.h"
 #include "backend/cuda/module.h"
+#include "backend/cuda/pair_tiling.h"
 #include "backend/cuda/team.h"
+#include "backend/reduce.h"
 #include "base/size.h"
-#include "base/type.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,35 +20,6 @@ struct ryi_pass {
     ry_stream stream;
     ryi_block_dot_launch launch;
 };
-
-/* Tiles of at most `most`, a multiple of `unit` where there are several, and as even as they can be. */
-static int even_tile(int count, int most, int unit)
-{
-    const int64_t tiles = ryi_ceil_div(count, most);
-    return tiles == 1 ? count : (int)ryi_ceil_div(count, tiles * unit) * unit;
-}
-
-ryi_pair_tiling ryi_pair_tiling_of(const ryi_program *program, int variant)
-{
-    const ryi_type_info *type = ryi_type(program->vectors[0].type);
-    const int rows = program->rows, columns = program->vector_count - rows, parts = type->is_complex ? 2 : 1;
-    const bool exact = program->layout.exact;
-    ryi_pair_tiling t = {.rows = 1, .columns = even_tile(columns, (8 >> variant) / parts, 1)};
-    if (!exact)
-        t = (ryi_pair_tiling){.rows = even_tile(rows, 32, 8),
-                              .columns = even_tile(columns, rows > 16 ? 32 / parts : 32, 8)};
-    t.count = (int)(ryi_ceil_div(rows, t.rows) * ryi_ceil_div(columns, t.columns));
-    /* At least 128 bytes in flight for each lane, and whole cache lines for each warp. */
-    const int64_t groups = ryi_ceil_div(t.rows, 8) + ryi_ceil_div(t.columns, 8);
-    const int depth = groups <= 2 ? 4 : (groups <= 4 ? 3 : 2);
-    t.step = exact ? 32 * 8 / parts : RYI_BLOCK_DOT_WARPS * depth * 64 / type->bytes;
-    snprintf(t.prelude, sizeof t.prelude,
-             "#define PART %s\n#define PARTS %d\n#define ROWS %d\n#define COLUMNS %d\n#define VECTORS %d\n"
-             "#define EXACT %d\n#define TILE_ROWS %d\n#define TILE_COLUMNS %d\n#define DEPTH %d\n",
-             type->real == RY_F32 ? "float" : "double", parts, rows, columns, rows + columns, exact, t.rows,
-             t.columns, depth);
-    return t;
-}
 
 static void destroy(ryi_pass *pass)
 {
@@ -83,7 +53,10 @@ static ry_status create(ryi_device *device, const ryi_program *program, ryi_pass
     RYI_NEW(*made, 1);
     ryi_pass *pass = *made;
     const ryi_layout layout = program->layout;
-    *pass = (ryi_pass){program, options, .tiling = ryi_pair_tiling_of(program, options.variant)};
+    *pass = (ryi_pass){program, options,
+                       .tiling = ryi_pair_tiling_of(program->vectors[0].type, program->rows,
+                                                    program->vector_count - program->rows, layout.exact,
+                                                    options.variant)};
     RYI_TRY(compile(ryi_cuda_of(device), pass));
     const size_t words = ryi_team_partial_words(layout, 0);
     const size_t slots = layout.exact ? 0 : (size_t)pass->most_slices * (size_t)layout.sums;

@@ -16,6 +16,7 @@ typedef struct ryi_cuda {
     int driver_version; /* As 13000. */
     int architecture;   /* As 90. */
     int multiprocessors;
+    bool fast_doubles; /* It has tensor cores for doubles, as the cards for data centres do. */
     ryi_meter pool_meter;
     pthread_mutex_t lock; /* Guards what is made on first use, below. */
     CUmemoryPool pool;

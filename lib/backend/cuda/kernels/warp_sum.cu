@@ -3,44 +3,12 @@
  * accumulator in shared memory. A term costs seven double-precision instructions when its window holds it.
  * Every lane must make every call.
  */
+#include "backend/cuda/kernels/warp.cu"
 #include "backend/reduce/exact.h"
 
-#define WHOLE_WARP 0xffffffffU
-#define LANE ((int)threadIdx.x & 31)
-#define UNROLLED _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
 #define EACH \
     UNROLLED \
-    for (int j = 0; j < TILE; j++)
-
-static inline uint32_t warp_add(uint32_t value)
-{
-#if __CUDA_ARCH__ >= 800
-    return __reduce_add_sync(WHOLE_WARP, value);
-#else
-    for (int other = 16; other > 0; other /= 2)
-        value += __shfl_xor_sync(WHOLE_WARP, value, other);
-    return value;
-#endif
-}
-
-static inline uint32_t warp_max(uint32_t value)
-{
-#if __CUDA_ARCH__ >= 800
-    return __reduce_max_sync(WHOLE_WARP, value);
-#else
-    for (int other = 16; other > 0; other /= 2)
-        value = max(value, __shfl_xor_sync(WHOLE_WARP, value, other));
-    return value;
-#endif
-}
-
-static inline double warp_add_double(double value)
-{
-    for (int other = 16; other > 0; other /= 2)
-        value += __shfl_xor_sync(WHOLE_WARP, value, other);
-    return value;
-}
+        for (int j = 0; j < TILE; j++)
 
 /* Zeroed means empty, with no top yet. A lane's WINDOW_TERMS integers of 2^51 fit in 63 bits. */
 typedef struct window {
@@ -68,14 +36,14 @@ static __noinline__ void window_flush(window w, int64_t *digits)
     const int digit = (ryi_level_position(w.top, RYI_LEVELS - 1) >> 5) + LANE;
     int64_t deposit = 0;
     UNROLLED
-    for (int level = 0; level < RYI_LEVELS; level++) {
-        const int position = ryi_level_position(w.top, level);
-        const int64_t own = (int64_t)(w.sums[level] - (uint64_t)w.terms * ryi_pivot_bits(w.top, level));
-        const int64_t low = warp_add((uint32_t)own & MASK);
-        const int64_t high = warp_add((uint32_t)(own >> PIECE) & MASK) +
-                             (int64_t)(int32_t)warp_add((uint32_t)(own >> 2 * PIECE)) * (1 << PIECE);
-        deposit += digit_at(low, position, digit) + digit_at(high, position + PIECE, digit);
-    }
+        for (int level = 0; level < RYI_LEVELS; level++) {
+            const int position = ryi_level_position(w.top, level);
+            const int64_t own = (int64_t)(w.sums[level] - (uint64_t)w.terms * ryi_pivot_bits(w.top, level));
+            const int64_t low = warp_add((uint32_t)own & MASK);
+            const int64_t high = warp_add((uint32_t)(own >> PIECE) & MASK) +
+                                 (int64_t)(int32_t)warp_add((uint32_t)(own >> 2 * PIECE)) * (1 << PIECE);
+            deposit += digit_at(low, position, digit) + digit_at(high, position + PIECE, digit);
+        }
     if (deposit != 0)
         digits[digit] += deposit;
     __syncwarp();
@@ -97,15 +65,15 @@ static inline bool window_take(window *w, tile_values *terms)
     w->terms += TILE;
     EACH {
         UNROLLED
-        for (int level = 0; level < RYI_LEVELS; level++) {
-            const uint64_t pivot = ryi_pivot_bits(w->top, level);
-            const double term = terms->at[j];
-            double rounded;
-            RYI_SPLIT(terms->at[j], ryi_double(pivot), rounded);
-            w->sums[level] += ryi_bits(rounded);
-            escaped |= level == 0 ? (uint32_t)((ryi_bits(rounded) ^ pivot) >> 32) : 0;
-            left |= level == RYI_LEVELS - 1 && term != rounded - ryi_double(pivot);
-        }
+            for (int level = 0; level < RYI_LEVELS; level++) {
+                const uint64_t pivot = ryi_pivot_bits(w->top, level);
+                const double term = terms->at[j];
+                double rounded;
+                RYI_SPLIT(terms->at[j], ryi_double(pivot), rounded);
+                w->sums[level] += ryi_bits(rounded);
+                escaped |= level == 0 ? (uint32_t)((ryi_bits(rounded) ^ pivot) >> 32) : 0;
+                left |= level == RYI_LEVELS - 1 && term != rounded - ryi_double(pivot);
+            }
     }
     return !left & (escaped >> 20 == 0);
 }
