@@ -13,6 +13,7 @@
 #include "rankyard/runtime.h"
 #include "rankyard/status.h"
 #include "rankyard/sync.h"
+#include "rankyard/type_utils.h"
 #include "rankyard/types.h"
 
 #endif

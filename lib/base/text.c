@@ -4,7 +4,6 @@
 #include <ctype.h>
 #include <limits.h>
 #include <string.h>
-#include <strings.h>
 
 static ryi_text trimmed(const char *start, const char *end)
 {
@@ -31,9 +30,18 @@ bool ryi_text_split(ryi_text *rest, char separator, ryi_text *piece)
     return true;
 }
 
+/* Not tolower: in a Turkish locale, I is not the capital of i. */
+static int lower_case(char letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
 bool ryi_text_equals(ryi_text text, ryi_text other)
 {
-    return text.length == other.length && strncasecmp(text.start, other.start, (size_t)text.length) == 0;
+    bool equal = text.length == other.length;
+    for (int i = 0; equal && i < text.length; i++)
+        equal = lower_case(text.start[i]) == lower_case(other.start[i]);
+    return equal;
 }
 
 bool ryi_text_number(ryi_text text, int64_t largest, int64_t *number)
