@@ -80,6 +80,7 @@ typedef struct ry_gemm_config {
     size_t workspace_limit; /**< In bytes; 0 is the default. */
     const char *operation;  /**< A name from the manifest; NULL chooses. */
     double tune_seconds;    /**< How long creation may search, on scratch; 0 is not at all. */
+    bool xor_form;          /**< For A and B of b1: a term is a XOR b, so a sum is a Hamming distance. */
 } ry_gemm_config;
 
 #define RY_GEMM_CONFIG_INIT RY_SIZED(ry_gemm_config)

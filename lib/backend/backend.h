@@ -99,6 +99,7 @@ struct ryi_backend {
     const struct ryi_pack_ops *pack;
     const struct ryi_fft_ops *fft;
     const struct ryi_gemm_ops *gemm;
+    const struct ryi_method *const *methods; /* For products; see product.h. */
     const struct ryi_reduce_ops *reduce, *block_dot;
     const struct ryi_team_ops *team; /* The host has none. */
 };

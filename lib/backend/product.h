@@ -6,6 +6,11 @@
 
 #include <rankyard/gemm_plan.h>
 
+/* The set of the types that products take. */
+#define RYI_GEMM_TYPES                                      \
+    ((((uint64_t)2 << RY_CF64) - ((uint64_t)1 << RY_F32)) | \
+     (((uint64_t)2 << RY_CBF16) - ((uint64_t)1 << RY_B1)))
+
 /* Index i is at i / group * stride + i % group elements. Every layout is two of these. */
 typedef struct ryi_axis {
     int64_t group, stride;
@@ -31,6 +36,7 @@ typedef struct ryi_product {
     ry_split_k split_k;
     int split_k_slices;
     size_t workspace_limit;
+    bool xor_form; /* A and B are b1, and a term is their exclusive or. */
 } ryi_product;
 
 /*
@@ -62,6 +68,7 @@ typedef struct ryi_method {
     /* Queues the product: no allocation, no waiting, fit for capture in a graph. The host does it at once. */
     ry_status (*run)(void *state, const ryi_product_arguments *arguments);
     void (*destroy)(void *state);
+    bool takes_xor_form; /* Otherwise it is never offered one. */
 } ryi_method;
 
 /* Each back end's methods, best first; the last is general. Each list ends with NULL. */

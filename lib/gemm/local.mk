@@ -1,3 +1,11 @@
+general_headers = lib/backend/general/element.h lib/backend/general/problem.h
+lib_libcore_la_SOURCES += \
+	lib/gemm/arguments.c lib/gemm/choice.c lib/gemm/choice.h lib/gemm/config.c lib/gemm/config.h \
+	lib/gemm/footprint.c lib/gemm/footprint.h lib/gemm/plan.c lib/gemm/plan.h lib/gemm/service.c \
+	lib/gemm/service.h lib/gemm/tuning.c $(general_headers) lib/backend/general/setup.c \
+	lib/backend/general/setup.h lib/backend/cpu/general.c lib/backend/cpu/general.inc
+embedded_files += $(general_headers)
+
 lib_libcore_la_SOURCES += \
 	lib/gemm/matrix.c lib/gemm/matrix.h lib/gemm/one_line.c \
 	lib/backend/gemm.h lib/backend/product.h lib/backend/cpu/gemm.c lib/backend/cpu/gemm.h lib/backend/cpu/methods.c

@@ -1,2 +1,7 @@
 check_PROGRAMS += tests/gemm/test_arguments tests/gemm/test_products
 tests_gemm_test_products_SOURCES = tests/gemm/test_products.c tests/gemm/trial.c tests/gemm/trial.h
+
+# The sources behind gemm_check.
+gemm_cases = tests/gemm/cases.c tests/gemm/cases.h tests/gemm/numbers.c tests/gemm/numbers.h
+check_PROGRAMS += tests/gemm/test_sweep
+tests_gemm_test_sweep_SOURCES = tests/gemm/test_sweep.c $(gemm_cases)

@@ -1,6 +1,7 @@
 /* The host as a device. */
 #include "backend/cpu/cpu.h"
 #include "backend/fft.h"
+#include "backend/product.h"
 #include "base/size.h"
 
 #include <stdio.h>
@@ -34,6 +35,7 @@ const ryi_backend ryi_cpu_backend = {
     .pack = &ryi_cpu_pack,
     .fft = &ryi_cpu_fft,
     .gemm = &ryi_cpu_gemm,
+    .methods = ryi_cpu_methods,
     .reduce = &ryi_cpu_reduce,
     .block_dot = &ryi_cpu_reduce,
 };

@@ -4,6 +4,7 @@
 #include "backend/cuda/module.h"
 #include "backend/fft.h"
 #include "backend/gemm.h"
+#include "backend/product.h"
 #include "base/size.h"
 
 #include <ctype.h>
@@ -186,6 +187,7 @@ const ryi_backend ryi_cuda_backend = {
     .pack = &ryi_cuda_pack,
     .fft = &ryi_cuda_fft,
     .gemm = &ryi_cuda_gemm,
+    .methods = ryi_cuda_methods,
     .reduce = &ryi_cuda_reduce,
     .block_dot = &ryi_cuda_block_dot,
     .team = &ryi_cuda_team,

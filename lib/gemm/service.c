@@ -1,0 +1,131 @@
+/* The public calls on GEMM plans and their manifest. */
+#include "gemm/service.h"
+
+#include "base/size.h"
+#include "runtime/call.h"
+
+#include <stdlib.h>
+
+int ry_gemm_manifest_count(const ry_runtime *rt, ry_space space)
+{
+    int count = 0;
+    if (rt != NULL && (space == RY_DEVICE || space == RY_HOST))
+        while (ryi_device_for(rt, space)->backend->methods[count] != NULL)
+            count++;
+    return count;
+}
+
+static ry_status read_manifest(const ry_runtime *rt, ry_space space, int index, ry_gemm_operation *operation)
+{
+    const int count = ry_gemm_manifest_count(rt, space);
+    RYI_REQUIRE(count != 0, "space is %d; use RY_DEVICE or RY_HOST", (int)space);
+    RYI_REQUIRE(index >= 0 && index < count, "index is %d; it must be from 0 to %d", index, count - 1);
+    return ryi_struct_write(operation, &ryi_device_for(rt, space)->backend->methods[index]->about,
+                            sizeof *operation, "operation");
+}
+
+ry_status ry_gemm_manifest(const ry_runtime *rt, ry_space space, int index, ry_gemm_operation *operation)
+{
+    RYI_RETURN_CALL(read_manifest(rt, space, index, operation));
+}
+
+static ryi_gemm_wishes wishes_of(const ry_gemm_config *config)
+{
+    return (ryi_gemm_wishes){config->operation, config->tune_seconds, config->own_workspace};
+}
+
+static ry_status size_workspace(const ry_runtime *rt, const ry_gemm_config *given, size_t *host_bytes,
+                                size_t *device_bytes)
+{
+    ry_gemm_config config;
+    ryi_gemm_description description;
+    size_t bytes;
+    RYI_TRY(ryi_struct_read(&config, sizeof config, given, "config"));
+    RYI_TRY(ryi_gemm_describe(&config, &description));
+    RYI_TRY(ryi_multiplier_size(ryi_device_for(rt, config.space), &description.product, wishes_of(&config),
+                                &bytes));
+    if (host_bytes != NULL)
+        *host_bytes = sizeof(ry_gemm_plan) + sizeof(ryi_multiplier);
+    if (device_bytes != NULL)
+        *device_bytes = bytes;
+    return RY_OK;
+}
+
+ry_status ry_gemm_can_implement(ry_runtime *rt, const ry_gemm_config *config)
+{
+    RYI_RETURN_CALL(size_workspace(rt, config, NULL, NULL));
+}
+
+ry_status ry_gemm_workspace(ry_runtime *rt, const ry_gemm_config *config, size_t *host_bytes,
+                            size_t *device_bytes)
+{
+    RYI_RETURN_CALL(size_workspace(rt, config, host_bytes, device_bytes));
+}
+
+static ry_status prepare(ry_gemm_plan *plan, const ry_gemm_config *config)
+{
+    RYI_TRY(ryi_gemm_describe(config, &plan->description));
+    ryi_device *device = ryi_device_for(plan->rt, config->space);
+    plan->on_gpu = ryi_device_is_gpu(device);
+    RYI_TRY(ryi_multiplier_create(device, &plan->description.product, wishes_of(config), &plan->multiplier));
+    plan->workspace_bytes = config->own_workspace ? plan->multiplier->workspace_bytes : 0;
+    return RY_OK;
+}
+
+static ry_status create(ry_runtime *rt, const ry_gemm_config *given, ry_gemm_plan **plan)
+{
+    ry_gemm_config config;
+    ry_gemm_plan *made;
+    RYI_TRY(ryi_struct_read(&config, sizeof config, given, "config"));
+    RYI_REQUIRE_POINTER(plan);
+    RYI_NEW(made, 1);
+    made->rt = rt;
+    const ry_status status = prepare(made, &config);
+    if (status != RY_OK) {
+        free(made);
+        return status;
+    }
+    ryi_runtime_retain(rt);
+    *plan = made;
+    return RY_OK;
+}
+
+ry_status ry_gemm_create(ry_runtime *rt, const ry_gemm_config *config, ry_gemm_plan **plan)
+{
+    RYI_RETURN_CALL(create(rt, config, plan));
+}
+
+ry_status ry_gemm_chosen(const ry_gemm_plan *plan, ry_gemm_operation *operation)
+{
+    RYI_RETURN_FRAMED(plan, plan->rt,
+                      ryi_struct_write(operation, &plan->multiplier->chosen, sizeof *operation, "operation"));
+}
+
+static ry_status run(const ry_gemm_plan *plan, const ry_gemm_args *given)
+{
+    ry_gemm_args args;
+    RYI_TRY(ryi_struct_read(&args, sizeof args, given, "args"));
+    if (ryi_product_is_empty(&plan->description.product))
+        return RY_OK;
+    RYI_TRY(ryi_gemm_check_args(plan, &args));
+    return ryi_multiplier_run(plan->multiplier,
+                              (ryi_product_arguments){args.alpha, args.beta, args.a, args.b, args.c, args.d,
+                                                      args.workspace, args.stream});
+}
+
+ry_status ry_gemm_run(ry_gemm_plan *plan, const ry_gemm_args *args)
+{
+    RYI_RETURN_FRAMED(plan, plan->rt, run(plan, args));
+}
+
+void ry_gemm_destroy(ry_gemm_plan *plan)
+{
+    if (plan == NULL)
+        return;
+    ry_runtime *rt = plan->rt;
+    const ryi_call call = ryi_call_begin(rt, __func__);
+    ryi_multiplier_destroy(plan->multiplier);
+    free(plan);
+    ryi_call_end(&call, RY_OK);
+    ryi_runtime_release(rt);
+}

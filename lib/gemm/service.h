@@ -1,0 +1,19 @@
+/* A caller's GEMM plan. */
+#ifndef RYI_GEMM_SERVICE_H
+#define RYI_GEMM_SERVICE_H
+
+#include "gemm/plan.h"
+#include "runtime/runtime.h"
+
+struct ry_gemm_plan {
+    ry_runtime *rt;
+    ryi_gemm_description description;
+    bool on_gpu;            /* Where the operands are. */
+    size_t workspace_bytes; /* That the caller gives to each run. */
+    ryi_multiplier *multiplier;
+};
+
+/* Checks the arguments of a run of a product that is not empty, before anything is written. */
+ry_status ryi_gemm_check_args(const ry_gemm_plan *plan, const ry_gemm_args *args);
+
+#endif
