@@ -5,3 +5,8 @@ tests_gemm_test_products_SOURCES = tests/gemm/test_products.c tests/gemm/trial.c
 gemm_cases = tests/gemm/cases.c tests/gemm/cases.h tests/gemm/numbers.c tests/gemm/numbers.h
 check_PROGRAMS += tests/gemm/test_sweep
 tests_gemm_test_sweep_SOURCES = tests/gemm/test_sweep.c $(gemm_cases)
+
+if HAVE_CUDA
+check_PROGRAMS += tests/gemm/test_shaped
+tests_gemm_test_shaped_SOURCES = tests/gemm/test_shaped.c $(gemm_cases)
+endif

@@ -94,20 +94,22 @@ static ry_status small_run(void *state, const ryi_product_arguments *arguments)
     return launch_batch(b, ryi_shaped_launch(&b->product, arguments), arguments->stream);
 }
 
-const ryi_method ryi_cuda_small = {{sizeof(ry_gemm_operation),
-                                    "small",
-                                    RYI_SHAPED_TYPES,
-                                    RYI_SHAPED_TYPES,
-                                    1U << RY_GEMM_PLAIN | 1U << RY_GEMM_BATCHED | 1U << RY_GEMM_ARRAY,
-                                    RYI_SHAPED_LAYOUTS,
-                                    16,
-                                    {0},
-                                    {1, 1, 1},
-                                    RY_SIMT},
-                                   small_offer,
-                                   small_create,
-                                   small_run,
-                                   free};
+const ryi_method ryi_cuda_small = {
+    {sizeof(ry_gemm_operation),
+     "small",
+     RYI_SHAPED_TYPES,
+     RYI_SHAPED_TYPES,
+     1U << RY_GEMM_PLAIN | 1U << RY_GEMM_BATCHED | 1U << RY_GEMM_ARRAY,
+     RYI_SHAPED_LAYOUTS,
+     16,
+     {0},
+     {1, 1, 1},
+     RY_SIMT},
+    .offer = small_offer,
+    .create = small_create,
+    .run = small_run,
+    .destroy = free,
+};
 
 /* The whole panels, and the shorter one after them if there is one. */
 typedef struct panels {
@@ -182,17 +184,19 @@ static ry_status panels_run(void *state, const ryi_product_arguments *arguments)
     return launch_batch(&all->rest, launch, arguments->stream);
 }
 
-const ryi_method ryi_cuda_panels = {{sizeof(ry_gemm_operation),
-                                     "panels",
-                                     RYI_SHAPED_TYPES,
-                                     RYI_SHAPED_TYPES,
-                                     1U << RY_GEMM_PLAIN | 1U << RY_GEMM_BATCHED,
-                                     RYI_SHAPED_LAYOUTS,
-                                     16,
-                                     {0},
-                                     {1, 1, 1},
-                                     RY_SIMT},
-                                    panels_offer,
-                                    panels_create,
-                                    panels_run,
-                                    free};
+const ryi_method ryi_cuda_panels = {
+    {sizeof(ry_gemm_operation),
+     "panels",
+     RYI_SHAPED_TYPES,
+     RYI_SHAPED_TYPES,
+     1U << RY_GEMM_PLAIN | 1U << RY_GEMM_BATCHED,
+     RYI_SHAPED_LAYOUTS,
+     16,
+     {0},
+     {1, 1, 1},
+     RY_SIMT},
+    .offer = panels_offer,
+    .create = panels_create,
+    .run = panels_run,
+    .destroy = free,
+};

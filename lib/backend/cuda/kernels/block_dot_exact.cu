@@ -15,9 +15,9 @@ static inline elements load_elements(const void *vector, int64_t first, int left
     elements loaded;
     EACH {
         UNROLLED
-        for (int p = 0; p < PARTS; p++)
-            loaded.parts[p].at[j] =
-                32 * j < left ? __ldg((const PART *)vector + first * PARTS + 32 * j * PARTS + p) : 0;
+            for (int p = 0; p < PARTS; p++)
+                loaded.parts[p].at[j] =
+                    32 * j < left ? __ldg((const PART *)vector + first * PARTS + 32 * j * PARTS + p) : 0;
     }
     return loaded;
 }
@@ -25,14 +25,14 @@ static inline elements load_elements(const void *vector, int64_t first, int left
 static inline void add_pair(const elements *x, const elements *y, window *windows, int64_t *accumulators)
 {
     UNROLLED
-    for (int p = 0; p < PARTS; p++) {
-        tile_values terms;
-        EACH
-            terms.at[j] = ryi_dot_term(PARTS == 2, p, x->parts[0].at[j], x->parts[PARTS - 1].at[j],
-                                       y->parts[0].at[j], y->parts[PARTS - 1].at[j]);
-        int64_t *accumulator = accumulators + p * RYI_EXACT_WORDS;
-        window_add(&windows[p], terms, accumulator, accumulator + RYI_FIRST_DIGIT);
-    }
+        for (int p = 0; p < PARTS; p++) {
+            tile_values terms;
+            EACH
+                terms.at[j] = ryi_dot_term(PARTS == 2, p, x->parts[0].at[j], x->parts[PARTS - 1].at[j],
+                                           y->parts[0].at[j], y->parts[PARTS - 1].at[j]);
+            int64_t *accumulator = accumulators + p * RYI_EXACT_WORDS;
+            window_add(&windows[p], terms, accumulator, accumulator + RYI_FIRST_DIGIT);
+        }
 }
 
 extern "C" __global__ void __launch_bounds__(RYI_BLOCK_DOT_THREADS, 2)
@@ -53,16 +53,16 @@ extern "C" __global__ void __launch_bounds__(RYI_BLOCK_DOT_THREADS, 2)
         const int left = (int)min(launch.n - base, (int64_t)32 * TILE) - LANE;
         const elements x = load_elements(launch.vectors[row], base + LANE, left);
         UNROLLED
-        for (int c = 0; c < TILE_COLUMNS; c++) {
-            if (COLUMNS % TILE_COLUMNS != 0 && first_column + c >= COLUMNS)
-                break;
-            const elements y = load_elements(launch.vectors[ROWS + first_column + c], base + LANE, left);
-            add_pair(&x, &y, &windows[c * PARTS], &mine[c * PARTS * RYI_EXACT_WORDS]);
-        }
+            for (int c = 0; c < TILE_COLUMNS; c++) {
+                if (COLUMNS % TILE_COLUMNS != 0 && first_column + c >= COLUMNS)
+                    break;
+                const elements y = load_elements(launch.vectors[ROWS + first_column + c], base + LANE, left);
+                add_pair(&x, &y, &windows[c * PARTS], &mine[c * PARTS * RYI_EXACT_WORDS]);
+            }
     }
     UNROLLED
-    for (int s = 0; s < TILE_SUMS; s++)
-        window_close(&windows[s], &mine[s * RYI_EXACT_WORDS + RYI_FIRST_DIGIT]);
+        for (int s = 0; s < TILE_SUMS; s++)
+            window_close(&windows[s], &mine[s * RYI_EXACT_WORDS + RYI_FIRST_DIGIT]);
     for (int word = LANE; word < TILE_SUMS * RYI_EXACT_WORDS; word += 32) {
         const int64_t digit = ryi_carried(mine[word], word != 0 ? mine[word - 1] : 0);
         const int column = first_column + word / (PARTS * RYI_EXACT_WORDS);

@@ -32,19 +32,20 @@ static inline void dmma_pair(double first[2], double second[2], double a_first, 
 }
 
 /*
- * `rows` groups of rows times one group of columns. a[r] holds a real, or both parts of a complex number, and b
- * is part `part` of its own. A complex group's two parts make a pair, and so do two real groups.
+ * `rows` groups of rows times one group of columns. a[r] holds a real, or both parts of a complex number, and
+ * b is part `part` of its own. A complex group's two parts make a pair, and so do two real groups.
  */
 static inline void dmma_column(int rows, double sums[][PARTS][2], const double a[][PARTS], double b, int part)
 {
     enum { IM = PARTS - 1 };
     UNROLLED
-    for (int r = 0; r < rows; r += 3 - PARTS) {
-        if (PARTS == 2)
-            dmma_pair(sums[r][0], sums[r][IM], part == 0 ? a[r][0] : -a[r][IM], part == 0 ? a[r][IM] : a[r][0], b);
-        else if (r + 1 < rows)
-            dmma_pair(sums[r][0], sums[r + 1][0], a[r][0], a[r + 1][0], b);
-        else
-            dmma(sums[r][0], a[r][0], b);
-    }
+        for (int r = 0; r < rows; r += 3 - PARTS) {
+            if (PARTS == 2)
+                dmma_pair(sums[r][0], sums[r][IM], part == 0 ? a[r][0] : -a[r][IM],
+                          part == 0 ? a[r][IM] : a[r][0], b);
+            else if (r + 1 < rows)
+                dmma_pair(sums[r][0], sums[r + 1][0], a[r][0], a[r + 1][0], b);
+            else
+                dmma(sums[r][0], a[r][0], b);
+        }
 }

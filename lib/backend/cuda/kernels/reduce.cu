@@ -31,21 +31,21 @@ static __shared__ int64_t partials[WARPS][ROW_WORDS];
 static inline void merge_loose_in_warp(const totals *held, int64_t *mine)
 {
     UNROLLED
-    for (int s = 0; s < (EXACT ? 0 : SUMS); s++) {
-        const double sum = warp_add_double(held->sums[s]);
-        if (LANE == 0)
-            mine[ryi_sum_word(LAYOUT, s)] = ryi_double_word(sum);
-    }
+        for (int s = 0; s < (EXACT ? 0 : SUMS); s++) {
+            const double sum = warp_add_double(held->sums[s]);
+            if (LANE == 0)
+                mine[ryi_sum_word(LAYOUT, s)] = ryi_double_word(sum);
+        }
     UNROLLED
-    for (int e = 0; e < EXTREMES; e++) {
-        ryi_extreme best = held->extremes[e];
-        for (int other = 16; other > 0; other /= 2)
-            best = ryi_extreme_merge(best, {__shfl_xor_sync(WHOLE_WARP, best.key, other),
-                                            __shfl_xor_sync(WHOLE_WARP, best.index, other),
-                                            __shfl_xor_sync(WHOLE_WARP, best.companion, other)});
-        if (LANE == 0)
-            ryi_extreme_write(mine + ryi_extreme_word(LAYOUT, e), best);
-    }
+        for (int e = 0; e < EXTREMES; e++) {
+            ryi_extreme best = held->extremes[e];
+            for (int other = 16; other > 0; other /= 2)
+                best = ryi_extreme_merge(best, {__shfl_xor_sync(WHOLE_WARP, best.key, other),
+                                                __shfl_xor_sync(WHOLE_WARP, best.index, other),
+                                                __shfl_xor_sync(WHOLE_WARP, best.companion, other)});
+            if (LANE == 0)
+                ryi_extreme_write(mine + ryi_extreme_word(LAYOUT, e), best);
+        }
 }
 
 /* Merges the warps' words from `first` on into the block's. */
@@ -55,8 +55,8 @@ static inline void merge_warps(int first)
     EACH_WORD (word, first, ryi_extreme_word(LAYOUT, 0)) {
         int64_t merged = partials[0][word];
         UNROLLED
-        for (int w = 1; w < WARPS; w++)
-            merged = ryi_word_add(LAYOUT, merged, partials[w][word]);
+            for (int w = 1; w < WARPS; w++)
+                merged = ryi_word_add(LAYOUT, merged, partials[w][word]);
         partials[0][word] = merged;
     }
     EACH_WORD (e, 0, EXTREMES) {
@@ -99,15 +99,15 @@ static inline void merge_slots(const int64_t *slots)
     EACH_WORD (block, 0, (int)gridDim.x) {
         int64_t words[PARTIAL_WORDS];
         UNROLLED
-        for (int word = LOOSE; word < PARTIAL_WORDS; word++)
-            words[word] = __ldcg(&slots[(word - LOOSE) * gridDim.x + block]);
+            for (int word = LOOSE; word < PARTIAL_WORDS; word++)
+                words[word] = __ldcg(&slots[(word - LOOSE) * gridDim.x + block]);
         UNROLLED
-        for (int s = 0; s < (EXACT ? 0 : SUMS); s++)
-            held.sums[s] += ryi_word_double(words[ryi_sum_word(LAYOUT, s)]);
+            for (int s = 0; s < (EXACT ? 0 : SUMS); s++)
+                held.sums[s] += ryi_word_double(words[ryi_sum_word(LAYOUT, s)]);
         UNROLLED
-        for (int e = 0; e < EXTREMES; e++)
-            held.extremes[e] =
-                ryi_extreme_merge(held.extremes[e], ryi_extreme_read(words + ryi_extreme_word(LAYOUT, e)));
+            for (int e = 0; e < EXTREMES; e++)
+                held.extremes[e] = ryi_extreme_merge(held.extremes[e],
+                                                     ryi_extreme_read(words + ryi_extreme_word(LAYOUT, e)));
     }
     merge_loose_in_warp(&held, partials[WARP]);
     merge_warps(LOOSE);
@@ -149,12 +149,12 @@ static inline void mail(volatile uint64_t *mailbox, bool updates_host)
             continue;
         int place = atomicAdd(&entries, (halves[0] != 0) + (halves[1] != 0));
         UNROLLED
-        for (int half = 0; half < 2; half++) {
-            if (halves[half] != 0 && place < THREADS)
-                gathered[place++] = ryi_mail_entry(word, half, halves[half]);
-            else if (halves[half] != 0)
-                mailbox[place++] = ryi_mail_entry(word, half, halves[half]);
-        }
+            for (int half = 0; half < 2; half++) {
+                if (halves[half] != 0 && place < THREADS)
+                    gathered[place++] = ryi_mail_entry(word, half, halves[half]);
+                else if (halves[half] != 0)
+                    mailbox[place++] = ryi_mail_entry(word, half, halves[half]);
+            }
     }
     __syncthreads();
     if ((int)threadIdx.x < entries)
@@ -221,9 +221,9 @@ extern "C" __global__ void __launch_bounds__(THREADS) reduce(const ryi_reduce_la
     totals held = {};
     int64_t *mine = partials[WARP];
     UNROLLED
-    for (int word = 0; word < (HAS_RESULTS ? ROW_WORDS : 0); word += 32)
-        if (word + LANE < ROW_WORDS)
-            mine[word + LANE] = 0;
+        for (int word = 0; word < (HAS_RESULTS ? ROW_WORDS : 0); word += 32)
+            if (word + LANE < ROW_WORDS)
+                mine[word + LANE] = 0;
     __syncwarp();
     for (int64_t base = (int64_t)blockIdx.x * (ROWS * ROW_SITES); base < launch.sites;
          base += (int64_t)gridDim.x * (ROWS * ROW_SITES)) {
@@ -242,8 +242,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) reduce(const ryi_reduce_la
     if (!HAS_RESULTS)
         return;
     UNROLLED
-    for (int s = 0; s < (EXACT ? SUMS : 0); s++)
-        window_close(&held.windows[s], ryi_class_digits(ACCUMULATOR(s), IS_SQUARES(s) ? RYI_MEDIUM : 0));
+        for (int s = 0; s < (EXACT ? SUMS : 0); s++)
+            window_close(&held.windows[s], ryi_class_digits(ACCUMULATOR(s), IS_SQUARES(s) ? RYI_MEDIUM : 0));
     merge_loose_in_warp(&held, mine);
     merge_warps(RYI_HEADER_WORDS);
     if (gridDim.x > 1 && !merge_blocks(launch.workspace))

@@ -86,18 +86,18 @@ typedef char2 fix82;
 static inline void fold_sites(const double in[TILE], double out[TILE], double (*join)(double, double, double))
 {
     UNROLLED
-    for (int first = 0; first < TILE; first += PER_SITE) {
-        double folded = in[first];
-        UNROLLED
-        for (int k = 1; k < PER_SITE; k++)
-            folded = join(folded, in[first + k], 0);
-        UNROLLED
-        for (int half = SITE_LANES / 2; half > 0; half /= 2)
-            folded = join(folded, __shfl_xor_sync(WHOLE_WARP, folded, half), 0);
-        UNROLLED
-        for (int k = 0; k < PER_SITE; k++)
-            out[first + k] = folded;
-    }
+        for (int first = 0; first < TILE; first += PER_SITE) {
+            double folded = in[first];
+            UNROLLED
+                for (int k = 1; k < PER_SITE; k++)
+                    folded = join(folded, in[first + k], 0);
+            UNROLLED
+                for (int half = SITE_LANES / 2; half > 0; half /= 2)
+                    folded = join(folded, __shfl_xor_sync(WHOLE_WARP, folded, half), 0);
+            UNROLLED
+                for (int k = 0; k < PER_SITE; k++)
+                    out[first + k] = folded;
+        }
 }
 
 #define FOLD_SITES(name, input, join) \
