@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I scripts/m4
 
 AM_CPPFLAGS = -include lib/config.h -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir) \
-	$(HWLOC_CFLAGS) $(XXHASH_CFLAGS) $(JANSSON_CFLAGS) $(CBLAS_CFLAGS) $(FFTW_CFLAGS) $(CUDA_CFLAGS) $(CMOCKA_CFLAGS)
+	$(HWLOC_CFLAGS) $(XXHASH_CFLAGS) $(JANSSON_CFLAGS) $(CBLAS_CFLAGS) $(FFTW_CFLAGS) $(CUDA_CFLAGS) $(CMOCKA_CFLAGS) \
+	$(XSMM_CFLAGS)
 # Contraction is off because reductions give the same bits on every back end.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math $(OPENMP_CFLAGS) $(WARNING_CFLAGS)
 

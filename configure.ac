@@ -31,6 +31,7 @@ RY_CBLAS
 RY_FFTW
 RY_CUDA
 RY_CUB
+RY_XSMM
 RY_CMOCKA
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])],
@@ -51,6 +52,7 @@ $PACKAGE_STRING
   CUDA back end     $ry_cuda_summary
   NCCL              $ry_have_nccl
   CUB as a peer     $ry_have_cub
+  libxsmm as a peer $ry_have_xsmm
   CBLAS             $CBLAS_LIBS
   FFTs on the CPU   $ry_fftw_summary
   Tests             $ry_cmocka_summary

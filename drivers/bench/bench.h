@@ -16,13 +16,13 @@ typedef struct bench_run {
     ry_runtime *rt;
     const bench_vendor *vendor;
     bool on_gpu, quick, json;
-    bool brief; /* Time each case as briefly as --quick does. */
+    double case_seconds; /* How long the current suite times each case; 0 is the default. */
     int rank, ranks;
     int probed_side;   /* In a probe of the init suite, the side whose first call is timed; otherwise -1. */
     const char *suite; /* The one being run. */
     /* The current group's peer times and floors, each over our time. */
     struct bench_mean {
-        double logs;
+        double logs, least;
         int count;
     } speed_up, of_floor;
     int wrong_results;
@@ -45,6 +45,7 @@ typedef struct bench_trial {
     void (*spoil)(void *state);        /* Overwrites the result, so that no side passes on another's work. */
     double (*error)(void *state);      /* The result's relative error against an independent value. */
     bool against_peer;                 /* That value is the peer's, with its rounding. */
+    const double *tolerance;           /* In place of the type's, unless NULL. */
     double bytes, flops;               /* The least that this rank must move and compute. */
 } bench_trial;
 
@@ -52,11 +53,14 @@ typedef struct bench_trial {
 typedef struct bench_row {
     const char *name, *peer;
     double seconds, peer_seconds, floor_seconds, error;
+    const char *operation; /* What a GEMM plan chose. */
 } bench_row;
 
 /* trial.c. Calls that take a run are collective. */
 bool bench_takes(const bench_run *run, bench_cost cost);
-void bench_compare(bench_run *run, const bench_trial *trial);
+/* Checks each side and, if all are right, times them. */
+bench_row bench_measure(bench_run *run, const bench_trial *trial, const char *name);
+void bench_compare(bench_run *run, const bench_trial *trial); /* Reports the row too. */
 
 /* timing.c */
 double bench_seconds(void);
@@ -73,6 +77,7 @@ void bench_begin_suite(bench_run *run, const char *suite);
 void bench_report(bench_run *run, const bench_row *row);
 void bench_end_group(bench_run *run, const char *group); /* Prints the means of the cases since the last. */
 void bench_end_suite(bench_run *run);
+void bench_note(const bench_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void bench_skip(const bench_run *run, const char *reason);
 _Noreturn void bench_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -81,6 +86,9 @@ void bench_init(bench_run *run);
 void bench_reduce_small(bench_run *run);
 void bench_reduce_large(bench_run *run);
 void bench_reduce_fused(bench_run *run);
+void bench_gemm_tiny(bench_run *run);
+void bench_gemm_apps(bench_run *run);
+void bench_gemm_tall(bench_run *run);
 void bench_gemm_large(bench_run *run);
 void bench_fft_local(bench_run *run);
 

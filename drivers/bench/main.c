@@ -17,7 +17,10 @@ static const struct {
     {"reduce-small", "dot, nrm2, sum and amax of 2^10 to 2^20 elements", bench_reduce_small},
     {"reduce-large", "the same of 2^23 to 2^27 elements", bench_reduce_large},
     {"reduce-fused", "the catalogue, half precision, CG steps, block dots and planning", bench_reduce_fused},
-    {"gemm-large", "square matrix products up to order 4096", bench_gemm_large},
+    {"gemm-tiny", "batches of matrices of 2 to 32 rows and columns", bench_gemm_tiny},
+    {"gemm-apps", "the batches of lattice QCD and of spectral elements", bench_gemm_apps},
+    {"gemm-tall", "tall matrices of 2 to 32 columns, in both forms", bench_gemm_tall},
+    {"gemm-large", "large products in many types and layouts, and the cost of a call", bench_gemm_large},
     {"fft-local", "complex transforms in 1 to 3 dimensions, up to 256^3", bench_fft_local},
 };
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char row_format[] = "  %-40s %10s  %-17s %10s %8s %10s %8s\n";
+static const char row_format[] = "  %-40s %10s  %-17s %10s %8s %10s %8s%s%s\n";
 
 typedef struct cell {
     char text[24];
@@ -41,9 +41,11 @@ static bool prints_table(const bench_run *run)
 void bench_begin_suite(bench_run *run, const char *suite)
 {
     run->suite = suite;
+    run->case_seconds = 0;
     if (prints_table(run)) {
         printf("%s on %s, %d rank%s\n", suite, backend_name(run), run->ranks, run->ranks == 1 ? "" : "s");
-        printf(row_format, "case", "Rankyard", "fastest peer", "its time", "speed-up", "floor", "error");
+        printf(row_format, "case", "Rankyard", "fastest peer", "its time", "speed-up", "floor", "error", "",
+               "");
     }
 }
 
@@ -51,10 +53,10 @@ void bench_begin_suite(bench_run *run, const char *suite)
 static void print_json(const bench_run *run, const bench_row *row)
 {
     json_t *object =
-        json_pack("{ss ss ss si so? ss? so? so? so?}", "suite", run->suite, "case", row->name, "backend",
+        json_pack("{ss ss ss si so? ss? so? so? so? ss*}", "suite", run->suite, "case", row->name, "backend",
                   backend_name(run), "ranks", run->ranks, "seconds", json_real(row->seconds), "peer",
                   row->peer, "peer_seconds", json_real(row->peer_seconds), "floor_seconds",
-                  json_real(row->floor_seconds), "error", json_real(row->error));
+                  json_real(row->floor_seconds), "error", json_real(row->error), "operation", row->operation);
     json_dumpf(object, stdout, JSON_REAL_PRECISION(6));
     json_decref(object);
     putchar('\n');
@@ -63,6 +65,7 @@ static void print_json(const bench_run *run, const bench_row *row)
 static void include(struct bench_mean *mean, double ratio)
 {
     if (!isnan(ratio)) {
+        mean->least = mean->count > 0 ? fmin(mean->least, ratio) : ratio;
         mean->logs += log(ratio);
         mean->count++;
     }
@@ -70,7 +73,7 @@ static void include(struct bench_mean *mean, double ratio)
 
 void bench_report(bench_run *run, const bench_row *row)
 {
-    if (run->rank != 0)
+    if (run->rank != 0 || run->probed_side >= 0)
         return;
     const double ratio = row->peer_seconds / row->seconds;
     include(&run->speed_up, ratio);
@@ -80,7 +83,8 @@ void bench_report(bench_run *run, const bench_row *row)
     else
         printf(row_format, row->name, duration(row->seconds).text, row->peer != NULL ? row->peer : "-",
                duration(row->peer_seconds).text, number("%.2fx", ratio).text,
-               duration(row->floor_seconds).text, number("%.0e", row->error).text);
+               duration(row->floor_seconds).text, number("%.0e", row->error).text,
+               row->operation != NULL ? "  " : "", row->operation != NULL ? row->operation : "");
     if (fflush(stdout) != 0)
         bench_fail("cannot write the results: %m");
 }
@@ -93,9 +97,11 @@ void bench_end_group(bench_run *run, const char *group)
         return;
     printf("  geometric mean for %s:", group);
     if (speed_up.count > 0)
-        printf(" speed-up %.2fx%s", exp(speed_up.logs / speed_up.count), of_floor.count > 0 ? "," : "");
+        printf(" speed-up %.2fx (least %.2fx)%s", exp(speed_up.logs / speed_up.count), speed_up.least,
+               of_floor.count > 0 ? "," : "");
     if (of_floor.count > 0)
-        printf(" %.0f%% of the floor's speed", 100 * exp(of_floor.logs / of_floor.count));
+        printf(" %.0f%% of the floor's speed (worst %.2fx its time)",
+               100 * exp(of_floor.logs / of_floor.count), 1 / of_floor.least);
     putchar('\n');
 }
 
@@ -104,6 +110,18 @@ void bench_end_suite(bench_run *run)
     bench_end_group(run, run->suite);
     if (prints_table(run))
         putchar('\n');
+}
+
+void bench_note(const bench_run *run, const char *format, ...)
+{
+    if (!prints_table(run))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("  ", stdout);
+    vprintf(format, arguments);
+    putchar('\n');
+    va_end(arguments);
 }
 
 void bench_skip(const bench_run *run, const char *reason)

@@ -107,7 +107,7 @@ void bench_plan_probe(bench_run *run)
 
 void bench_reduce_fused(bench_run *run)
 {
-    run->brief = true;
+    run->case_seconds = 0.05;
     bench_fused_catalogue(run);
     bench_end_group(run, "the catalogue");
     bench_fused_half(run);
@@ -119,5 +119,4 @@ void bench_reduce_fused(bench_run *run)
     bench_fused_block(run, true);
     bench_end_group(run, "fast block dots");
     bench_plan_probe(run);
-    run->brief = false;
 }

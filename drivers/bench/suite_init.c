@@ -153,7 +153,7 @@ static void compare(bench_run *run, const char *probe, const char *title, const 
         nftw(cache, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     }
     char name[BENCH_NAME_BYTES];
-    bench_row row = {name, peer, bench_median(cold, rounds), bench_median(theirs, rounds), NAN, error};
+    bench_row row = {name, peer, bench_median(cold, rounds), bench_median(theirs, rounds), NAN, error, NULL};
     snprintf(name, sizeof name, "%s, cold cache", title);
     bench_report(run, &row);
     row.seconds = bench_median(warm, rounds);

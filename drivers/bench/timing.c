@@ -53,7 +53,9 @@ void bench_time(const bench_run *run, const bench_side *sides, int count, void *
         calls[side] = 1;
     double samples[BENCH_MAX_SIDES][BENCH_MAX_ROUNDS];
     /* The ranks stay in step because all of them see the same samples. */
-    double remaining = run->quick || run->brief ? quick_case_seconds : full_case_seconds;
+    double remaining = run->case_seconds > 0 ? run->case_seconds : full_case_seconds;
+    if (run->quick)
+        remaining = fmin(remaining, quick_case_seconds);
     for (; rounds < LEAST_ROUNDS || (remaining > 0 && rounds < BENCH_MAX_ROUNDS); rounds++) {
         for (int side = 0; side < count; side++) {
             const double sample = time_batch(&sides[side], state, calls[side]);

@@ -10,7 +10,8 @@ bool bench_takes(const bench_run *run, bench_cost cost)
 }
 
 /* Runs a side once and says whether it was right. */
-static bool check(bench_run *run, const bench_trial *trial, int side, double *seconds, double *error)
+static bool check(bench_run *run, const bench_trial *trial, const char *name, int side, double *seconds,
+                  double *error)
 {
     trial->spoil(trial->state);
     const double start = bench_seconds();
@@ -19,38 +20,41 @@ static bool check(bench_run *run, const bench_trial *trial, int side, double *se
     *error = bench_largest(trial->error(trial->state));
 
     /* A peer is checked only to show that it was given the same job; its rounding is its own affair. */
-    const double tolerance = bench_types[trial->type].tolerance;
-    const double allowed = side == 0 ? tolerance * (trial->against_peer ? 10 : 1) : sqrt(tolerance);
+    const double tolerance =
+        trial->tolerance != NULL ? *trial->tolerance : bench_types[trial->type].tolerance;
+    const double allowed =
+        side == 0 ? tolerance * (trial->against_peer ? 10 : 1) : fmax(tolerance, sqrt(tolerance));
     if (*error <= allowed)
         return true;
     if (run->rank == 0)
         fprintf(stderr, "rankyard-bench: %s: the result of %s has an error of %.1e, where %.1e is allowed\n",
-                trial->name, trial->sides[side].name, *error, allowed);
+                name, trial->sides[side].name, *error, allowed);
     run->wrong_results++;
     return false;
 }
 
 /* The init suite reads this line. */
-static void probe(bench_run *run, const bench_trial *trial)
+static void probe(bench_run *run, const bench_trial *trial, const char *name)
 {
     double seconds, error;
-    if (check(run, trial, run->probed_side, &seconds, &error))
+    if (check(run, trial, name, run->probed_side, &seconds, &error))
         printf("%a %a\n", seconds, error);
 }
 
-void bench_compare(bench_run *run, const bench_trial *trial)
+bench_row bench_measure(bench_run *run, const bench_trial *trial, const char *name)
 {
+    bench_row row = {name, NULL, NAN, NAN, NAN, NAN, NULL};
     if (run->probed_side >= 0) {
-        probe(run, trial);
-        return;
+        probe(run, trial, name);
+        return row;
     }
     double seconds[BENCH_MAX_SIDES], errors[BENCH_MAX_SIDES] = {0};
     bool right = true;
     int count = 0;
     for (; count < BENCH_MAX_SIDES && trial->sides[count].run != NULL; count++)
-        right &= check(run, trial, count, &seconds[count], &errors[count]);
+        right &= check(run, trial, name, count, &seconds[count], &errors[count]);
 
-    bench_row row = {trial->name, NULL, NAN, NAN, NAN, errors[0]};
+    row.error = errors[0];
     if (right) {
         const double least = bench_largest(bench_floor(run, trial->type, trial->bytes, trial->flops));
         row.floor_seconds = least > 0 ? least : NAN;
@@ -63,5 +67,11 @@ void bench_compare(bench_run *run, const bench_trial *trial)
             }
         }
     }
+    return row;
+}
+
+void bench_compare(bench_run *run, const bench_trial *trial)
+{
+    const bench_row row = bench_measure(run, trial, trial->name);
     bench_report(run, &row);
 }

@@ -15,6 +15,37 @@ typedef struct bench_product {
     void *c;
 } bench_product;
 
+/* Column-major products c = alpha op(a) op(b) + beta c. The arrays are indexed by operand: a, b, c. */
+typedef struct bench_batch {
+    ry_type type, result_type, scalar_type;
+    int m, n, k, count, ld[3];
+    char op[3];
+    bool pointers; /* Each operand is an array of its entries' addresses. */
+    int64_t stride[3];
+    void *data[3];
+    const void *alpha, *beta; /* On the host. */
+} bench_batch;
+
+static inline void *bench_batch_entry(const bench_batch *batch, int operand, int entry, int element_bytes)
+{
+    void *data = batch->data[operand];
+    return batch->pointers ? ((void **)data)[entry]
+                           : (char *)data + batch->stride[operand] * entry * element_bytes;
+}
+
+/* The types that every BLAS has. */
+static inline bool bench_batch_is_blas(const bench_batch *batch)
+{
+    return batch->type <= RY_CF64 && batch->result_type == batch->type && batch->scalar_type == batch->type;
+}
+
+/* A library for batches of small matrices. */
+typedef struct bench_vendor_small {
+    const char *name;
+    bool (*takes)(const bench_batch *batch);
+    void (*run)(const bench_batch *batch);
+} bench_vendor_small;
+
 typedef struct bench_transform {
     ry_type type;
     int ndims, extents[3];
@@ -64,6 +95,9 @@ typedef struct bench_vendor {
     void (*asum)(ry_type type, int n, const void *x, void *result);
     int (*iamax)(ry_type type, int n, const void *x); /* From 0. */
     void (*gemm)(const bench_product *product);
+    bool (*takes)(const bench_batch *batch);
+    void (*batch)(const bench_batch *batch);
+    const bench_vendor_small *small; /* NULL but on the CPU in a build with libxsmm. */
     const bench_vendor_queue *queue;
     const bench_vendor_graphs *graphs; /* NULL on the CPU. */
     const bench_vendor_fft *fft;       /* NULL on the CPU in a build without FFTW. */
@@ -76,6 +110,7 @@ const char *bench_cub_open(void);
 /* The sum of x * y, or of x when y is NULL, for a real type. */
 double bench_cub_sum(ry_type type, int n, const void *x, const void *y);
 
+extern const bench_vendor_small bench_xsmm;
 extern const bench_vendor_fft bench_fftw;
 void bench_fftw_start(int threads);
 

@@ -1,4 +1,4 @@
-/* The peers on the CPU: the system's CBLAS, and FFTW where it is built in. */
+/* The peers on the CPU: the system's CBLAS, and FFTW and libxsmm where they are built in. */
 #include "data.h"
 
 #include <cblas.h>
@@ -10,12 +10,14 @@
 static void (*daxpby)(int n, double a, const double *x, int incx, double b, double *y, int incy);
 static void (*zaxpby)(int n, const void *a, const void *x, int incx, const void *b, void *y, int incy);
 
+/* OpenBLAS's pthread build does not follow OpenMP's count. */
+static void (*set_threads)(int threads);
+
 static void start(int threads)
 {
     *(void **)&daxpby = dlsym(RTLD_DEFAULT, "cblas_daxpby");
     *(void **)&zaxpby = dlsym(RTLD_DEFAULT, "cblas_zaxpby");
-    /* OpenBLAS's pthread build does not follow OpenMP's count. */
-    void (*const set_threads)(int) = (void (*)(int))dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
+    *(void **)&set_threads = dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
     if (set_threads != NULL)
         set_threads(threads);
 #ifdef HAVE_FFTW
@@ -69,20 +71,53 @@ static enum CBLAS_TRANSPOSE transpose(char op)
     return op == 'N' ? CblasNoTrans : op == 'T' ? CblasTrans : CblasConjTrans;
 }
 
-static void gemm(const bench_product *p)
+static void multiply_entry(const bench_batch *p, int entry)
 {
-    const enum CBLAS_TRANSPOSE op_a = transpose(p->op_a), op_b = transpose(p->op_b);
-    const bench_type *type = &bench_types[p->type];
+    const enum CBLAS_TRANSPOSE op_a = transpose(p->op[0]), op_b = transpose(p->op[1]);
+    const int bytes = bench_types[p->type].bytes, *ld = p->ld;
+    const void *a = bench_batch_entry(p, 0, entry, bytes), *b = bench_batch_entry(p, 1, entry, bytes);
+    void *c = bench_batch_entry(p, 2, entry, bytes);
     if (p->type == RY_F32)
-        cblas_sgemm(CblasColMajor, op_a, op_b, p->m, p->n, p->k, 1, p->a, p->lda, p->b, p->ldb, 0, p->c,
-                    p->m);
+        cblas_sgemm(CblasColMajor, op_a, op_b, p->m, p->n, p->k, *(const float *)p->alpha, a, ld[0], b, ld[1],
+                    *(const float *)p->beta, c, ld[2]);
     else if (p->type == RY_F64)
-        cblas_dgemm(CblasColMajor, op_a, op_b, p->m, p->n, p->k, 1, p->a, p->lda, p->b, p->ldb, 0, p->c,
-                    p->m);
+        cblas_dgemm(CblasColMajor, op_a, op_b, p->m, p->n, p->k, *(const double *)p->alpha, a, ld[0], b,
+                    ld[1], *(const double *)p->beta, c, ld[2]);
     else
         (p->type == RY_CF32 ? cblas_cgemm : cblas_zgemm)(CblasColMajor, op_a, op_b, p->m, p->n, p->k,
-                                                         type->one, p->a, p->lda, p->b, p->ldb, type->zero,
-                                                         p->c, p->m);
+                                                         p->alpha, a, ld[0], b, ld[1], p->beta, c, ld[2]);
+}
+
+/* The threads share the entries, or the CBLAS's own threads the only one. */
+static void batch(const bench_batch *p)
+{
+    if (p->count == 1) {
+        multiply_entry(p, 0);
+        return;
+    }
+    const int threads = omp_get_max_threads();
+    if (set_threads != NULL)
+        set_threads(1);
+#pragma omp parallel for schedule(static) num_threads(threads)
+    for (int entry = 0; entry < p->count; entry++)
+        multiply_entry(p, entry);
+    if (set_threads != NULL)
+        set_threads(threads);
+}
+
+static void gemm(const bench_product *p)
+{
+    const bench_type *type = &bench_types[p->type];
+    batch(&(bench_batch){.type = p->type,
+                         .m = p->m,
+                         .n = p->n,
+                         .k = p->k,
+                         .count = 1,
+                         .ld = {p->lda, p->ldb, p->m},
+                         .op = {p->op_a, p->op_b},
+                         .data = {(void *)p->a, (void *)p->b, p->c},
+                         .alpha = type->one,
+                         .beta = type->zero});
 }
 
 static void axpy(ry_type type, int n, const void *a, const void *x, void *y)
@@ -139,6 +174,11 @@ const bench_vendor bench_cpu_vendor = {
     .asum = asum,
     .iamax = iamax,
     .gemm = gemm,
+    .takes = bench_batch_is_blas,
+    .batch = batch,
+#ifdef HAVE_XSMM
+    .small = &bench_xsmm,
+#endif
     .queue = &(const bench_vendor_queue){axpy, combine, dot, copy_doubles, scale, scale_by_ratio, gemm,
                                          nothing_to_wait_for},
 #ifdef HAVE_FFTW

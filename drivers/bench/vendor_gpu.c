@@ -12,6 +12,7 @@
 
 enum { TYPES = RY_CF64 + 1, CUFFT_C2C = 0x29, CUFFT_Z2Z = 0x69, CUFFT_FORWARD = -1 };
 enum { HOST_POINTERS, DEVICE_POINTERS };
+enum { COMPUTE_32F = 68, COMPUTE_32I = 72, DEFAULT_ALGORITHM = -1 };
 enum { CAPTURE_RELAXED = 2, WORKSPACE_BYTES = 32 << 20 };
 
 /* Each call returns 0 for success. Arrays are indexed by ry_type. */
@@ -44,6 +45,16 @@ static struct {
     int (*iamax[TYPES])(void *handle, int n, const void *x, int incx, int *result);
     int (*gemm[TYPES])(void *handle, int op_a, int op_b, int m, int n, int k, const void *alpha,
                        const void *a, int lda, const void *b, int ldb, const void *beta, void *c, int ldc);
+    int (*gemm_strided[TYPES])(void *handle, int op_a, int op_b, int m, int n, int k, const void *alpha,
+                               const void *a, int lda, long long stride_a, const void *b, int ldb,
+                               long long stride_b, const void *beta, void *c, int ldc, long long stride_c,
+                               int count);
+    int (*gemm_array[TYPES])(void *handle, int op_a, int op_b, int m, int n, int k, const void *alpha,
+                             const void *a, int lda, const void *b, int ldb, const void *beta, void *c,
+                             int ldc, int count);
+    int (*gemm_mixed)(void *handle, int op_a, int op_b, int m, int n, int k, const void *alpha, const void *a,
+                      int type_a, int lda, const void *b, int type_b, int ldb, const void *beta, void *c,
+                      int type_c, int ldc, int compute_type, int algorithm);
     int (*set_stream)(void *handle, void *stream);
     int (*set_pointer_mode)(void *handle, int mode);
     int (*set_workspace)(void *handle, void *workspace, size_t bytes);
@@ -109,6 +120,15 @@ static const symbol cublas_symbols[] = {
     {"cublasDgemm_v2", &cublas.gemm[RY_F64]},
     {"cublasCgemm_v2", &cublas.gemm[RY_CF32]},
     {"cublasZgemm_v2", &cublas.gemm[RY_CF64]},
+    {"cublasSgemmStridedBatched", &cublas.gemm_strided[RY_F32]},
+    {"cublasDgemmStridedBatched", &cublas.gemm_strided[RY_F64]},
+    {"cublasCgemmStridedBatched", &cublas.gemm_strided[RY_CF32]},
+    {"cublasZgemmStridedBatched", &cublas.gemm_strided[RY_CF64]},
+    {"cublasSgemmBatched", &cublas.gemm_array[RY_F32]},
+    {"cublasDgemmBatched", &cublas.gemm_array[RY_F64]},
+    {"cublasCgemmBatched", &cublas.gemm_array[RY_CF32]},
+    {"cublasZgemmBatched", &cublas.gemm_array[RY_CF64]},
+    {"cublasGemmEx", &cublas.gemm_mixed},
     {"cublasSetStream_v2", &cublas.set_stream},
     {"cublasSetPointerMode_v2", &cublas.set_pointer_mode},
     {"cublasSetWorkspace_v2", &cublas.set_workspace},
@@ -245,6 +265,43 @@ static void gemm(const bench_product *p)
     wait_for_queue();
 }
 
+/* Beyond the BLAS, single products of halves, and of bytes in the form that the tensor cores take. */
+static bool takes(const bench_batch *p)
+{
+    if (bench_batch_is_blas(p))
+        return true;
+    if (p->count > 1 || p->pointers)
+        return false;
+    if (p->type == RY_F16 || p->type == RY_BF16)
+        return p->scalar_type == RY_F32 && (p->result_type == p->type || p->result_type == RY_F32);
+    return p->type == RY_S8 && p->result_type == RY_S32 && p->scalar_type == RY_S32 && p->op[0] == 'T' &&
+           p->op[1] == 'N' && (p->m | p->k | p->ld[0] | p->ld[1] | p->ld[2]) % 4 == 0 &&
+           *(const int32_t *)p->alpha == 1 && *(const uint32_t *)p->beta <= 1;
+}
+
+static void batch(const bench_batch *p)
+{
+    static const int data_types[] = {[RY_F32] = 0, [RY_F16] = 2, [RY_S8] = 3, [RY_S32] = 10, [RY_BF16] = 14};
+    const int op_a = operation(p->op[0]), op_b = operation(p->op[1]), *ld = p->ld;
+    void *a = p->data[0], *b = p->data[1], *c = p->data[2];
+    need_cublas();
+    if (!bench_batch_is_blas(p))
+        CHECK(cublas.gemm_mixed(cublas.handle, op_a, op_b, p->m, p->n, p->k, p->alpha, a, data_types[p->type],
+                                ld[0], b, data_types[p->type], ld[1], p->beta, c, data_types[p->result_type],
+                                ld[2], p->type == RY_S8 ? COMPUTE_32I : COMPUTE_32F, DEFAULT_ALGORITHM));
+    else if (p->pointers)
+        CHECK(cublas.gemm_array[p->type](cublas.handle, op_a, op_b, p->m, p->n, p->k, p->alpha, a, ld[0], b,
+                                         ld[1], p->beta, c, ld[2], p->count));
+    else if (p->count > 1)
+        CHECK(cublas.gemm_strided[p->type](cublas.handle, op_a, op_b, p->m, p->n, p->k, p->alpha, a, ld[0],
+                                           p->stride[0], b, ld[1], p->stride[1], p->beta, c, ld[2],
+                                           p->stride[2], p->count));
+    else
+        CHECK(cublas.gemm[p->type](cublas.handle, op_a, op_b, p->m, p->n, p->k, p->alpha, a, ld[0], b, ld[1],
+                                   p->beta, c, ld[2]));
+    wait_for_queue();
+}
+
 static void axpy(ry_type type, int n, const void *a, const void *x, void *y)
 {
     need_cublas();
@@ -376,6 +433,8 @@ const bench_vendor bench_gpu_vendor = {
     .asum = asum,
     .iamax = iamax,
     .gemm = gemm,
+    .takes = takes,
+    .batch = batch,
     .queue = &(const bench_vendor_queue){axpy, combine, queue_dot, copy_doubles, scale, scale_by_ratio,
                                          queue_gemm, wait_for_queue},
     .graphs = &(const bench_vendor_graphs){record, run_graph, destroy_graph},

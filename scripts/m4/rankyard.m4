@@ -104,6 +104,17 @@ AC_DEFUN([RY_CUB], [
   AM_CONDITIONAL([HAVE_CUB], [test $ry_have_cub = yes])
 ])
 
+AC_DEFUN([RY_XSMM], [
+  AC_ARG_WITH([libxsmm], [AS_HELP_STRING([--without-libxsmm], [leave libxsmm 1.x out of the benchmark's peers])])
+  ry_have_xsmm=no
+  AS_IF([test "$with_libxsmm" != no],
+    [PKG_CHECK_MODULES([XSMM], [libxsmm >= 1.16 libxsmm <= 1.17.0], [ry_have_xsmm=yes], [:])])
+  AS_CASE([$ry_have_xsmm/$with_libxsmm],
+    [yes/*], [AC_DEFINE([HAVE_XSMM], [1], [The benchmark has libxsmm as a peer.])],
+    [no/yes], [AC_MSG_ERROR([libxsmm 1.16 or 1.17 was not found])])
+  AM_CONDITIONAL([HAVE_XSMM], [test $ry_have_xsmm = yes])
+])
+
 AC_DEFUN([RY_CMOCKA], [
   AC_ARG_WITH([cmocka], [AS_HELP_STRING([--with-cmocka], [require cmocka and MPFR, which make check needs])])
   ry_have_cmocka=no
