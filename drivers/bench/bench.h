@@ -7,10 +7,11 @@
 #include <rankyard.h>
 
 #include <stdbool.h>
+#include <stdlib.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-enum { BENCH_MAX_SIDES = 4, BENCH_MAX_ROUNDS = 101, BENCH_NAME_BYTES = 48 };
+enum { BENCH_MAX_SIDES = 4, BENCH_MAX_ROUNDS = 101, BENCH_NAME_BYTES = 48, BENCH_EXIT_USAGE = 2 };
 
 typedef struct bench_run {
     ry_runtime *rt;
@@ -79,7 +80,11 @@ void bench_end_group(bench_run *run, const char *group); /* Prints the means of 
 void bench_end_suite(bench_run *run);
 void bench_note(const bench_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void bench_skip(const bench_run *run, const char *reason);
-_Noreturn void bench_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void bench_flush(void);
+const char *bench_backend_name(const bench_run *run);
+_Noreturn void bench_exit(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define bench_fail(...) bench_exit(EXIT_FAILURE, __VA_ARGS__)
+#define bench_refuse(...) bench_exit(BENCH_EXIT_USAGE, __VA_ARGS__)
 
 /* The suites. */
 void bench_init(bench_run *run);
@@ -101,6 +106,9 @@ void bench_fft_probe(bench_run *run);
 /* main.c */
 void bench_start(bench_run *run);
 void bench_stop(bench_run *run);
+
+/* profiler.c: rankyard-bench gemm. Returns the exit status. */
+int bench_profile(int argc, char **argv);
 
 /* suite_init.c: what a process started with --probe does. Returns its exit status. */
 int bench_probe(const char *name, const char *side);

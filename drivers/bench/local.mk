@@ -7,7 +7,7 @@ drivers_bench_rankyard_bench_SOURCES = \
 	drivers/bench/fused_block.c drivers/bench/fused_catalogue.c drivers/bench/fused_cg.c \
 	drivers/bench/fused_half.c \
 	drivers/bench/operand.c drivers/bench/operand.h drivers/bench/product.c drivers/bench/product.h \
-	drivers/bench/reference.c \
+	drivers/bench/reference.c drivers/bench/profiler.c drivers/bench/sweep.c drivers/bench/sweep.h \
 	drivers/bench/vendor.h drivers/bench/vendor_cpu.c drivers/bench/vendor_gpu.c
 if HAVE_FFTW
 drivers_bench_rankyard_bench_SOURCES += drivers/bench/vendor_fftw.c

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { EXIT_USAGE = 2 };
-
 static const struct {
     const char *name, *summary;
     void (*run)(bench_run *run);
@@ -27,6 +25,7 @@ static const struct {
 static void print_usage(FILE *stream)
 {
     fputs("Usage: rankyard-bench [SUITE...] [--quick] [--json]\n"
+          "       rankyard-bench gemm [OPTION...]    profiles any product; see gemm --help\n"
           "Checks each case's result, then times it beside its peers. Runs alone or under any launcher.\n"
           "RANKYARD_BACKEND chooses the back end.\n\n"
           "  --quick        fewer and smaller cases\n"
@@ -76,6 +75,8 @@ int main(int argc, char **argv)
                                             {"help", no_argument, NULL, 'h'},
                                             {"probe", required_argument, NULL, 'p'},
                                             {0}};
+    if (argc > 1 && strcasecmp(argv[1], "gemm") == 0)
+        return bench_profile(argc, argv);
     bench_run run = {.probed_side = -1};
     bool chosen[COUNT(suites)] = {false}, understood = true;
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
@@ -93,7 +94,7 @@ int main(int argc, char **argv)
         understood &= choose_suite(argv[i], chosen);
     if (!understood) {
         print_usage(stderr);
-        return EXIT_USAGE;
+        return BENCH_EXIT_USAGE;
     }
 
     bench_start(&run);

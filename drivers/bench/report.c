@@ -28,7 +28,7 @@ static cell duration(double seconds)
     return seconds >= 1e-3 ? number("%.2f ms", seconds * 1e3) : number("%.2f us", seconds * 1e6);
 }
 
-static const char *backend_name(const bench_run *run)
+const char *bench_backend_name(const bench_run *run)
 {
     return run->on_gpu ? "cuda" : "cpu";
 }
@@ -43,7 +43,8 @@ void bench_begin_suite(bench_run *run, const char *suite)
     run->suite = suite;
     run->case_seconds = 0;
     if (prints_table(run)) {
-        printf("%s on %s, %d rank%s\n", suite, backend_name(run), run->ranks, run->ranks == 1 ? "" : "s");
+        printf("%s on %s, %d rank%s\n", suite, bench_backend_name(run), run->ranks,
+               run->ranks == 1 ? "" : "s");
         printf(row_format, "case", "Rankyard", "fastest peer", "its time", "speed-up", "floor", "error", "",
                "");
     }
@@ -54,7 +55,7 @@ static void print_json(const bench_run *run, const bench_row *row)
 {
     json_t *object =
         json_pack("{ss ss ss si so? ss? so? so? so? ss*}", "suite", run->suite, "case", row->name, "backend",
-                  backend_name(run), "ranks", run->ranks, "seconds", json_real(row->seconds), "peer",
+                  bench_backend_name(run), "ranks", run->ranks, "seconds", json_real(row->seconds), "peer",
                   row->peer, "peer_seconds", json_real(row->peer_seconds), "floor_seconds",
                   json_real(row->floor_seconds), "error", json_real(row->error), "operation", row->operation);
     json_dumpf(object, stdout, JSON_REAL_PRECISION(6));
@@ -85,6 +86,11 @@ void bench_report(bench_run *run, const bench_row *row)
                duration(row->peer_seconds).text, number("%.2fx", ratio).text,
                duration(row->floor_seconds).text, number("%.0e", row->error).text,
                row->operation != NULL ? "  " : "", row->operation != NULL ? row->operation : "");
+    bench_flush();
+}
+
+void bench_flush(void)
+{
     if (fflush(stdout) != 0)
         bench_fail("cannot write the results: %m");
 }
@@ -130,7 +136,7 @@ void bench_skip(const bench_run *run, const char *reason)
         fprintf(stderr, "rankyard-bench: %s: skipped %s\n", run->suite, reason);
 }
 
-void bench_fail(const char *format, ...)
+void bench_exit(int status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -139,5 +145,5 @@ void bench_fail(const char *format, ...)
     fputc('\n', stderr);
     va_end(arguments);
     /* The launcher ends the other ranks. */
-    exit(EXIT_FAILURE);
+    exit(status);
 }
