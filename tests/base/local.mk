@@ -1,1 +1,1 @@
-check_PROGRAMS += tests/base/test_cache tests/base/test_size
+check_PROGRAMS += tests/base/test_cache tests/base/test_size tests/base/test_types
