@@ -205,21 +205,19 @@ double complex bench_operand_filled(const bench_operand *operand, bench_index in
     return real + (operand->matrix.conjugate ? -imaginary : imaginary) * I;
 }
 
-double complex bench_operand_read(const bench_operand *operand, const void *copy, bench_index index)
+double bench_operand_read(const bench_operand *operand, const void *copy, bench_index index, int part)
 {
     const size_t bytes = (size_t)(operand->part_bits + 7) / 8;
-    double parts[2][2] = {{0}};
-    for (int part = 0; part < operand->parts; part++) {
-        const int64_t bit = position_of(operand, index, part) * operand->part_bits;
-        unsigned char value[RY_VALUE_BYTES];
-        if (copy != NULL)
-            memcpy(value, (const char *)copy + bit / 8, bytes);
-        else
-            RY_CHECK(ry_copy(operand->rt, value, (const char *)operand->data + bit / 8, bytes));
-        value[0] = (unsigned char)(value[0] >> bit % 8);
-        RY_CHECK(ry_value_to_double(ry_type_real(operand->matrix.type), value, parts[part]));
-    }
-    return parts[0][0] + parts[1][0] * I;
+    const int64_t bit = position_of(operand, index, part) * operand->part_bits;
+    unsigned char value[RY_VALUE_BYTES] = {0};
+    if (copy != NULL)
+        memcpy(value, (const char *)copy + bit / 8, bytes);
+    else
+        RY_CHECK(ry_copy(operand->rt, value, (const char *)operand->data + bit / 8, bytes));
+    value[0] = (unsigned char)(value[0] >> bit % 8);
+    double parts[2];
+    RY_CHECK(ry_value_to_double(ry_type_real(operand->matrix.type), value, parts));
+    return parts[0];
 }
 
 int64_t bench_operand_period(const bench_operand *operand)

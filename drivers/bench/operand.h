@@ -45,8 +45,8 @@ void bench_operand_spoil(const bench_operand *operand); /* Sets every bit, which
 /* An element of op(operand), as it was filled. */
 double complex bench_operand_filled(const bench_operand *operand, bench_index index);
 
-/* An element as it is now, from a host copy of the whole operand or, if that is NULL, from the operand. */
-double complex bench_operand_read(const bench_operand *operand, const void *copy, bench_index index);
+/* A part as it is now, from a host copy of the whole operand or, if that is NULL, from the operand. */
+double bench_operand_read(const bench_operand *operand, const void *copy, bench_index index, int part);
 
 /* A step in either index after which the filled elements are the same again; 0 if none is known. */
 int64_t bench_operand_period(const bench_operand *operand);

@@ -204,12 +204,10 @@ static const char *create_plan(multiplication *m)
     ry_runtime *rt = m->run->rt;
     ry_gemm_config config = problem->config;
     ry_matrix *const matrices[] = {&config.a, &config.b, &config.c, &config.d};
-    for (int i = 0; i <= m->result - m->operands; i++) {
-        /* Where the strides are not the packed ones, the plan is told. */
+    /* The strides of operands of less than a byte are rounded up from the packed ones. */
+    for (int i = 0; i <= m->result - m->operands; i++)
         if (m->operands[i].part_bits < 8 && config.kind != RY_GEMM_ARRAY)
             *matrices[i] = m->operands[i].matrix;
-        matrices[i]->shared &= config.kind != RY_GEMM_ARRAY;
-    }
     RY_CHECK(ry_gemm_create(rt, &config, &m->plan));
     m->args = (ry_gemm_args){.size = sizeof m->args,
                              .alpha = problem->alpha,

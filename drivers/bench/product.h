@@ -33,7 +33,7 @@ typedef struct bench_reference {
     int64_t count;
     struct bench_sample {
         bench_index index;
-        double complex value;
+        double parts[2];
     } * samples;      /* To be freed. */
     double size;      /* The norm that errors are relative to. */
     double tolerance; /* 0 for integers. */

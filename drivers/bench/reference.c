@@ -16,14 +16,35 @@ static double unit_roundoff(ry_type type)
                              : 0;
 }
 
-/* What a part becomes in an integer result: the nearest value that there is. */
-static double stored(ry_type type, long double part)
+static long double values_in(ry_type integer)
+{
+    return ldexpl(1, ry_type_bits(ry_type_real(integer)));
+}
+
+static long double least_in(ry_type integer)
+{
+    return ry_type_is_signed(integer) ? -values_in(integer) / 2 : 0;
+}
+
+/* What an accumulator holds of one part of a sum: integers wrap. */
+static long double accumulated(ry_type type, long double part)
 {
     if (ry_type_is_float(type))
-        return (double)part;
-    const bool is_signed = ry_type_is_signed(type);
-    const double end = ldexp(1, ry_type_bits(ry_type_real(type)) - (is_signed ? 1 : 0));
-    return fmin(fmax(rint((double)part), is_signed ? -end : 0), end - 1);
+        return part;
+    return part - floorl((part - least_in(type)) / values_in(type)) * values_in(type);
+}
+
+/* What one part becomes in a result: integers saturate, and floats overflow and underflow. */
+static double stored(ry_type type, long double part)
+{
+    if (ry_type_is_integer(type))
+        return (double)fminl(fmaxl(rintl(part), least_in(type)), least_in(type) + values_in(type) - 1);
+    unsigned char value[RY_VALUE_BYTES];
+    double rounded[2];
+    if (ry_value_from_double(type, (double)part, value) != RY_OK)
+        return copysign(fabsl(part) > 1 ? INFINITY : 0, (double)part);
+    RY_CHECK(ry_value_to_double(type, value, rounded));
+    return rounded[0];
 }
 
 /* The terms of a sum repeat after this many. */
@@ -54,9 +75,13 @@ static double evaluate(const bench_problem *problem, const bench_operand *operan
     const double complex alpha = bench_scalar(problem, problem->alpha);
     const double complex kept =
         bench_scalar(problem, problem->beta) * bench_operand_filled(&operands[BENCH_C], at);
-    sum = alpha * sum + kept;
-    sample->value = stored(type, creall(sum)) + stored(type, cimagl(sum)) * I;
-    return fmax(bench_square(sample->value), bench_square(alpha) * squares + bench_square(kept));
+    const ry_type accumulator = problem->config.accumulator;
+    sum = alpha * (accumulated(accumulator, creall(sum)) + accumulated(accumulator, cimagl(sum)) * I) + kept;
+    sample->parts[0] = stored(type, creall(sum));
+    sample->parts[1] = stored(type, cimagl(sum));
+    if (ry_type_is_integer(type))
+        return bench_square(sample->parts[0] + sample->parts[1] * I);
+    return fmax(bench_square((double complex)sum), bench_square(alpha) * squares + bench_square(kept));
 }
 
 /* All of them if there is room; otherwise the first, the last, and others at random. */
@@ -103,9 +128,13 @@ double bench_reference_error(const bench_reference *reference, const bench_opera
     if (copy != NULL)
         RY_CHECK(ry_copy(result->rt, copy, result->data, result->bytes));
     double squares = 0;
-    for (int64_t i = 0; i < reference->count; i++)
-        squares += bench_square(bench_operand_read(result, copy, reference->samples[i].index) -
-                                reference->samples[i].value);
+    for (int64_t i = 0; i < reference->count; i++) {
+        const struct bench_sample *sample = &reference->samples[i];
+        for (int part = 0; part < result->parts; part++) {
+            const double found = bench_operand_read(result, copy, sample->index, part);
+            squares += found == sample->parts[part] ? 0 : pow(found - sample->parts[part], 2);
+        }
+    }
     free(copy);
     return sqrt(squares) / reference->size;
 }

@@ -34,23 +34,29 @@ static void assert_row(const char *line, const char *expected_suite, int expecte
     double seconds, error;
     json_t *peer, *peer_seconds, *floor_seconds;
     json_t *row = json_loads(line, 0, NULL);
-    if (json_unpack(row, "{ss ss ss si sf so so so sf !}", "suite", &suite, "case", &name, "backend",
+    const char *operation = NULL;
+    if (json_unpack(row, "{ss ss ss si sf so so so sf s?s !}", "suite", &suite, "case", &name, "backend",
                     &backend, "ranks", &ranks, "seconds", &seconds, "peer", &peer, "peer_seconds",
-                    &peer_seconds, "floor_seconds", &floor_seconds, "error", &error) != 0)
+                    &peer_seconds, "floor_seconds", &floor_seconds, "error", &error, "operation",
+                    &operation) != 0)
         fail_msg("not a row: %s", line);
     assert_string_equal(suite, expected_suite);
     assert_string_equal(backend, backend_name());
     assert_int_equal(ranks, expected_ranks);
     const bool is_half = strstr(name, "fix16") != NULL, is_planning = strstr(name, "plan") != NULL;
     assert_true(seconds > 0);
-    assert_true(error >= 0 && error < (strstr(name, "f32") != NULL || is_half ? 1e-4 : 1e-12));
-    if (is_half || is_planning ||
-        (strstr(name, "runtime_init") != NULL && ry_get_backend(test_rt) == RY_BACKEND_CPU))
+    const bool is_narrow = strstr(name, "f16") != NULL || strstr(name, " s8 ") != NULL;
+    assert_true(error >= 0 && error < (is_narrow                                ? 1e-3
+                                       : strstr(name, "f32") != NULL || is_half ? 1e-4
+                                                                                : 1e-12));
+    assert_int_equal(operation != NULL, strncmp(name, "batch", 5) == 0 || strncmp(name, "product", 7) == 0);
+    const bool on_cpu = ry_get_backend(test_rt) == RY_BACKEND_CPU;
+    if (is_half || is_planning || (on_cpu && (is_narrow || strstr(name, "runtime_init") != NULL)))
         assert_true(json_is_null(peer) && json_is_null(peer_seconds));
     else
         assert_true(json_is_string(peer) && json_real_value(peer_seconds) > 0);
-    assert_true(strcmp(suite, "init") == 0 || is_planning ? json_is_null(floor_seconds)
-                                                          : json_real_value(floor_seconds) > 0);
+    assert_true(strcmp(suite, "init") == 0 || is_planning || is_narrow ? json_is_null(floor_seconds)
+                                                                       : json_real_value(floor_seconds) > 0);
     json_decref(row);
 }
 
@@ -90,6 +96,9 @@ static void fused_passes_match_their_blas_calls(void **state)
 static void products_are_right(void **state)
 {
     (void)state;
+    assert_suite("gemm-tiny", 2, "batch f64 NT 23 beta array");
+    assert_suite("gemm-apps", 1, "batch f64 NN 8x64x8 shared");
+    assert_suite("gemm-tall", 1, "product cf32 CN 16x16x");
     assert_suite("gemm-large", 1, "gemm cf64 CN 512");
 }
 
