@@ -74,6 +74,44 @@ typedef struct ryi_method {
 /* Each back end's methods, best first; the last is general. Each list ends with NULL. */
 extern const ryi_method *const ryi_cpu_methods[], *const ryi_cuda_methods[];
 
+/* Workspaces, and the parts that they are cut into, start on multiples of this. */
+enum { RYI_WORKSPACE_ALIGNMENT = 256 };
+
+static inline size_t ryi_workspace_round(size_t bytes)
+{
+    return (bytes + RYI_WORKSPACE_ALIGNMENT - 1) / RYI_WORKSPACE_ALIGNMENT * RYI_WORKSPACE_ALIGNMENT;
+}
+
+static inline ryi_matrix ryi_matrix_transposed(ryi_matrix matrix)
+{
+    const ryi_axis rows = matrix.rows;
+    matrix.rows = matrix.columns;
+    matrix.columns = rows;
+    return matrix;
+}
+
+/* The same product, as D^T = B^T A^T. */
+static inline ryi_product ryi_product_transposed(const ryi_product *product)
+{
+    ryi_product turned = *product;
+    turned.m = product->n;
+    turned.n = product->m;
+    turned.a = ryi_matrix_transposed(product->b);
+    turned.b = ryi_matrix_transposed(product->a);
+    turned.c = ryi_matrix_transposed(product->c);
+    turned.d = ryi_matrix_transposed(product->d);
+    return turned;
+}
+
+/* The arguments for a product that may have been transposed. */
+static inline ryi_product_arguments ryi_arguments_turned(const ryi_product_arguments *given, bool transposed)
+{
+    ryi_product_arguments turned = *given;
+    turned.a = transposed ? given->b : given->a;
+    turned.b = transposed ? given->a : given->b;
+    return turned;
+}
+
 /* Column- or row-major, and not planar. */
 static inline bool ryi_matrix_is_plain(const ryi_matrix *matrix)
 {

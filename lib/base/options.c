@@ -250,6 +250,11 @@ bool ryi_options_openmp_is_sized(void)
     return variable("OMP_NUM_THREADS").length != 0;
 }
 
+ryi_text ryi_options_foreign(const char *name)
+{
+    return variable(name);
+}
+
 void ryi_options_release(ry_options *options)
 {
     for (size_t i = 0; i < RYI_COUNT(table); i++)

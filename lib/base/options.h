@@ -2,6 +2,8 @@
 #ifndef RYI_OPTIONS_H
 #define RYI_OPTIONS_H
 
+#include "base/text.h"
+
 #include <rankyard/options.h>
 
 #include <stdbool.h>
@@ -17,6 +19,9 @@ void ryi_options_warn_unknown(const ry_options *options);
 
 /* Whether the user has chosen OpenMP's thread count. */
 bool ryi_options_openmp_is_sized(void);
+
+/* Another library's variable; empty when unset. */
+ryi_text ryi_options_foreign(const char *name);
 
 void ryi_options_release(ry_options *options);
 

@@ -1,9 +1,9 @@
 /* Lists GPUs and opens one. */
 #include "backend/cuda/compile.h"
+#include "backend/cuda/cublas.h"
 #include "backend/cuda/gpu.h"
 #include "backend/cuda/module.h"
 #include "backend/fft.h"
-#include "backend/gemm.h"
 #include "backend/product.h"
 #include "base/size.h"
 
@@ -154,6 +154,7 @@ static void close_gpu(ryi_device *device)
 {
     ryi_cuda *cuda = ryi_cuda_of(device);
     void *entered = enter(device);
+    ryi_cublas_close(cuda);
     ryi_modules_unload(cuda);
     if (cuda->pool != NULL)
         ryi_driver.cuMemPoolDestroy(cuda->pool);
@@ -166,7 +167,7 @@ static ry_status preload(ryi_device *device)
 {
     RYI_TRY(ryi_compiler_load(ryi_cuda_of(device)->driver_version));
     RYI_TRY(ryi_cuda_fft.preload(device));
-    return ryi_cuda_gemm.preload(device);
+    return ryi_cublas_load(ryi_cuda_of(device));
 }
 
 static const ryi_device_ops device_ops = {

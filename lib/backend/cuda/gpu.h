@@ -21,6 +21,7 @@ typedef struct ryi_cuda {
     pthread_mutex_t lock; /* Guards what is made on first use, below. */
     CUmemoryPool pool;
     struct ryi_module *modules;
+    struct ryi_cublas *cublas;
 } ryi_cuda;
 
 static inline ryi_cuda *ryi_cuda_of(ryi_device *device)
