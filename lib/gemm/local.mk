@@ -19,3 +19,10 @@ lib_libcore_la_SOURCES += lib/backend/cuda/shaped.c lib/backend/cuda/shaped.h li
 endif
 embedded_files += lib/backend/cuda/kernels/gemm_element.cu lib/backend/cuda/kernels/gemm_launch.h \
 	lib/backend/cuda/kernels/gemm_small.cu lib/backend/cuda/kernels/gemm_tall.cu
+
+if HAVE_CUDA
+lib_libcore_la_SOURCES += lib/backend/cuda/cublas.c lib/backend/cuda/cublas.h lib/backend/cuda/packed.c \
+	lib/backend/cuda/passes.c lib/backend/cuda/passes.h lib/backend/cuda/vendor.c
+endif
+embedded_files += lib/backend/cuda/kernels/gemm_guards.cu lib/backend/cuda/kernels/gemm_packing.cu \
+	lib/backend/cuda/kernels/gemm_pass.cu lib/backend/cuda/kernels/gemm_pass_launch.h

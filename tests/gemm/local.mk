@@ -10,3 +10,9 @@ if HAVE_CUDA
 check_PROGRAMS += tests/gemm/test_shaped
 tests_gemm_test_shaped_SOURCES = tests/gemm/test_shaped.c $(gemm_cases)
 endif
+
+check_PROGRAMS += tests/gemm/test_cublas
+tests_gemm_test_cublas_SOURCES = tests/gemm/test_cublas.c $(gemm_cases)
+if HAVE_CUDA
+check_PROGRAMS += tests/gemm/test_pass_kernels
+endif

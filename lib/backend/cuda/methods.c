@@ -1,10 +1,8 @@
 /* This back end's methods for products, best first. */
+#include "backend/cuda/passes.h"
 #include "backend/cuda/shaped.h"
 #include "backend/product.h"
 
 const ryi_method *const ryi_cuda_methods[] = {
-    &ryi_cuda_small,
-    &ryi_cuda_panels,
-    &ryi_cuda_tall,
-    NULL,
+    &ryi_cuda_small, &ryi_cuda_panels, &ryi_cuda_tall, &ryi_cuda_cublas, &ryi_cuda_packed, NULL,
 };
