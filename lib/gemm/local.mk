@@ -4,7 +4,10 @@ lib_libcore_la_SOURCES += \
 	lib/gemm/footprint.c lib/gemm/footprint.h lib/gemm/plan.c lib/gemm/plan.h lib/gemm/service.c \
 	lib/gemm/service.h lib/gemm/tuning.c $(general_headers) lib/backend/general/setup.c \
 	lib/backend/general/setup.h lib/backend/cpu/general.c lib/backend/cpu/general.inc
-embedded_files += $(general_headers)
+embedded_files += $(general_headers) lib/backend/cuda/kernels/general.cu
+if HAVE_CUDA
+lib_libcore_la_SOURCES += lib/backend/cuda/general.c lib/backend/cuda/general.h
+endif
 
 lib_libcore_la_SOURCES += \
 	lib/gemm/matrix.c lib/gemm/matrix.h lib/gemm/one_line.c \

@@ -5,6 +5,9 @@ tests_gemm_test_products_SOURCES = tests/gemm/test_products.c tests/gemm/trial.c
 gemm_cases = tests/gemm/cases.c tests/gemm/cases.h tests/gemm/numbers.c tests/gemm/numbers.h
 check_PROGRAMS += tests/gemm/test_sweep
 tests_gemm_test_sweep_SOURCES = tests/gemm/test_sweep.c $(gemm_cases)
+check_PROGRAMS += tests/gemm/test_plan_choice tests/gemm/test_plan_errors tests/gemm/test_plan_rules
+tests_gemm_test_plan_choice_SOURCES = tests/gemm/test_plan_choice.c $(gemm_cases)
+tests_gemm_test_plan_rules_SOURCES = tests/gemm/test_plan_rules.c $(gemm_cases)
 
 if HAVE_CUDA
 check_PROGRAMS += tests/gemm/test_shaped
@@ -15,4 +18,6 @@ check_PROGRAMS += tests/gemm/test_cublas
 tests_gemm_test_cublas_SOURCES = tests/gemm/test_cublas.c $(gemm_cases)
 if HAVE_CUDA
 check_PROGRAMS += tests/gemm/test_pass_kernels
+check_PROGRAMS += tests/gemm/test_general_kernels tests/gemm/test_plan_streams
+tests_gemm_test_general_kernels_SOURCES = tests/gemm/test_general_kernels.c $(gemm_cases)
 endif

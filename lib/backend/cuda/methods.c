@@ -3,6 +3,9 @@
 #include "backend/cuda/shaped.h"
 #include "backend/product.h"
 
+extern const ryi_method ryi_cuda_general;
+
 const ryi_method *const ryi_cuda_methods[] = {
-    &ryi_cuda_small, &ryi_cuda_panels, &ryi_cuda_tall, &ryi_cuda_cublas, &ryi_cuda_packed, NULL,
+    &ryi_cuda_small,  &ryi_cuda_panels,  &ryi_cuda_tall, &ryi_cuda_cublas,
+    &ryi_cuda_packed, &ryi_cuda_general, NULL,
 };
