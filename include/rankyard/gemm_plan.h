@@ -36,9 +36,9 @@ typedef enum ry_gemm_kind {
 typedef enum ry_split_k {
     RY_SPLIT_K_AUTO,
     RY_SPLIT_K_NONE,
-    RY_SPLIT_K_SERIAL,
-    RY_SPLIT_K_PARALLEL,
-    RY_SPLIT_K_PARALLEL_SERIAL,
+    RY_SPLIT_K_SERIAL,          /**< Slices of k are summed one after another, with no workspace. */
+    RY_SPLIT_K_PARALLEL,        /**< All at once, into the workspace; a second pass adds them. */
+    RY_SPLIT_K_PARALLEL_SERIAL, /**< Groups of slices in parallel, and each group serially. */
     RY_SPLIT_K_INVALID
 } ry_split_k;
 
@@ -67,8 +67,8 @@ typedef struct ry_gemm_config {
     size_t size;
     ry_gemm_kind kind;
     ry_type type;         /**< Of every operand that names none. */
-    ry_matrix a, b, c, d; /**< A zeroed d is like c. */
-    ry_type accumulator;  /**< RY_TYPE_INVALID chooses one that loses no precision. */
+    ry_matrix a, b, c, d; /**< A zeroed d is like c, but never shared. */
+    ry_type accumulator;  /**< RY_TYPE_INVALID chooses one of 32 or 64 bits, to suit A, B and D. */
     ry_type scalar;       /**< Of alpha and beta; RY_TYPE_INVALID means the accumulator's. */
     int64_t m, n, k;
     int64_t batch; /**< Entries, for the kinds that have them; may be 0. */
@@ -77,7 +77,7 @@ typedef struct ry_gemm_config {
     ry_space space;         /**< Where the operands live. */
     bool device_scalars;    /**< alpha and beta are in `space`, and are read in stream order. */
     bool own_workspace;     /**< The caller gives the device workspace to each run. */
-    size_t workspace_limit; /**< In bytes; 0 is the default. */
+    size_t workspace_limit; /**< In bytes; 0 means 1 GiB. */
     const char *operation;  /**< A name from the manifest; NULL chooses. */
     double tune_seconds;    /**< How long creation may search, on scratch; 0 is not at all. */
     bool xor_form;          /**< For A and B of b1: a term is a XOR b, so a sum is a Hamming distance. */
@@ -88,10 +88,10 @@ typedef struct ry_gemm_config {
 /** Start from RY_GEMM_ARGS_INIT. */
 typedef struct ry_gemm_args {
     size_t size;
-    const void *alpha, *beta;
-    const void *a, *b, *c;
-    void *d;         /**< The same as c, or apart from every other operand. */
-    void *workspace; /**< With own_workspace; aligned to 256 bytes. */
+    const void *alpha, *beta; /**< Of the scalar type. */
+    const void *a, *b, *c; /**< Aligned to one part of an element. With RY_GEMM_ARRAY, arrays of pointers. */
+    void *d;               /**< The same as c, or apart from every other operand. */
+    void *workspace;       /**< With own_workspace; aligned to 256 bytes. */
     ry_stream stream;
 } ry_gemm_args;
 
@@ -113,14 +113,43 @@ typedef struct ry_gemm_operation {
 
 typedef struct ry_gemm_plan ry_gemm_plan;
 
+/** How many operations there are for operands in `space`; 0 if an argument is not valid. Local, thread-safe.
+ */
 int ry_gemm_manifest_count(const ry_runtime *rt, ry_space space);
+
+/** Best first. The last, "general", takes every product. Names never go out of scope. Local, thread-safe. */
 ry_status ry_gemm_manifest(const ry_runtime *rt, ry_space space, int index, ry_gemm_operation *operation);
+
+/**
+ * RY_OK if a plan can be made. Otherwise RY_ERR_ARGUMENT for a bad field, or RY_ERR_UNSUPPORTED if the named
+ * operation or the workspace limit rules the product out, and the message says why. Local, thread-safe.
+ */
 ry_status ry_gemm_can_implement(ry_runtime *rt, const ry_gemm_config *config);
+
+/**
+ * `device_bytes` is enough workspace, in config->space, for whichever operation a plan chooses. `host_bytes`
+ * is the plan's own record, which creation allocates. Either may be NULL. Local, thread-safe.
+ */
 ry_status ry_gemm_workspace(ry_runtime *rt, const ry_gemm_config *config, size_t *host_bytes,
                             size_t *device_bytes);
+
+/** Chooses an operation, and does all compiling, tuning and allocating. Local, blocking, thread-safe. */
 ry_status ry_gemm_create(ry_runtime *rt, const ry_gemm_config *config, ry_gemm_plan **plan);
+
+/** The plan's operation, with the tile that it uses. Local, thread-safe. */
 ry_status ry_gemm_chosen(const ry_gemm_plan *plan, ry_gemm_operation *operation);
+
+/**
+ * When beta is 0, C is not read; when alpha or k is 0, A and B are not. Without device_scalars, what is not
+ * read may be NULL. Refused arguments leave D as it was.
+ *
+ * Local. On GPU operands it queues the work on args->stream, allocates nothing and can be captured in a
+ * graph; on host operands it blocks. A plan's runs must not overlap in time, whether on threads or on
+ * streams.
+ */
 ry_status ry_gemm_run(ry_gemm_plan *plan, const ry_gemm_args *args);
+
+/** Takes NULL, and may follow runtime_finalize. The plan's runs must have finished. Local. */
 void ry_gemm_destroy(ry_gemm_plan *plan);
 
 #ifdef __cplusplus

@@ -174,6 +174,12 @@ static void bad_arguments_leave_d_untouched(void **state)
     assert_refused(c, (const double *)args.c - 1, "args.d overlaps args.c");
     ry_gemm_destroy(plan);
 
+    config.device_scalars = true;
+    assert_ok(ry_gemm_create(test_rt, &config, &plan));
+    assert_refused(alpha, args.d, "args.d overlaps args.alpha");
+    ry_gemm_destroy(plan);
+
+    config = block_config();
     config.d = (ry_matrix){.layout = RY_ROW_MAJOR, .ld = SIDE};
     assert_ok(ry_gemm_create(test_rt, &config, &plan));
     assert_refused(c, args.d, "config.c and config.d differ");
