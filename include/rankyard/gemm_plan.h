@@ -113,11 +113,10 @@ typedef struct ry_gemm_operation {
 
 typedef struct ry_gemm_plan ry_gemm_plan;
 
-/** How many operations there are for operands in `space`; 0 if an argument is not valid. Local, thread-safe.
- */
+/** How many operations serve operands in `space`; 0 for a bad argument. Local, thread-safe. */
 int ry_gemm_manifest_count(const ry_runtime *rt, ry_space space);
 
-/** Best first. The last, "general", takes every product. Names never go out of scope. Local, thread-safe. */
+/** Best first. The last, "general", takes every product. Names are static strings. Local, thread-safe. */
 ry_status ry_gemm_manifest(const ry_runtime *rt, ry_space space, int index, ry_gemm_operation *operation);
 
 /**

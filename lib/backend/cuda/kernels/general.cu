@@ -137,10 +137,7 @@ RYI_FOLDED int64_t least(int64_t a, int64_t b)
 RYI_FOLDED void sum_lane(const ryi_general &g, const tile &t, tile_sums &sums)
 {
     const int64_t first = t.lane * g.lane_depth, end = least(first + g.lane_depth, g.k);
-    if (!SLICED) {
-        sum_slice(g, t, first, end, sums);
-        return;
-    }
+#if SLICED
     for (int64_t k = first; k < end; k += g.slice_depth) {
         tile_sums slice = {};
         sum_slice(g, t, k, least(k + g.slice_depth, end), slice);
@@ -151,6 +148,9 @@ RYI_FOLDED void sum_lane(const ryi_general &g, const tile &t, tile_sums &sums)
                 sums[e / ROWS_EACH][e % ROWS_EACH][p] += slice[e / ROWS_EACH][e % ROWS_EACH][p];
         }
     }
+#else
+    sum_slice(g, t, first, end, sums);
+#endif
 }
 
 RYI_FOLDED void finish(const ryi_general &g, const ryi_scalars &scalars, int64_t entry, int64_t row,
