@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Host operands may be larger than the GPU. */
+static const size_t LARGEST_DEVICE_COPY = (size_t)2 << 30;
+
 /* Allocating gigabytes for each case would take longer than timing it. */
 static struct arena {
     void *memory;
@@ -159,8 +162,10 @@ void bench_operand_create(const bench_run *run, const ry_gemm_config *config, in
     lay_out(operand, operand->parts == 2 &&
                          (config->kind == RY_GEMM_PLANAR || config->kind == RY_GEMM_PLANAR_BATCHED));
     make_pattern(operand, (uint64_t)run->rank * BENCH_OPERANDS + (uint64_t)which + 1);
-    operand->data = operand->device = reserve(run->rt, &matrices[which], operand->bytes);
-    if (config->space == RY_HOST && run->on_gpu)
+    const bool apart = config->space == RY_HOST && run->on_gpu;
+    if (!apart || operand->bytes <= LARGEST_DEVICE_COPY)
+        operand->data = operand->device = reserve(run->rt, &matrices[which], operand->bytes);
+    if (apart)
         RY_CHECK(ry_alloc_pinned(run->rt, operand->bytes, &operand->data));
     if (config->kind == RY_GEMM_ARRAY)
         make_pointers(operand, &pointer_arrays[which]);

@@ -17,7 +17,7 @@ typedef struct bench_operand {
     int parts, part_bits;
     size_t bytes;
     void *data;     /* In the plan's space. */
-    void *device;   /* The same, or room in the back end's memory for a copy of a host operand. */
+    void *device;   /* The same; or, for a host operand, room on the GPU for a copy or NULL. */
     void *pointers; /* To each entry, for RY_GEMM_ARRAY. */
     ry_runtime *rt;
     double pattern[BENCH_PERIOD];

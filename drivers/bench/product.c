@@ -167,6 +167,7 @@ static bool describe_for_peers(multiplication *m)
         possible &= x->matrix.layout <= RY_ROW_MAJOR && x->matrix.imaginary_stride == 0 &&
                     fits_int(x->matrix.ld) && (transposed || !conjugated) &&
                     (x->data == x->device || !m->batch.pointers);
+        possible &= x->device != NULL;
         m->batch.op[i] = "NTC"[conjugated ? 2 : transposed];
         m->batch.ld[i] = (int)x->matrix.ld;
         m->batch.stride[i] = x->matrix.batch_stride;

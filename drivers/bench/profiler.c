@@ -32,7 +32,7 @@ static void print_usage(FILE *stream)
         stream);
     sweep_print_help(stream);
     fputs("\n"
-          "  --seconds=TIME         how long to time each problem (default: 0.1)\n"
+          "  --seconds=TIME         about the longest to time a problem (default: 0.1)\n"
           "  --tune=TIME            how long each plan may search (default: 0)\n"
           "  --csv                  print CSV\n"
           "  --tag=TEXT             the CSV's first column\n"

@@ -20,7 +20,7 @@ typedef struct ry_runtime ry_runtime;
 /** A cudaStream_t or CUstream. NULL is CUDA's default stream. Work on host memory ignores it. */
 typedef void *ry_stream;
 
-/** Element types. A complex number is its real part, then its imaginary part. */
+/** Element types. A complex number is its real part, then its imaginary part. See also type_utils.h. */
 typedef enum ry_type {
     RY_TYPE_INVALID,
     RY_F32,
