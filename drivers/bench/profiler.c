@@ -156,9 +156,9 @@ static void print_csv(const profile *p, const outcome *o)
     print_cell(p->tag, ',');
     printf("%s,%s,%s,%ld,%ld,%ld,%ld,", bench_backend_name(&p->run), ry_space_name(c->space, false),
            ry_gemm_kind_name(c->kind, false), (long)c->m, (long)c->n, (long)c->k, (long)c->batch);
-    const ry_matrix *matrices[] = {&c->a, &c->b, &c->c, given[SWEEP_D] != NULL ? &c->d : &c->c};
+    const ry_matrix matrices[] = {c->a, c->b, c->c, given[SWEEP_D] != NULL ? c->d : c->c};
     for (size_t i = 0; i < COUNT(matrices); i++)
-        printf("%s,%s,", ry_type_name(matrices[i]->type, false), ry_layout_name(matrices[i]->layout, false));
+        printf("%s,%s,", ry_type_name(matrices[i].type, false), ry_layout_name(matrices[i].layout, false));
     print_cell(ry_type_name(c->accumulator, false), ',');
     print_cell(given[SWEEP_ALPHA] != NULL ? given[SWEEP_ALPHA] : "1", ',');
     print_cell(given[SWEEP_BETA] != NULL ? given[SWEEP_BETA] : "0", ',');

@@ -109,13 +109,14 @@ static ry_status find(const enumeration *all, const char *text, int *member)
 }
 
 /* Defines an enumeration's _name and _from_name. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot have them. */
 #define DEFINE_NAMES(enum_type, member, all)                                                               \
     const char *enum_type##_name(enum_type member, bool pretty)                                            \
     {                                                                                                      \
         const spelling found = spelling_of(&(all), (int)(member));                                         \
         return pretty ? found.pretty_name : found.name;                                                    \
     }                                                                                                      \
-    ry_status enum_type##_from_name(const char *text, enum_type *(member))                                 \
+    ry_status enum_type##_from_name(const char *text, enum_type *member)                                   \
     {                                                                                                      \
         const ryi_call call = ryi_call_begin(NULL, __func__);                                              \
         int found = 0;                                                                                     \
@@ -125,6 +126,7 @@ static ry_status find(const enumeration *all, const char *text, int *member)
             *(member) = (enum_type)found;                                                                  \
         return ryi_call_end(&call, status);                                                                \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE_NAMES(ry_type, type, types)
 DEFINE_NAMES(ry_space, space, spaces)
