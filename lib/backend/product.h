@@ -52,9 +52,8 @@ typedef struct ryi_product_arguments {
 
 /* What a method would do with a product. */
 typedef struct ryi_offer {
-    bool preferred; /* By rule: the first method in the back end's list that takes it and sets this is chosen.
-                     */
-    int variants;   /* For the tuner; at least 1, and 0 is the default. */
+    bool preferred;         /* The rule chooses the first method that takes it and sets this. */
+    int variants;           /* For the tuner; at least 1, and 0 is the default. */
     size_t workspace_bytes; /* Enough for every variant, and within the limit. */
 } ryi_offer;
 

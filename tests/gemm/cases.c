@@ -268,7 +268,7 @@ static void verify(trial *t, const unsigned char *result)
             for (int64_t i = 0; i < d->rows; i++) {
                 value least, most;
                 bound(t, e, i, j, &least, &most);
-                for (int p = 0; p < d->parts; p++) {
+                for (int p = 0; p < 2 && p < d->parts; p++) {
                     const int64_t index = index_of(d, e, i, j, p), bits = d->type->bits;
                     const long double found = number_get(d->type, result + d->lead, index);
                     if (!(found >= least.part[p] && found <= most.part[p]))

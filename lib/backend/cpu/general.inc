@@ -35,8 +35,7 @@ static void NAMED(pack)(const strip *s, plane p, int64_t width, SUM *to)
         NAMED(pack_as)(format, s, p, width, to);
 }
 
-/* Adds the product of two planes to column-major sums. Bound by arithmetic: eight vectors stay in registers.
- */
+/* Adds the product of two planes to column-major sums. Arithmetic bounds it: the sums stay in registers. */
 VECTORISED static void NAMED(multiply)(const SUM *a, const SUM *b, const tile *t, int64_t depth, SUM *sums,
                                        int64_t height)
 {
