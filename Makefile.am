@@ -46,6 +46,7 @@ include lib/tune/local.mk
 include lib/runtime/local.mk
 include lib/fft/local.mk
 include lib/gemm/local.mk
+include lib/backend/cpu/product/local.mk
 include lib/reduce/local.mk
 include drivers/local.mk
 include tests/local.mk

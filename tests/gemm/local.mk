@@ -14,6 +14,9 @@ check_PROGRAMS += tests/gemm/test_shaped
 tests_gemm_test_shaped_SOURCES = tests/gemm/test_shaped.c $(gemm_cases)
 endif
 
+check_PROGRAMS += tests/gemm/test_host_methods
+tests_gemm_test_host_methods_SOURCES = tests/gemm/test_host_methods.c $(gemm_cases)
+
 check_PROGRAMS += tests/gemm/test_cublas
 tests_gemm_test_cublas_SOURCES = tests/gemm/test_cublas.c $(gemm_cases)
 if HAVE_CUDA

@@ -1,0 +1,205 @@
+/* Covers a small product with patches, and runs their kernels over many such products. */
+#include "backend/cpu/product/grid.h"
+
+#include <string.h>
+
+enum { LINE = 64, MOST_CHUNK = 32, LIST = 256, CHUNK_BYTES = 4096 };
+
+ry_status ryi_grid_job(const ryi_product *product, ryi_job *job)
+{
+    RYI_TRY(ryi_job_init(product, job));
+    const ryi_product *p = &job->product;
+    if (!ryi_matrix_is_plain(&p->a) || !ryi_matrix_is_plain(&p->b) || !ryi_matrix_is_plain(&p->c) ||
+        !ryi_matrix_is_plain(&p->d) || p->c.rows.stride != 1 || p->d.rows.stride != 1)
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "it takes only column- and row-major operands, with C like D");
+    if (p->m * job->parts < 2 || p->k == 0)
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "k is 0, or D has no two reals side by side");
+    return RY_OK;
+}
+
+const ryi_kernels *ryi_grid_kernels(const ryi_job *job, const ryi_device *device)
+{
+    return &RYI_CPU_WIDEST(device, ryi_kernels)[job->part_bytes == sizeof(double)];
+}
+
+/* Gives the next free stream, patch by patch, a run of lines to fetch. Hardware has to find what is left. */
+static void add_stream(ryi_grid *grid, int *used, ryi_stream stream)
+{
+    if (*used < grid->patch_count * RYI_STREAMS)
+        grid->patches[*used % grid->patch_count].streams[*used / grid->patch_count] = stream;
+    ++*used;
+}
+
+/* Covers one operand's rows x columns with streams, each of which has `steps` turns. */
+static void add_streams(ryi_grid *grid, int *used, int operand, int64_t rows, int64_t columns, int64_t steps)
+{
+    const bool by_columns = grid->down[operand] == grid->bytes;
+    const int64_t length = (by_columns ? rows : columns) * grid->bytes, count = by_columns ? columns : rows;
+    const ptrdiff_t pitch = by_columns ? grid->across[operand] : grid->down[operand];
+    if (pitch < 2 * length) {
+        const int64_t all = pitch * count,
+                      streams = ryi_max(ryi_ceil_div(all, steps * LINE), grid->patch_count);
+        const ptrdiff_t step = ryi_ceil_div(all, streams * steps);
+        for (int64_t at = 0; at < all; at += step * steps)
+            add_stream(grid, used, (ryi_stream){operand, at, step});
+    } else if (length >= steps * LINE) {
+        for (int64_t i = 0; i < count; i++)
+            for (int64_t at = 0; at < length; at += steps * LINE)
+                add_stream(grid, used, (ryi_stream){operand, i * pitch + at, LINE});
+    } else {
+        for (int64_t i = 0; i < count; i += steps)
+            for (int64_t at = 0; at < length; at += LINE)
+                add_stream(grid, used, (ryi_stream){operand, i * pitch + at, count - i > 1 ? pitch : 0});
+    }
+}
+
+static void read_strides(const ryi_job *job, ryi_grid *grid)
+{
+    const ryi_matrix *const matrices[] = {&job->product.a, &job->product.b, &job->product.c, &job->product.d};
+    for (int x = 0; x < RYI_OPERANDS; x++) {
+        grid->down[x] = matrices[x]->rows.stride * job->bytes;
+        grid->across[x] = matrices[x]->columns.stride * job->bytes;
+    }
+}
+
+static ry_status cut_patches(ryi_grid *grid, const ryi_kernels *kernels, int parts, bool dots)
+{
+    int narrowing = 0;
+    while (!dots && kernels->bytes >> narrowing > grid->m * grid->bytes)
+        narrowing++;
+    ryi_kernel_table *table = dots ? kernels->dots : kernels->outer[narrowing];
+    const int64_t unit = dots ? 1 : (kernels->bytes >> narrowing) / grid->bytes; /* Rows in a vector. */
+    const int64_t height = ryi_ceil_div(grid->m, unit), row_parts = ryi_ceil_div(height, kernels->height);
+    const int64_t column_parts = ryi_ceil_div(grid->n, kernels->lines / parts);
+    grid->patch_count = (int)(row_parts * column_parts);
+    RYI_NEW(grid->patches, grid->patch_count);
+    for (int p = 0; p < grid->patch_count; p++) {
+        /* The higher patches go last, so that an overlapping vector has its neighbour in the same patch. */
+        const ryi_span up = ryi_span_share(height, row_parts, row_parts - 1 - p / column_parts);
+        const ryi_span columns = ryi_span_share(grid->n, column_parts, p % column_parts);
+        const int64_t row = (height - up.first - up.count) * unit;
+        ryi_patch *patch = &grid->patches[p];
+        patch->kernel = (*table)[parts - 1][up.count - 1][columns.count - 1];
+        patch->last = (ryi_min(up.count * unit, grid->m - row) - unit) * grid->bytes;
+        patch->offsets[RYI_A] = row * (dots ? grid->down[RYI_A] : grid->bytes);
+        for (int x = RYI_B; x < RYI_OPERANDS; x++)
+            patch->offsets[x] = (x == RYI_B ? 0 : row * grid->bytes) + columns.first * grid->across[x];
+    }
+    return RY_OK;
+}
+
+ry_status ryi_grid_create(const ryi_job *job, const ryi_kernels *kernels, int64_t m, int64_t n, int64_t k,
+                          bool dots, unsigned moving, ryi_grid *grid)
+{
+    *grid = (ryi_grid){.m = m, .n = n, .k = k, .bytes = job->bytes};
+    read_strides(job, grid);
+    grid->packs_a = !dots && grid->down[RYI_A] != job->bytes;
+    RYI_TRY(cut_patches(grid, kernels, job->parts, dots));
+    const int64_t rows[] = {m, k, m, m}, columns[] = {k, n, n, n};
+    const int64_t steps = dots ? k * job->bytes / kernels->bytes : k;
+    int64_t bytes = 1;
+    int used = 0;
+    for (int x = 0; x < RYI_OPERANDS; x++)
+        if (x != RYI_C && (moving >> x & 1) != 0) {
+            add_streams(grid, &used, x, rows[x], columns[x], steps);
+            bytes += rows[x] * columns[x] * job->bytes;
+        }
+    grid->chunk = dots ? 1 : (int)ryi_min(MOST_CHUNK, ryi_ceil_div(CHUNK_BYTES, bytes));
+    return RY_OK;
+}
+
+static void fill_factor(const ryi_job *job, char *factor, double even, double odd)
+{
+    const ryi_factor pair = ryi_job_factor(job, even, odd);
+    for (int at = 0; at < RYI_WIDEST_BYTES; at += (int)sizeof pair) {
+        memcpy(factor + at, &pair, sizeof pair);
+        if (job->part_bytes == sizeof(float))
+            memcpy(factor + at + sizeof pair.f32, &pair, sizeof pair.f32);
+    }
+}
+
+void ryi_sweep_init(const ryi_job *job, const ryi_job_run *run, ryi_sweep *sweep)
+{
+    for (int f = RYI_ALPHA; f <= RYI_BETA; f += 2) {
+        const ryi_factor *factor = f == RYI_ALPHA ? &run->alpha : &run->beta;
+        const double re = ryi_job_part(job, factor, 0), im = ryi_job_part(job, factor, 1);
+        fill_factor(job, sweep->factors[f], re, re);
+        fill_factor(job, sweep->factors[f + 1], -im, im);
+    }
+    const double a_sign = job->product.a.conjugate ? -1 : 1, b_sign = job->product.b.conjugate ? -1 : 1;
+    fill_factor(job, sweep->factors[RYI_SIGNS], 1, a_sign);
+    fill_factor(job, sweep->factors[RYI_SIGNS_CROSS], -a_sign * b_sign, b_sign);
+    sweep->k = run->k;
+    sweep->reads_c = run->reads_c;
+}
+
+/* Entries from `end` on repeat the last. */
+static void list_entries(ryi_series series, int64_t first, int count, int64_t end, char **list)
+{
+    const int real = (int)ryi_min(count, end - first);
+    char *at = (char *)series.start + first * series.step;
+    if (series.listed) {
+        memcpy(list, at, (size_t)real * sizeof *list);
+    } else {
+#pragma omp simd
+        for (int i = 0; i < real; i++)
+            list[i] = at + i * series.step;
+    }
+    for (int i = real; i < count; i++)
+        list[i] = list[real - 1];
+}
+
+/* `bytes` is a constant wherever this is used. */
+__attribute__((always_inline)) static inline void pack_elements(const ryi_grid *grid, int64_t k, char *to,
+                                                                const char *from, size_t bytes)
+{
+    const ptrdiff_t m = grid->m, down = grid->down[RYI_A], across = grid->across[RYI_A];
+    for (int64_t h = 0; h < k; h++, from += across)
+#pragma GCC unroll 4
+        for (ptrdiff_t i = 0; i < m; i++, to += bytes)
+            memcpy(to, from + i * down, bytes);
+}
+
+static void pack(const ryi_grid *grid, int64_t k, char *to, const char *from)
+{
+    if (grid->bytes == 4)
+        pack_elements(grid, k, to, from, 4);
+    else if (grid->bytes == 8)
+        pack_elements(grid, k, to, from, 8);
+    else
+        pack_elements(grid, k, to, from, 16);
+}
+
+void ryi_grid_run(const ryi_grid *grid, ryi_sweep *sweep, const ryi_series series[RYI_OPERANDS],
+                  ryi_span entries, int64_t end)
+{
+    _Alignas(LINE) char buffer[RYI_PACK_BYTES];
+    char *lists[RYI_OPERANDS][LIST + MOST_CHUNK], *packed[MOST_CHUNK];
+    const char *in_buffer = NULL; /* The A that starts the buffer. */
+    memcpy(sweep->down, grid->down, sizeof grid->down);
+    memcpy(sweep->across, grid->across, sizeof grid->across);
+    if (grid->packs_a)
+        sweep->across[RYI_A] = grid->m * grid->bytes;
+    for (int64_t done = 0; done < entries.count; done += LIST) {
+        const int listed = (int)ryi_min(LIST, entries.count - done);
+        for (int x = 0; x < RYI_OPERANDS; x++)
+            list_entries(series[x], entries.first + done, listed + grid->chunk, end, lists[x]);
+        for (int first = 0; first < listed; first += grid->chunk) {
+            sweep->count = (int)ryi_min(grid->chunk, listed - first);
+            for (int x = 0; x < RYI_OPERANDS; x++) {
+                sweep->entries[x] = &lists[x][first];
+                sweep->coming[x] = &lists[x][first + grid->chunk];
+            }
+            for (int e = 0; grid->packs_a && sweep->k != 0 && e < sweep->count; e++) {
+                const char *a = lists[RYI_A][first + e];
+                packed[e] = buffer + (a == in_buffer ? 0 : e * grid->m * grid->k * grid->bytes);
+                if (a != in_buffer)
+                    pack(grid, sweep->k, packed[e], a);
+                in_buffer = e == 0 ? a : in_buffer;
+                sweep->entries[RYI_A] = packed;
+            }
+            for (int p = 0; p < grid->patch_count; p++)
+                grid->patches[p].kernel(sweep, &grid->patches[p]);
+        }
+    }
+}

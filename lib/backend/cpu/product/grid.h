@@ -1,0 +1,54 @@
+/* Covers a small product with patches, and runs their kernels over many such products. */
+#ifndef RYI_CPU_PRODUCT_GRID_H
+#define RYI_CPU_PRODUCT_GRID_H
+
+#include "backend/cpu/product/job.h"
+#include "backend/cpu/product/kernels.h"
+
+/* An A whose columns are not contiguous is packed into this much stack. */
+enum { RYI_PACK_BYTES = 1 << 15 };
+
+#define RYI_GRID_OPERATION(title)                                                               \
+    {                                                                                           \
+        .size = sizeof(ry_gemm_operation), .name = (title), .input_types = RYI_BLAS_TYPES,      \
+        .output_types = RYI_BLAS_TYPES, .kinds = RYI_WHOLE_KINDS, .layouts = RYI_PLAIN_LAYOUTS, \
+        .alignment = RYI_WIDEST_BYTES, .instruction = {1, 1, 1}, .opcode_class = RY_SIMT        \
+    }
+
+typedef struct ryi_grid {
+    int64_t m, n, k; /* A run's k may be less. */
+    int bytes;       /* Of an element. */
+    ptrdiff_t down[RYI_OPERANDS], across[RYI_OPERANDS];
+    bool packs_a;
+    int chunk; /* How many entries a kernel takes at once; they stay in the first-level cache. */
+    int patch_count;
+    ryi_patch *patches; /* To be freed. */
+} ryi_grid;
+
+/* ryi_job_init, which also refuses what the kernels cannot address. */
+ry_status ryi_grid_job(const ryi_product *product, ryi_job *job);
+
+const ryi_kernels *ryi_grid_kernels(const ryi_job *job, const ryi_device *device);
+
+/*
+ * For m x n x k pieces of the job, with outer products or with `dots`. `moving` has bit 1 << operand for each
+ * that differs from piece to piece, and so is worth prefetching.
+ */
+ry_status ryi_grid_create(const ryi_job *job, const ryi_kernels *kernels, int64_t m, int64_t n, int64_t k,
+                          bool dots, unsigned moving, ryi_grid *grid);
+
+/* Sets the sweep's factors, k and reads_c. */
+void ryi_sweep_init(const ryi_job *job, const ryi_job_run *run, ryi_sweep *sweep);
+
+/* Entry i of an operand is at start + i * step bytes, or if `listed`, at the address that is stored there. */
+typedef struct ryi_series {
+    const void *start;
+    ptrdiff_t step;
+    bool listed;
+} ryi_series;
+
+/* Computes these entries, on the calling thread. It prefetches from entries up to `end`. */
+void ryi_grid_run(const ryi_grid *grid, ryi_sweep *sweep, const ryi_series series[RYI_OPERANDS],
+                  ryi_span entries, int64_t end);
+
+#endif

@@ -1,0 +1,130 @@
+/* Turns a product and its arguments to suit the host's fast methods, and copies blocks between layouts. */
+#include "backend/cpu/product/job.h"
+
+#include "base/type.h"
+
+#include <string.h>
+
+/* What is worth waking a thread for, counting each real multiply-add as 1 and each byte as 4. */
+enum { WORK_PER_THREAD = 1 << 18 };
+
+ry_status ryi_job_init(const ryi_product *product, ryi_job *job)
+{
+    const ry_type type = product->d.type;
+    if (product->a.type != type || product->b.type != type || product->c.type != type ||
+        product->accumulator != type || product->scalar != type)
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "the operands, accumulator and scalars are not of one type");
+    if (product->split_k > RY_SPLIT_K_NONE || product->split_k_slices > 1)
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "it takes no split_k but automatic or none");
+    const int parts = ryi_type(type)->is_complex ? 2 : 1, bytes = ryi_type(type)->bytes;
+    *job = (ryi_job){*product, product->d.rows.stride != 1, parts, bytes / parts, bytes};
+    if (job->swapped)
+        job->product = ryi_product_transposed(product);
+    return RY_OK;
+}
+
+static bool is_zero(const ryi_job *job, const ryi_factor *factor)
+{
+    return ryi_job_part(job, factor, 0) == 0 && ryi_job_part(job, factor, 1) == 0;
+}
+
+ryi_job_run ryi_job_start(const ryi_job *job, const ryi_product_arguments *arguments)
+{
+    ryi_job_run run = {.a = job->swapped ? arguments->b : arguments->a,
+                       .b = job->swapped ? arguments->a : arguments->b,
+                       .c = arguments->c,
+                       .d = arguments->d};
+    if (job->product.k > 0)
+        memcpy(&run.alpha, arguments->alpha, (size_t)job->bytes);
+    memcpy(&run.beta, arguments->beta, (size_t)job->bytes);
+    run.k = is_zero(job, &run.alpha) ? 0 : job->product.k;
+    run.reads_c = !is_zero(job, &run.beta);
+    return run;
+}
+
+void ryi_job_share_out(int shares, void (*work)(const void *state, const ryi_job_run *run, int share),
+                       const void *state, const ryi_job_run *run)
+{
+    if (shares == 1) {
+        work(state, run, 0);
+        return;
+    }
+#pragma omp parallel for num_threads(shares) schedule(static)
+    for (int share = 0; share < shares; share++)
+        work(state, run, share);
+}
+
+int ryi_job_threads(const ryi_job *job, const ryi_device *device)
+{
+    const double m = (double)job->product.m, n = (double)job->product.n, k = (double)job->product.k;
+    const double work = m * n * k * job->parts * job->parts + 4 * (m * k + k * n + m * n) * job->bytes;
+    const double worth = 1 + work * (double)job->product.batch / WORK_PER_THREAD;
+    return worth < device->threads ? (int)worth : device->threads;
+}
+
+static int64_t along(ryi_axis axis, int64_t index)
+{
+    return axis.group == 1 ? index * axis.stride : index / axis.group * axis.stride + index % axis.group;
+}
+
+/* A run of elements down a column, in real parts. */
+typedef struct strip {
+    char *start;
+    int64_t step, imaginary;
+} strip;
+
+static strip strip_at(const ryi_job *job, ryi_block block, int64_t row, int64_t column)
+{
+    const ryi_matrix *matrix = block.matrix;
+    const bool planar = matrix->imaginary_stride != 0;
+    const int64_t unit = planar ? 1 : job->parts;
+    const int64_t offset =
+        along(matrix->rows, block.row + row) + along(matrix->columns, block.column + column);
+    return (strip){block.entry + offset * unit * job->part_bytes,
+                   (matrix->rows.group == 1 ? matrix->rows.stride : 1) * unit,
+                   planar ? matrix->imaginary_stride : 1};
+}
+
+/* How many rows from this one on are evenly spaced, up to `most`. */
+static int64_t even_rows(ryi_block block, int64_t row, int64_t most)
+{
+    const int64_t group = block.matrix->rows.group;
+    return group == 1 ? most : ryi_min(most, group - (block.row + row) % group);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define COPY_STRIP(real)                                                                    \
+    static void copy_##real(strip to, strip from, int64_t count, int parts, bool conjugate) \
+    {                                                                                       \
+        real *out = (real *)to.start;                                                       \
+        const real *in = (const real *)from.start;                                          \
+        for (int64_t i = 0; i < count; i++, out += to.step, in += from.step) {              \
+            *out = *in;                                                                     \
+            if (parts == 2)                                                                 \
+                out[to.imaginary] = conjugate ? -in[from.imaginary] : in[from.imaginary];   \
+        }                                                                                   \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+COPY_STRIP(float)
+COPY_STRIP(double)
+
+void ryi_block_copy(const ryi_job *job, ryi_block to, ryi_block from, int64_t rows, int64_t columns)
+{
+    const bool conjugate = to.matrix->conjugate != from.matrix->conjugate;
+    const bool verbatim = !conjugate && ryi_matrix_is_plain(to.matrix) && ryi_matrix_is_plain(from.matrix) &&
+                          to.matrix->rows.stride == 1 && from.matrix->rows.stride == 1;
+    /* Short strips keep a transposition's lines in the cache until the next column needs them. */
+    const int64_t longest = verbatim ? rows : 128;
+    for (int64_t i = 0, count; i < rows; i += count) {
+        count = even_rows(to, i, even_rows(from, i, ryi_min(longest, rows - i)));
+        for (int64_t j = 0; j < columns; j++) {
+            const strip out = strip_at(job, to, i, j), in = strip_at(job, from, i, j);
+            if (verbatim)
+                memcpy(out.start, in.start, (size_t)(count * job->bytes));
+            else if (job->part_bytes == sizeof(float))
+                copy_float(out, in, count, job->parts, conjugate);
+            else
+                copy_double(out, in, count, job->parts, conjugate);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+/* What the host's methods for f32, f64, cf32 and cf64 share: a product turned to suit them, and its runs. */
+#ifndef RYI_CPU_PRODUCT_JOB_H
+#define RYI_CPU_PRODUCT_JOB_H
+
+#include "backend/product.h"
+#include "base/size.h"
+
+#define RYI_BLAS_TYPES (1U << RY_F32 | 1U << RY_F64 | 1U << RY_CF32 | 1U << RY_CF64)
+#define RYI_WHOLE_KINDS (1U << RY_GEMM_PLAIN | 1U << RY_GEMM_BATCHED | 1U << RY_GEMM_ARRAY)
+#define RYI_PLAIN_LAYOUTS (1U << RY_COLUMN_MAJOR | 1U << RY_ROW_MAJOR | 1U << RY_NHWC)
+
+extern const ryi_method ryi_cpu_small, ryi_cpu_tall, ryi_cpu_tall_dot, ryi_cpu_blas;
+
+/* A product of one type. If D's columns were not contiguous, it is transposed, so A and B have swapped. */
+typedef struct ryi_job {
+    ryi_product product;
+    bool swapped;
+    int parts, part_bytes, bytes; /* Of an element. */
+} ryi_job;
+
+/* Refuses mixed types, and slices of k that the caller has asked for. */
+ry_status ryi_job_init(const ryi_product *product, ryi_job *job);
+
+typedef union ryi_factor {
+    double f64[2];
+    float f32[2];
+} ryi_factor;
+
+/* A run's arguments, swapped as the job is. */
+typedef struct ryi_job_run {
+    ryi_factor alpha, beta; /* A real one has an imaginary part of 0. alpha is 0 if k is. */
+    int64_t k;              /* 0 if A and B are not to be read. */
+    bool reads_c;
+    const void *a, *b, *c;
+    void *d;
+} ryi_job_run;
+
+ryi_job_run ryi_job_start(const ryi_job *job, const ryi_product_arguments *arguments);
+
+static inline ryi_factor ryi_job_factor(const ryi_job *job, double re, double im)
+{
+    return job->part_bytes == sizeof(float) ? (ryi_factor){.f32 = {(float)re, (float)im}}
+                                            : (ryi_factor){.f64 = {re, im}};
+}
+
+static inline double ryi_job_part(const ryi_job *job, const ryi_factor *factor, int part)
+{
+    return job->part_bytes == sizeof(float) ? (double)factor->f32[part] : factor->f64[part];
+}
+
+/* How many threads the job repays, up to the device's. */
+int ryi_job_threads(const ryi_job *job, const ryi_device *device);
+
+/* Calls `work` for each of the shares, each on a thread of its own if OpenMP has one. */
+void ryi_job_share_out(int shares, void (*work)(const void *state, const ryi_job_run *run, int share),
+                       const void *state, const ryi_job_run *run);
+
+/* Where one entry of an operand starts. */
+static inline char *ryi_job_entry(const ryi_job *job, const ryi_matrix *matrix, const void *operand,
+                                  int64_t entry)
+{
+    if (job->product.pointers)
+        return ((char *const *)operand)[entry];
+    return (char *)operand +
+           entry * matrix->batch_stride * (matrix->imaginary_stride != 0 ? job->part_bytes : job->bytes);
+}
+
+typedef struct ryi_span {
+    int64_t first, count;
+} ryi_span;
+
+/* One of `parts` nearly equal pieces. */
+static inline ryi_span ryi_span_share(int64_t extent, int64_t parts, int64_t index)
+{
+    const int64_t each = extent / parts, extra = extent % parts;
+    return (ryi_span){index * each + ryi_min(index, extra), each + (index < extra)};
+}
+
+/* The elements of a matrix from a given row and column on. */
+typedef struct ryi_block {
+    const ryi_matrix *matrix;
+    char *entry;
+    int64_t row, column;
+} ryi_block;
+
+/* Column-major, and of the job's type. */
+static inline ryi_matrix ryi_job_packed(const ryi_job *job, int64_t ld)
+{
+    return (ryi_matrix){.type = job->product.d.type, .rows = {1, 1}, .columns = {1, ld}};
+}
+
+/* Between any layouts, planar or not. It conjugates if just one of the two matrices is conjugated. */
+void ryi_block_copy(const ryi_job *job, ryi_block to, ryi_block from, int64_t rows, int64_t columns);
+
+#endif

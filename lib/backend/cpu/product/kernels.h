@@ -1,0 +1,68 @@
+/* Kernels that keep a patch of D in vector registers, for each precision and instruction set. */
+#ifndef RYI_CPU_PRODUCT_KERNELS_H
+#define RYI_CPU_PRODUCT_KERNELS_H
+
+#include "backend/cpu/vectors.h"
+
+enum { RYI_A, RYI_B, RYI_C, RYI_D, RYI_OPERANDS };
+
+enum { RYI_WIDEST_BYTES = 64, RYI_MOST_HEIGHT = 4, RYI_MOST_LINES = 6, RYI_STREAMS = 3 };
+
+/* Each is a pair of reals, repeated to fill a vector. */
+enum {
+    RYI_ALPHA,
+    RYI_ALPHA_CROSS, /* Multiplies a value whose parts are swapped. */
+    RYI_BETA,
+    RYI_BETA_CROSS,
+    RYI_SIGNS, /* These two join a complex product's two sums, and do the conjugating. */
+    RYI_SIGNS_CROSS,
+    RYI_FACTORS
+};
+
+/* What all patches of some entries share. Strides are in bytes. */
+typedef struct ryi_sweep {
+    _Alignas(RYI_WIDEST_BYTES) char factors[RYI_FACTORS][RYI_WIDEST_BYTES];
+    char *const *entries[RYI_OPERANDS], *const *coming[RYI_OPERANDS];
+    int count;
+    bool reads_c;
+    int64_t k;
+    ptrdiff_t down[RYI_OPERANDS], across[RYI_OPERANDS];
+} ryi_sweep;
+
+/* Each step along k prefetches a line of a coming entry, so that memory is busy during the arithmetic. */
+typedef struct ryi_stream {
+    int operand;
+    ptrdiff_t offset, step;
+} ryi_stream;
+
+typedef struct ryi_patch ryi_patch;
+
+/* Computes the patch in each of the sweep's entries. */
+typedef void ryi_kernel(const ryi_sweep *sweep, const ryi_patch *patch);
+
+struct ryi_patch {
+    ryi_kernel *kernel;
+    ptrdiff_t offsets[RYI_OPERANDS];
+    ptrdiff_t last; /* From the first vector of a column to its last, which may overlap the one before. */
+    ryi_stream streams[RYI_STREAMS];
+};
+
+/* By whether it is complex, its height - 1, and its columns - 1. A complex column counts as two lines. */
+typedef ryi_kernel *const ryi_kernel_table[2][RYI_MOST_HEIGHT][RYI_MOST_LINES];
+
+typedef struct ryi_kernels {
+    int bytes, height, lines; /* Of the widest vectors, and of the largest patch. */
+    /*
+     * Sums of outer products, where the columns of A, C and D are contiguous and the height counts vectors.
+     * Vectors are `bytes` wide in the first table, and half as wide in each next, down to two reals. Those
+     * tables are two high.
+     */
+    ryi_kernel_table *outer[4];
+    /* Dot products, where A's rows and B's columns are contiguous and k is whole vectors. It sets D = A B. */
+    ryi_kernel_table *dots;
+} ryi_kernels;
+
+/* Single precision, then double. */
+extern const ryi_kernels ryi_kernels_avx512[2], ryi_kernels_avx2[2], ryi_kernels_baseline[2];
+
+#endif

@@ -1,0 +1,83 @@
+/* Batches of small products. Each thread takes a run of entries through the patch kernels. */
+#include "backend/cpu/product/grid.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_SIDE = 1024, MOST_MULTIPLIES = 64 * 64 * 64 };
+
+typedef struct small_plan {
+    ryi_job job;
+    ryi_grid grid;
+    int threads;
+} small_plan;
+
+static ry_status offer_small(ryi_device *device, const ryi_product *product, ryi_offer *offer)
+{
+    (void)device;
+    ryi_job job;
+    RYI_TRY(ryi_grid_job(product, &job));
+    const ryi_product *p = &job.product;
+    if (ryi_max(p->m, ryi_max(p->n, p->k)) > LONGEST_SIDE || p->m * p->n * p->k > MOST_MULTIPLIES ||
+        (p->a.rows.stride != 1 && p->m * p->k * job.bytes > RYI_PACK_BYTES))
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "the matrices are not small");
+    *offer = (ryi_offer){.preferred = true, .variants = 1};
+    return RY_OK;
+}
+
+static ry_status create_small(ryi_device *device, const ryi_product *product, int variant,
+                              ry_gemm_operation *chosen, void **state)
+{
+    (void)variant;
+    small_plan *plan;
+    RYI_NEW(plan, 1);
+    *state = plan;
+    RYI_TRY(ryi_grid_job(product, &plan->job));
+    const ryi_product *p = &plan->job.product;
+    plan->threads = (int)ryi_min(ryi_job_threads(&plan->job, device), p->batch);
+    chosen->tile[0] = (int)product->m, chosen->tile[1] = (int)product->n, chosen->tile[2] = (int)product->k;
+    const unsigned moving = (p->pointers || p->a.batch_stride != 0 ? 1U << RYI_A : 0) |
+                            (p->pointers || p->b.batch_stride != 0 ? 1U << RYI_B : 0) | 1U << RYI_D;
+    return ryi_grid_create(&plan->job, ryi_grid_kernels(&plan->job, device), p->m, p->n, p->k, false, moving,
+                           &plan->grid);
+}
+
+static ryi_series series_of(const ryi_job *job, const ryi_matrix *matrix, const void *operand)
+{
+    if (job->product.pointers)
+        return (ryi_series){operand, sizeof(void *), true};
+    return (ryi_series){operand, matrix->batch_stride * job->bytes, false};
+}
+
+static void run_share(const void *state, const ryi_job_run *run, int share)
+{
+    const small_plan *plan = state;
+    const ryi_job *job = &plan->job;
+    const ryi_product *p = &job->product;
+    /* D stands in for what is not read, which may be NULL. */
+    const ryi_series d = series_of(job, &p->d, run->d);
+    const ryi_series series[] = {run->k != 0 ? series_of(job, &p->a, run->a) : d,
+                                 run->k != 0 ? series_of(job, &p->b, run->b) : d,
+                                 run->reads_c ? series_of(job, &p->c, run->c) : d, d};
+    ryi_sweep sweep;
+    ryi_sweep_init(job, run, &sweep);
+    ryi_grid_run(&plan->grid, &sweep, series, ryi_span_share(p->batch, plan->threads, share), p->batch);
+}
+
+static ry_status run_small(void *state, const ryi_product_arguments *arguments)
+{
+    const small_plan *plan = state;
+    const ryi_job_run run = ryi_job_start(&plan->job, arguments);
+    ryi_job_share_out(plan->threads, run_share, plan, &run);
+    return RY_OK;
+}
+
+static void destroy_small(void *state)
+{
+    small_plan *plan = state;
+    if (plan != NULL)
+        free(plan->grid.patches);
+    free(plan);
+}
+
+const ryi_method ryi_cpu_small = {
+    RYI_GRID_OPERATION("small"), offer_small, create_small, run_small, destroy_small, false};

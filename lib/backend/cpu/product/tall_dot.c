@@ -1,0 +1,176 @@
+/*
+ * A small D from a long k. Each thread takes a run of k, slab by slab, and adds up the slabs' products in
+ * double precision. The threads' totals are then added in order, so results repeat.
+ */
+#include "backend/cpu/product/grid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { WIDEST = 64, PREFERRED_WIDTH = 32, SHORTEST = 128, LINE = 64 };
+
+/* A slab has this much of each line for dot products, and is at most this deep for outer ones. */
+enum { SLAB_BYTES = 4096, SLAB_DEPTH = 512 };
+
+typedef struct dot_plan {
+    ryi_job job;
+    ryi_grid slab, rest; /* The rest is what does not fill a vector. */
+    int64_t unit;        /* The slab's kernels take a k that is a multiple of this. */
+    int threads;
+    size_t reals; /* A thread's workspace is this many totals, then room for as many doubles again. */
+} dot_plan;
+
+/* The entry in hand. */
+typedef struct dot_run {
+    const dot_plan *plan;
+    int64_t entry;
+    double *workspace;
+} dot_run;
+
+static ry_status lay_out(const ryi_device *device, const ryi_product *product, dot_plan *plan, size_t *bytes)
+{
+    RYI_TRY(ryi_grid_job(product, &plan->job));
+    if (ryi_max(product->m, product->n) > WIDEST || product->k < SHORTEST)
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "it is not a small product with a long k");
+    if (product->split_k == RY_SPLIT_K_NONE || product->split_k_slices == 1)
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "it always splits k");
+    ryi_job one = plan->job;
+    one.product.batch = 1;
+    plan->threads = ryi_job_threads(&one, device);
+    plan->reals = (size_t)ryi_ceil_div(product->m * product->n * plan->job.parts, LINE / 8) * (LINE / 8);
+    *bytes = 2 * plan->reals * sizeof(double) * (size_t)plan->threads;
+    if (*bytes > product->workspace_limit)
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "workspace_limit is too small for its partial sums");
+    return RY_OK;
+}
+
+static ry_status offer_dot(ryi_device *device, const ryi_product *product, ryi_offer *offer)
+{
+    dot_plan plan;
+    *offer = (ryi_offer){.variants = 1};
+    RYI_TRY(lay_out(device, product, &plan, &offer->workspace_bytes));
+    /* Otherwise the batch keeps more threads busy than k does. */
+    offer->preferred = ryi_max(product->m, product->n) <= PREFERRED_WIDTH &&
+                       plan.threads == ryi_job_threads(&plan.job, device);
+    return RY_OK;
+}
+
+static ry_status create_dot(ryi_device *device, const ryi_product *product, int variant,
+                            ry_gemm_operation *chosen, void **state)
+{
+    (void)variant;
+    dot_plan *plan;
+    RYI_NEW(plan, 1);
+    *state = plan;
+    size_t bytes;
+    RYI_TRY(lay_out(device, product, plan, &bytes));
+    ryi_job job = plan->job;
+    const int64_t m = job.product.m, n = job.product.n;
+    job.product.d = ryi_job_packed(&job, m);
+    const ryi_kernels *kernels = ryi_grid_kernels(&job, device);
+    const bool dots = job.product.a.columns.stride == 1 && job.product.b.rows.stride == 1;
+    const int64_t depth =
+        dots ? SLAB_BYTES / job.bytes : ryi_min(SLAB_DEPTH, RYI_PACK_BYTES / 2 / (ryi_max(m, n) * job.bytes));
+    plan->unit = dots ? kernels->bytes / job.bytes : 1;
+    chosen->tile[0] = (int)product->m, chosen->tile[1] = (int)product->n, chosen->tile[2] = (int)depth;
+    RYI_TRY(ryi_grid_create(&job, kernels, m, n, depth, dots, 1U << RYI_A | 1U << RYI_B, &plan->slab));
+    return ryi_grid_create(&job, kernels, m, n, plan->unit, false, 0, &plan->rest);
+}
+
+static void add_to_totals(const ryi_job *job, double *totals, const void *sums)
+{
+    const int64_t count = job->product.m * job->product.n * job->parts;
+    if (job->part_bytes == sizeof(float)) {
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++)
+            totals[i] += (double)((const float *)sums)[i];
+    } else {
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++)
+            totals[i] += ((const double *)sums)[i];
+    }
+}
+
+static void add_share(const void *state, const ryi_job_run *run, int share)
+{
+    const dot_run *in_hand = state;
+    const dot_plan *plan = in_hand->plan;
+    const ryi_job *job = &plan->job;
+    const ryi_product *p = &job->product;
+    double *totals = in_hand->workspace + 2 * plan->reals * (size_t)share, *sums = totals + plan->reals;
+    memset(totals, 0, plan->reals * sizeof *totals);
+    ryi_sweep sweep;
+    ryi_sweep_init(job, &(ryi_job_run){.alpha = ryi_job_factor(job, 1, 0)}, &sweep);
+    const ryi_span units = ryi_span_share(ryi_ceil_div(run->k, plan->unit), plan->threads, share);
+    const int64_t end = ryi_min(run->k, (units.first + units.count) * plan->unit);
+    const ptrdiff_t a_step = plan->slab.across[RYI_A], b_step = plan->slab.down[RYI_B];
+    for (int64_t h = units.first * plan->unit; h < end; h += sweep.k) {
+        const ryi_grid *grid = end - h < plan->unit ? &plan->rest : &plan->slab;
+        sweep.k = grid == &plan->rest ? end - h : ryi_min(grid->k, (end - h) / plan->unit * plan->unit);
+        const ryi_series series[] = {
+            {ryi_job_entry(job, &p->a, run->a, in_hand->entry) + h * a_step, sweep.k * a_step, false},
+            {ryi_job_entry(job, &p->b, run->b, in_hand->entry) + h * b_step, sweep.k * b_step, false},
+            {sums, 0, false},
+            {sums, 0, false}};
+        ryi_grid_run(grid, &sweep, series, (ryi_span){0, 1}, h + sweep.k < end ? 2 : 1);
+        add_to_totals(job, totals, sums);
+    }
+}
+
+/* sum += factor * value */
+static void add_scaled(const ryi_job *job, double sum[2], const ryi_factor *factor, const double value[2])
+{
+    const double re = ryi_job_part(job, factor, 0), im = ryi_job_part(job, factor, 1);
+    sum[0] += job->parts == 1 ? re * value[0] : re * value[0] - im * value[1];
+    sum[1] += re * value[1] + im * value[0];
+}
+
+static void finish(const dot_run *in_hand, const ryi_job_run *run, int64_t i, int64_t j)
+{
+    const dot_plan *plan = in_hand->plan;
+    const ryi_job *job = &plan->job;
+    const ryi_product *p = &job->product;
+    double total[2] = {0, 0}, sum[2] = {0, 0};
+    const double *totals = in_hand->workspace + (i + j * p->m) * job->parts;
+    for (int share = 0; share < plan->threads; share++, totals += 2 * plan->reals)
+        for (int part = 0; part < job->parts; part++)
+            total[part] += totals[part];
+    add_scaled(job, sum, &run->alpha, total);
+    ryi_factor element = {{0, 0}};
+    if (run->reads_c) {
+        const char *c = ryi_job_entry(job, &p->c, run->c, in_hand->entry);
+        memcpy(&element, c + (i + j * p->c.columns.stride) * job->bytes, (size_t)job->bytes);
+        add_scaled(job, sum, &run->beta,
+                   (double[]){ryi_job_part(job, &element, 0), ryi_job_part(job, &element, 1)});
+    }
+    element = ryi_job_factor(job, sum[0], sum[1]);
+    char *d = ryi_job_entry(job, &p->d, run->d, in_hand->entry);
+    memcpy(d + (i + j * p->d.columns.stride) * job->bytes, &element, (size_t)job->bytes);
+}
+
+static ry_status run_dot(void *state, const ryi_product_arguments *arguments)
+{
+    const dot_plan *plan = state;
+    const ryi_product *p = &plan->job.product;
+    const ryi_job_run run = ryi_job_start(&plan->job, arguments);
+    for (dot_run in_hand = {plan, 0, arguments->workspace}; in_hand.entry < p->batch; in_hand.entry++) {
+        ryi_job_share_out(plan->threads, add_share, &in_hand, &run);
+        for (int64_t j = 0; j < p->n; j++)
+            for (int64_t i = 0; i < p->m; i++)
+                finish(&in_hand, &run, i, j);
+    }
+    return RY_OK;
+}
+
+static void destroy_dot(void *state)
+{
+    dot_plan *plan = state;
+    if (plan != NULL) {
+        free(plan->slab.patches);
+        free(plan->rest.patches);
+    }
+    free(plan);
+}
+
+const ryi_method ryi_cpu_tall_dot = {
+    RYI_GRID_OPERATION("tall_dot"), offer_dot, create_dot, run_dot, destroy_dot, false};
