@@ -5,8 +5,6 @@
 #include "gemm/service.h"
 #include "runtime/operands.h"
 
-enum { WORKSPACE_ALIGNMENT = 256 };
-
 static size_t part_bytes(ry_type type)
 {
     const ryi_type_info *info = ryi_type(type);
@@ -67,7 +65,7 @@ ry_status ryi_gemm_check_args(const ry_gemm_plan *plan, const ry_gemm_args *args
     used[RYI_A] = used[RYI_B] = used[RYI_A] && p->k != 0;
     if (plan->workspace_bytes != 0)
         RYI_TRY(check_place(plan, "args.workspace", args->workspace, plan->workspace_bytes,
-                            WORKSPACE_ALIGNMENT, plan->on_gpu));
+                            RYI_WORKSPACE_ALIGNMENT, plan->on_gpu));
     for (int i = RYI_D; i >= RYI_A; i--) {
         if (!used[i])
             continue;

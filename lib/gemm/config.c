@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 
-static const size_t DEFAULT_WORKSPACE_LIMIT = (size_t)1 << 30;
 static const char *const NAMES[RYI_OPERANDS] = {"config.a", "config.b", "config.c", "config.d"};
 
 static bool is_planar(ry_gemm_kind kind)
@@ -264,8 +263,8 @@ ry_status ryi_gemm_describe(const ry_gemm_config *config, ryi_gemm_description *
                        .device_scalars = config->device_scalars,
                        .split_k = config->split_k,
                        .split_k_slices = config->split_k_slices,
-                       .workspace_limit =
-                           config->workspace_limit != 0 ? config->workspace_limit : DEFAULT_WORKSPACE_LIMIT,
+                       .workspace_limit = config->workspace_limit != 0 ? config->workspace_limit
+                                                                       : RYI_DEFAULT_WORKSPACE_LIMIT,
                        .xor_form = config->xor_form};
     RYI_TRY(read_matrices(config, p));
     RYI_TRY(read_arithmetic(config, p));

@@ -6,6 +6,8 @@
 
 enum { RYI_A, RYI_B, RYI_C, RYI_D, RYI_OPERANDS };
 
+enum { RYI_DEFAULT_WORKSPACE_LIMIT = 1 << 30 };
+
 typedef struct ryi_gemm_description {
     ryi_product product;                    /* Its m, n or batch may be 0. */
     ryi_footprint footprints[RYI_OPERANDS]; /* For the array kind, of the arrays. */

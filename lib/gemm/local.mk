@@ -10,10 +10,10 @@ lib_libcore_la_SOURCES += lib/backend/cuda/general.c lib/backend/cuda/general.h
 endif
 
 lib_libcore_la_SOURCES += \
-	lib/gemm/matrix.c lib/gemm/matrix.h lib/gemm/one_line.c \
-	lib/backend/gemm.h lib/backend/product.h lib/backend/cpu/gemm.c lib/backend/cpu/gemm.h lib/backend/cpu/methods.c
+	lib/gemm/matrix.c lib/gemm/matrix.h lib/gemm/one_line.c lib/gemm/recent.c lib/gemm/recent.h \
+	lib/gemm/streamed.c lib/gemm/streamed.h lib/backend/product.h lib/backend/cpu/methods.c
 if HAVE_CUDA
-lib_libcore_la_SOURCES += lib/backend/cuda/gemm.c lib/backend/cuda/methods.c
+lib_libcore_la_SOURCES += lib/backend/cuda/methods.c
 endif
 
 if HAVE_CUDA

@@ -2,8 +2,10 @@
 #ifndef RYI_GEMM_MATRIX_H
 #define RYI_GEMM_MATRIX_H
 
-#include "backend/gemm.h"
+#include "backend/product.h"
 #include "runtime/operands.h"
+
+typedef enum ryi_op { RYI_OP_NONE, RYI_OP_TRANSPOSE, RYI_OP_ADJOINT } ryi_op;
 
 /* Reads 'N', 'T' or 'C', in either case. */
 ry_status ryi_op_read(char letter, const char *name, ryi_op *op);

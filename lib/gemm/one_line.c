@@ -1,7 +1,9 @@
 /* ry_gemm: checks, BLAS's rules for zeros, and a run on whichever device holds the operands. */
 #include "base/size.h"
 #include "base/type.h"
-#include "gemm/matrix.h"
+#include "gemm/config.h"
+#include "gemm/recent.h"
+#include "gemm/streamed.h"
 #include "runtime/call.h"
 
 #include <rankyard/gemm.h>
@@ -10,15 +12,24 @@
 
 enum { A, B, C, MATRICES };
 
+/* Smaller matrices are never streamed, so their calls are spared the question. */
+enum { LEAST_STREAMED_BYTES = 1 << 19 };
+
+/* A value of any type, as its real and imaginary parts. */
+typedef union factor {
+    double f64[2];
+    float f32[2];
+} factor;
+
 typedef struct request {
     char op_a, op_b;
     const void *alpha, *beta;
     ryi_gemm_shape shape;
-    ryi_gemm_arguments arguments;
+    factor alpha_value, beta_value;
     ryi_operand matrices[MATRICES];
 } request;
 
-static bool equals(ry_type type, const ryi_scalar *scalar, float real)
+static bool equals(ry_type type, const factor *scalar, float real)
 {
     return ryi_type(type)->real == RY_F32 ? scalar->f32[0] == real && scalar->f32[1] == 0
                                           : scalar->f64[0] == real && scalar->f64[1] == 0;
@@ -43,20 +54,17 @@ static ry_status read_request(const ry_runtime *rt, request *asked)
     RYI_TRY(ryi_matrix_measure(&asked->matrices[B], shape->op_b, shape->k, shape->n, shape->ldb));
     RYI_TRY(ryi_matrix_measure(&asked->matrices[C], RYI_OP_NONE, shape->m, shape->n, shape->ldc));
     const size_t element = (size_t)ryi_type(shape->type)->bytes;
-    RYI_TRY(ryi_scalar_fetch(rt, asked->alpha, element, "alpha", &asked->arguments.alpha));
-    return ryi_scalar_fetch(rt, asked->beta, element, "beta", &asked->arguments.beta);
+    RYI_TRY(ryi_scalar_fetch(rt, asked->alpha, element, "alpha", &asked->alpha_value));
+    return ryi_scalar_fetch(rt, asked->beta, element, "beta", &asked->beta_value);
 }
 
-/* Vendors differ on what a zero keeps them from reading, so they are not shown what must not be read. */
+/* What must not be read is neither checked nor copied. */
 static void apply_zero_rules(request *asked)
 {
-    ryi_gemm_shape *shape = &asked->shape;
-    asked->matrices[C].read = !equals(shape->type, &asked->arguments.beta, 0);
-    if (shape->k > 0 && !equals(shape->type, &asked->arguments.alpha, 0))
-        return;
-    shape->k = 0;
-    asked->arguments.alpha = (ryi_scalar){.f64 = {0, 0}};
-    asked->matrices[A].bytes = asked->matrices[B].bytes = 0;
+    const ryi_gemm_shape *shape = &asked->shape;
+    asked->matrices[C].read = !equals(shape->type, &asked->beta_value, 0);
+    if (shape->k == 0 || equals(shape->type, &asked->alpha_value, 0))
+        asked->matrices[A].bytes = asked->matrices[B].bytes = 0;
 }
 
 static ry_status check_matrices(const ryi_operand matrices[MATRICES])
@@ -76,30 +84,58 @@ static int64_t leading_dimension(const ryi_operand *matrix, int64_t given)
     return matrix->bytes != 0 ? (int64_t)pitch / ryi_type(matrix->type)->bytes : given;
 }
 
-static ry_status run_and_wait(ry_runtime *rt, const ryi_operands *operands, request *asked)
+static ry_status run_and_wait(ry_runtime *rt, const ryi_operands *operands, const request *asked)
 {
-    ryi_device *device = operands->device;
-    const ryi_gemm_ops *gemm = device->backend->gemm;
     const ryi_operand *matrices = asked->matrices;
-    asked->arguments.a = matrices[A].pointer;
-    asked->arguments.b = matrices[B].pointer;
-    asked->arguments.c = matrices[C].pointer;
-    asked->shape.lda = leading_dimension(&matrices[A], asked->shape.lda);
-    asked->shape.ldb = leading_dimension(&matrices[B], asked->shape.ldb);
-    asked->shape.ldc = leading_dimension(&matrices[C], asked->shape.ldc);
-    const uintptr_t key = (uintptr_t)device;
-    void *engine = NULL;
-    if (gemm->engine_create != NULL) {
-        engine = ryi_plan_take(&rt->plans, gemm->engine_destroy, &key, sizeof key);
-        if (engine == NULL)
-            RYI_TRY(gemm->engine_create(device, &engine));
+    ryi_gemm_shape shape = asked->shape;
+    shape.lda = leading_dimension(&matrices[A], shape.lda);
+    shape.ldb = leading_dimension(&matrices[B], shape.ldb);
+    shape.ldc = leading_dimension(&matrices[C], shape.ldc);
+    return ryi_shape_run(rt, operands->device, &shape,
+                         (ryi_product_arguments){&asked->alpha_value, &asked->beta_value, matrices[A].pointer,
+                                                 matrices[B].pointer, matrices[C].pointer,
+                                                 matrices[C].pointer, .stream = operands->stream});
+}
+
+/* Host matrices are streamed if that beats the cores, or if the GPU needs them and they are too big to stage.
+ */
+static ry_status should_stream(const ry_runtime *rt, const request *asked, const ryi_product *product,
+                               bool *streams)
+{
+    bool any_on_device = false;
+    size_t host_bytes = 0;
+    for (const ryi_operand *x = asked->matrices; x < asked->matrices + MATRICES; x++) {
+        ryi_memory_kind kind;
+        RYI_TRY(ryi_locate(rt, x->given, x->bytes, x->name, &kind));
+        any_on_device |= kind == RYI_MEMORY_DEVICE;
+        host_bytes += kind != RYI_MEMORY_DEVICE ? x->bytes : 0;
     }
-    ry_status status = gemm->run(device, engine, &asked->shape, &asked->arguments, operands->stream);
+    *streams = any_on_device ? host_bytes > product->workspace_limit : ryi_streaming_pays(rt, product);
+    return RY_OK;
+}
+
+/* Leaves `done` false if the product is to be done another way. */
+static ry_status try_streaming(ry_runtime *rt, const request *asked, bool *done)
+{
+    const ryi_operand *x = asked->matrices;
+    if (x[A].bytes == 0 || (x[A].bytes | x[B].bytes | x[C].bytes) < LEAST_STREAMED_BYTES)
+        return RY_OK;
+    const ryi_product product = ryi_shape_product(&asked->shape, RYI_DEFAULT_WORKSPACE_LIMIT);
+    bool streams;
+    RYI_TRY(should_stream(rt, asked, &product, &streams));
+    if (!streams)
+        return RY_OK;
+    RYI_TRY(ryi_refuse_capture(rt, ryi_thread_stream(rt), "it waits for copies of host matrices"));
+    RYI_TRY(rt->device->backend->stream->finish(rt->device, ryi_thread_stream(rt)));
+    ryi_streamed *streamed = NULL;
+    ry_status status = ryi_streamed_create(rt->device, &product, &streamed);
     if (status == RY_OK)
-        status = device->backend->stream->finish(device, operands->stream);
-    if (engine != NULL)
-        ryi_plan_put(&rt->plans, gemm->engine_destroy, &key, sizeof key, engine);
-    return status;
+        status = ryi_streamed_run(streamed, &(ryi_product_arguments){&asked->alpha_value, &asked->beta_value,
+                                                                     x[A].given, x[B].given, x[C].given,
+                                                                     .d = (void *)x[C].given});
+    ryi_streamed_destroy(streamed);
+    *done = !ryi_streamed_declined(status);
+    return *done ? status : RY_OK;
 }
 
 static ry_status multiply(ry_runtime *rt, request *asked)
@@ -110,7 +146,11 @@ static ry_status multiply(ry_runtime *rt, request *asked)
         return RY_OK;
     apply_zero_rules(asked);
     RYI_TRY(check_matrices(asked->matrices));
-    const bool changes_c = asked->shape.k > 0 || !equals(asked->shape.type, &asked->arguments.beta, 1);
+    bool done = false;
+    RYI_TRY(try_streaming(rt, asked, &done));
+    if (done)
+        return RY_OK;
+    const bool changes_c = asked->matrices[A].bytes != 0 || !equals(asked->shape.type, &asked->beta_value, 1);
     ryi_operands operands = {.list = asked->matrices, .count = MATRICES};
     ry_status status = ryi_operands_begin(rt, &operands);
     if (status == RY_OK && changes_c)

@@ -69,7 +69,14 @@ static ry_status prepare(ry_gemm_plan *plan, const ry_gemm_config *config)
     plan->on_gpu = ryi_device_is_gpu(device);
     RYI_TRY(ryi_multiplier_create(device, &plan->description.product, wishes_of(config), &plan->multiplier));
     plan->workspace_bytes = config->own_workspace ? plan->multiplier->workspace_bytes : 0;
-    return RY_OK;
+    const ryi_product *product = &plan->description.product;
+    if (config->space != RY_HOST || config->operation != NULL || config->own_workspace ||
+        ryi_product_is_empty(product) || !ryi_streaming_pays(plan->rt, product))
+        return RY_OK;
+    const ry_status status = ryi_streamed_create(plan->rt->device, product, &plan->streamed);
+    if (status == RY_OK)
+        ryi_streamed_describe(plan->streamed, &plan->multiplier->chosen);
+    return ryi_streamed_declined(status) ? RY_OK : status;
 }
 
 static ry_status create(ry_runtime *rt, const ry_gemm_config *given, ry_gemm_plan **plan)
@@ -82,6 +89,7 @@ static ry_status create(ry_runtime *rt, const ry_gemm_config *given, ry_gemm_pla
     made->rt = rt;
     const ry_status status = prepare(made, &config);
     if (status != RY_OK) {
+        ryi_multiplier_destroy(made->multiplier);
         free(made);
         return status;
     }
@@ -108,9 +116,11 @@ static ry_status run(const ry_gemm_plan *plan, const ry_gemm_args *given)
     if (ryi_product_is_empty(&plan->description.product))
         return RY_OK;
     RYI_TRY(ryi_gemm_check_args(plan, &args));
-    return ryi_multiplier_run(plan->multiplier,
-                              (ryi_product_arguments){args.alpha, args.beta, args.a, args.b, args.c, args.d,
-                                                      args.workspace, args.stream});
+    const ryi_product_arguments arguments = {args.alpha, args.beta, args.a,         args.b,
+                                             args.c,     args.d,    args.workspace, args.stream};
+    const ry_status status =
+        plan->streamed != NULL ? ryi_streamed_run(plan->streamed, &arguments) : RY_ERR_UNSUPPORTED;
+    return ryi_streamed_declined(status) ? ryi_multiplier_run(plan->multiplier, arguments) : status;
 }
 
 ry_status ry_gemm_run(ry_gemm_plan *plan, const ry_gemm_args *args)
@@ -124,6 +134,7 @@ void ry_gemm_destroy(ry_gemm_plan *plan)
         return;
     ry_runtime *rt = plan->rt;
     const ryi_call call = ryi_call_begin(rt, __func__);
+    ryi_streamed_destroy(plan->streamed);
     ryi_multiplier_destroy(plan->multiplier);
     free(plan);
     ryi_call_end(&call, RY_OK);

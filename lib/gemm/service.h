@@ -3,6 +3,7 @@
 #define RYI_GEMM_SERVICE_H
 
 #include "gemm/plan.h"
+#include "gemm/streamed.h"
 #include "runtime/runtime.h"
 
 struct ry_gemm_plan {
@@ -11,6 +12,7 @@ struct ry_gemm_plan {
     bool on_gpu;            /* Where the operands are. */
     size_t workspace_bytes; /* That the caller gives to each run. */
     ryi_multiplier *multiplier;
+    ryi_streamed *streamed; /* If host operands go through the GPU whenever it has room. */
 };
 
 /* Checks the arguments of a run of a product that is not empty, before anything is written. */

@@ -10,18 +10,25 @@ typedef struct ryi_streamed ryi_streamed;
 /* Whether the rank's GPU would finish a product of host operands before its cores, copies included. */
 bool ryi_streaming_pays(const ry_runtime *rt, const ryi_product *product);
 
-/*
- * The device memory that a run takes from the pool is within the product's workspace limit.
- * RY_ERR_UNSUPPORTED if the product cannot be cut to fit. Destroy the result even if this fails.
- */
-ry_status ryi_streamed_create(ry_runtime *rt, const ryi_product *product, ryi_streamed **streamed);
+/* For a product that is not empty. RY_ERR_UNSUPPORTED if it cannot be cut to fit its workspace limit. */
+ry_status ryi_streamed_create(ryi_device *device, const ryi_product *product, ryi_streamed **created);
+
+/* As the method of its tiles, but for the name "streamed" and the size of a tile. */
+void ryi_streamed_describe(const ryi_streamed *plan, ry_gemm_operation *operation);
 
 /*
- * Blocks until D is written. The scalars and any arrays of pointers are on the host, and neither the stream
- * nor the workspace is used. With RY_ERR_MEMORY, nothing has been written.
+ * Blocks until D is written. The scalars and any arrays of pointers are on the host. It has streams of its
+ * own, and takes its memory from the pool.
  */
-ry_status ryi_streamed_run(ryi_streamed *streamed, const ryi_product_arguments *arguments);
+ry_status ryi_streamed_run(const ryi_streamed *plan, const ryi_product_arguments *arguments);
 
-void ryi_streamed_destroy(ryi_streamed *streamed);
+/* Takes NULL. */
+void ryi_streamed_destroy(ryi_streamed *plan);
+
+/* After these outcomes of a creation or a run nothing is written, and the product can be done another way. */
+static inline bool ryi_streamed_declined(ry_status status)
+{
+    return status == RY_ERR_UNSUPPORTED || status == RY_ERR_MEMORY;
+}
 
 #endif

@@ -199,7 +199,8 @@ ry_status ryi_candidates_pick(ryi_device *device, const ryi_product *product,
                               const ryi_candidates *candidates, double seconds, const ryi_candidate **picked,
                               int *variant)
 {
-    const ryi_tune_key key = key_of(product, candidates);
+    /* One-line calls are never tuned, so there is nothing to recall for them. */
+    const ryi_tune_key key = product->hurried ? (ryi_tune_key){0} : key_of(product, candidates);
     int winner = 0;
     if (key.variants > 1 && seconds > 0)
         RYI_TRY(tune(&(search){.device = device, .product = product, .candidates = candidates}, &key, seconds,

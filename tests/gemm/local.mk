@@ -1,4 +1,4 @@
-check_PROGRAMS += tests/gemm/test_arguments tests/gemm/test_products
+check_PROGRAMS += tests/gemm/test_arguments tests/gemm/test_products tests/gemm/test_streamed
 tests_gemm_test_products_SOURCES = tests/gemm/test_products.c tests/gemm/trial.c tests/gemm/trial.h
 
 # The sources behind gemm_check.

@@ -81,18 +81,6 @@ static void single_precision_keeps_every_bit(void **state)
     assert_ok(ry_free(test_rt, a));
 }
 
-static void cutting_for_the_cblas_changes_nothing(void **state)
-{
-    (void)state;
-    uint64_t seed = 3;
-    for (int i = 0; i < 400; i++) {
-        trial what = random_trial(&seed, 14);
-        what.alpha = what.k > 0 ? 0.5 - I : 0;
-        what.largest = 1 + (int)test_random_below(&seed, 12);
-        assert_true(passes(test_rt, &what));
-    }
-}
-
 /* Three 2 x 2 blocks of one array with two columns. Only their pages are touched. */
 static void check_leading_dimension(int64_t ld, char op)
 {
@@ -195,7 +183,6 @@ int main(void)
         cmocka_unit_test(operands_anywhere_and_at_any_alignment),
         cmocka_unit_test(zeros_keep_operands_from_being_read),
         cmocka_unit_test(single_precision_keeps_every_bit),
-        cmocka_unit_test(cutting_for_the_cblas_changes_nothing),
         cmocka_unit_test(leading_dimensions_beyond_an_int),
         cmocka_unit_test(any_thread_count_leaves_the_programs_alone),
         cmocka_unit_test(many_threads_at_once),

@@ -1,8 +1,6 @@
 /* One product on random data, checked against a long double sum. */
 #include "tests/gemm/trial.h"
 
-#include "backend/cpu/gemm.h"
-
 #include <ctype.h>
 #include <float.h>
 #include <inttypes.h>
@@ -122,23 +120,14 @@ static void retrieve(ry_runtime *rt, place where, matrix *x)
                                : ry_pool_free(rt, x->placed, NULL));
 }
 
-static ryi_op op_of(char letter)
-{
-    return toupper(letter) == 'N' ? RYI_OP_NONE : toupper(letter) == 'T' ? RYI_OP_TRANSPOSE : RYI_OP_ADJOINT;
-}
+/* Room for a value of any type. */
+typedef double complex scalar;
 
-static void multiply(ry_runtime *rt, const trial *what, const ryi_scalar scalars[2], const matrix x[MATRICES])
+static void multiply(ry_runtime *rt, const trial *what, const scalar scalars[2], const matrix x[MATRICES])
 {
     char *at[MATRICES];
     for (int i = A; i <= C; i++)
         at[i] = (char *)x[i].placed + x[i].offset;
-    if (what->largest != 0) {
-        const ryi_gemm_shape shape = {what->type, op_of(what->op_a), op_of(what->op_b), what->m, what->n,
-                                      what->k,    x[A].ld,           x[B].ld,           x[C].ld};
-        ryi_cblas_gemm(&shape, &(ryi_gemm_arguments){scalars[0], scalars[1], at[A], at[B], at[C]},
-                       what->largest);
-        return;
-    }
     void *uploaded = NULL;
     if (what->scalars_on_device) {
         RY_CHECK(ry_alloc(rt, 2 * sizeof *scalars, &uploaded));
@@ -194,7 +183,7 @@ static bool judge(const trial *what, exact alpha, exact beta, const matrix x[MAT
 
 bool passes(ry_runtime *rt, const trial *what)
 {
-    ryi_scalar scalars[2];
+    scalar scalars[2];
     memset(scalars, POISON, sizeof scalars);
     store(what->type, &scalars[0], 0, what->alpha);
     store(what->type, &scalars[1], 0, what->beta);

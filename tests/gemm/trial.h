@@ -23,7 +23,6 @@ typedef struct trial {
     size_t shift[MATRICES];    /* Bytes off alignment. */
     place places[MATRICES];
     bool scalars_on_device;
-    int largest; /* If not 0, the product goes straight to the CBLAS, cut to this size. */
 } trial;
 
 extern const ry_type TYPES[4];

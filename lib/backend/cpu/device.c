@@ -34,7 +34,6 @@ const ryi_backend ryi_cpu_backend = {
     .stream = &ryi_cpu_stream,
     .pack = &ryi_cpu_pack,
     .fft = &ryi_cpu_fft,
-    .gemm = &ryi_cpu_gemm,
     .methods = ryi_cpu_methods,
     .reduce = &ryi_cpu_reduce,
     .block_dot = &ryi_cpu_reduce,

@@ -187,7 +187,6 @@ const ryi_backend ryi_cuda_backend = {
     .stream = &ryi_cuda_stream,
     .pack = &ryi_cuda_pack,
     .fft = &ryi_cuda_fft,
-    .gemm = &ryi_cuda_gemm,
     .methods = ryi_cuda_methods,
     .reduce = &ryi_cuda_reduce,
     .block_dot = &ryi_cuda_block_dot,

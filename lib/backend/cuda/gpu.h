@@ -33,7 +33,6 @@ extern const ryi_memory_ops ryi_cuda_memory;
 extern const ryi_stream_ops ryi_cuda_stream;
 extern const struct ryi_pack_ops ryi_cuda_pack;
 extern const struct ryi_fft_ops ryi_cuda_fft;
-extern const struct ryi_gemm_ops ryi_cuda_gemm;
 extern const struct ryi_reduce_ops ryi_cuda_reduce, ryi_cuda_block_dot;
 extern const struct ryi_team_ops ryi_cuda_team;
 

@@ -1,0 +1,126 @@
+/*
+ * The plans behind ry_gemm. They are cheap and many, so they share one place in the runtime's cache, where
+ * shapes that keep changing would otherwise drive out other services' costly plans.
+ */
+#include "gemm/recent.h"
+
+#include "base/size.h"
+#include "base/type.h"
+#include "gemm/plan.h"
+
+#include <stdlib.h>
+
+enum { SLOT_BITS = 6, WORKSPACE_LIMIT = 64 << 20 };
+
+/* One thread has it at a time, and each run is waited for, so one workspace serves every plan. */
+typedef struct recent {
+    ryi_device *device;
+    void *workspace;
+    size_t workspace_bytes;
+    struct slot {
+        ryi_gemm_shape shape;
+        ryi_multiplier *multiplier;
+    } slots[1 << SLOT_BITS];
+} recent;
+
+static ryi_matrix matrix_of(ry_type type, ryi_op op, int64_t ld)
+{
+    const ryi_matrix stored = {type, .rows = {1, 1}, .columns = {1, ld},
+                               .conjugate = op == RYI_OP_ADJOINT && ryi_type(type)->is_complex};
+    return op == RYI_OP_NONE ? stored : ryi_matrix_transposed(stored);
+}
+
+ryi_product ryi_shape_product(const ryi_gemm_shape *shape, size_t workspace_limit)
+{
+    const ryi_matrix c = matrix_of(shape->type, RYI_OP_NONE, shape->ldc);
+    return (ryi_product){.m = shape->m,
+                         .n = shape->n,
+                         .k = shape->k,
+                         .batch = 1,
+                         .a = matrix_of(shape->type, shape->op_a, shape->lda),
+                         .b = matrix_of(shape->type, shape->op_b, shape->ldb),
+                         .c = c,
+                         .d = c,
+                         .accumulator = shape->type,
+                         .scalar = shape->type,
+                         .hurried = true,
+                         .workspace_limit = workspace_limit};
+}
+
+static void drop_workspace(recent *plans)
+{
+    if (plans->workspace != NULL)
+        plans->device->backend->memory->free(plans->device, RYI_MEMORY_DEVICE, plans->workspace);
+    plans->workspace = NULL;
+    plans->workspace_bytes = 0;
+}
+
+static void destroy(void *cached)
+{
+    recent *plans = cached;
+    for (size_t i = 0; i < RYI_COUNT(plans->slots); i++)
+        ryi_multiplier_destroy(plans->slots[i].multiplier);
+    drop_workspace(plans);
+    free(plans);
+}
+
+/* In powers of two, as each new allocation stalls the GPU. */
+static ry_status grow_workspace(recent *plans, size_t needed)
+{
+    size_t bytes = RYI_WORKSPACE_ALIGNMENT;
+    while (bytes < needed)
+        bytes *= 2;
+    drop_workspace(plans);
+    RYI_TRY(
+        plans->device->backend->memory->alloc(plans->device, RYI_MEMORY_DEVICE, bytes, &plans->workspace));
+    plans->workspace_bytes = bytes;
+    return RY_OK;
+}
+
+static struct slot *slot_for(recent *plans, const ryi_gemm_shape *s)
+{
+    const int64_t fields[] = {s->m, s->n, s->k, s->lda, s->ldb, s->ldc, s->type * 9 + s->op_a * 3 + s->op_b};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < RYI_COUNT(fields); i++)
+        hash = (hash + (uint64_t)fields[i]) * 0x9e3779b97f4a7c15;
+    return &plans->slots[hash >> (64 - SLOT_BITS)];
+}
+
+static bool same_shape(const ryi_gemm_shape *x, const ryi_gemm_shape *y)
+{
+    return x->m == y->m && x->n == y->n && x->k == y->k && x->lda == y->lda && x->ldb == y->ldb &&
+           x->ldc == y->ldc && x->type == y->type && x->op_a == y->op_a && x->op_b == y->op_b;
+}
+
+static ry_status run_and_wait(recent *plans, const ryi_gemm_shape *shape, ryi_product_arguments arguments)
+{
+    ryi_device *device = plans->device;
+    struct slot *slot = slot_for(plans, shape);
+    if (slot->multiplier == NULL || !same_shape(&slot->shape, shape)) {
+        ryi_multiplier_destroy(slot->multiplier);
+        *slot = (struct slot){.shape = *shape};
+        const ryi_product product = ryi_shape_product(shape, WORKSPACE_LIMIT);
+        RYI_TRY(ryi_multiplier_create(device, &product, (ryi_gemm_wishes){.callers_workspace = true},
+                                      &slot->multiplier));
+    }
+    if (slot->multiplier->workspace_bytes > plans->workspace_bytes)
+        RYI_TRY(grow_workspace(plans, slot->multiplier->workspace_bytes));
+    arguments.workspace = plans->workspace;
+    const ry_status status = ryi_multiplier_run(slot->multiplier, arguments);
+    const ry_status finished = device->backend->stream->finish(device, arguments.stream);
+    return status != RY_OK ? status : finished;
+}
+
+ry_status ryi_shape_run(ry_runtime *rt, ryi_device *device, const ryi_gemm_shape *shape,
+                        ryi_product_arguments arguments)
+{
+    const uintptr_t key = (uintptr_t)device;
+    recent *plans = ryi_plan_take(&rt->plans, destroy, &key, sizeof key);
+    if (plans == NULL) {
+        RYI_NEW(plans, 1);
+        plans->device = device;
+    }
+    const ry_status status = run_and_wait(plans, shape, arguments);
+    ryi_plan_put(&rt->plans, destroy, &key, sizeof key, plans);
+    return status;
+}
