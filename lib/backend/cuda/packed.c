@@ -128,8 +128,9 @@ static ry_status choose_steps(packed_plan *plan)
                             product->workspace_limit);
         *longest = padded(ryi_ceil_div(*longest, 2));
     }
-    const size_t entry_bytes = workspace_for(plan, step) - plan->cublas_bytes;
-    step.batch = ryi_min(product->batch, (int64_t)(((size_t)limit - plan->cublas_bytes) / entry_bytes));
+    const int64_t room = limit - (int64_t)plan->cublas_bytes;
+    const int64_t entry_bytes = (int64_t)(workspace_for(plan, step) - plan->cublas_bytes);
+    step.batch = ryi_min(product->batch, room / ryi_max(entry_bytes, 1));
     plan->step = step;
     return RY_OK;
 }
