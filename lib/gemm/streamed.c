@@ -136,7 +136,8 @@ static ry_status create_multiplier(ryi_streamed *plan, int short_ones)
 {
     int64_t count[EXTENTS];
     for (int e = 0; e < EXTENTS; e++) {
-        count[e] = short_ones >> e & 1 ? plan->extents[e] % plan->steps[e] : plan->steps[e];
+        const int64_t step = ryi_max(plan->steps[e], 1);
+        count[e] = short_ones >> e & 1 ? plan->extents[e] % step : step;
         if (count[e] == 0)
             return RY_OK;
     }

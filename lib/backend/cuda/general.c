@@ -83,6 +83,7 @@ static ry_status offer(ryi_device *device, const ryi_product *product, ryi_offer
     ryi_general g;
     RYI_TRY(ryi_cuda_general_describe(product, ryi_cuda_of(device)->multiprocessors, &g));
     *offered = ryi_general_offer(&g);
+    offered->preferred = true; /* To methods that would not repay their compiling or packing. */
     return RY_OK;
 }
 
