@@ -159,7 +159,7 @@ static ry_status check_product(const ryi_product *p)
 {
     const ryi_matrix *matrices[] = {&p->a, &p->b, &p->c, &p->d};
     bool copyable = p->k != 0 && p->c.type == p->d.type && by_rows(&p->c) == by_rows(&p->d);
-    for (size_t i = 0; i < RYI_COUNT(matrices); i++)
+    for (size_t i = 0; i < RYI_OPERANDS; i++)
         copyable &= ryi_matrix_is_plain(matrices[i]) && ryi_type(matrices[i]->type)->bytes != 0;
     return copyable ? RY_OK
                     : RYI_FAIL(RY_ERR_UNSUPPORTED, "only column- and row-major matrices of whole bytes are "
