@@ -27,7 +27,7 @@ ryi_pair_tiling ryi_pair_tiling_of(ry_type of, int rows, int columns, bool exact
     t.count = (int)(ryi_ceil_div(rows, t.rows) * ryi_ceil_div(columns, t.columns));
     /* At least 128 bytes in flight for each lane, and whole cache lines for each warp. */
     const int64_t groups = ryi_ceil_div(t.rows, 8) + ryi_ceil_div(t.columns, 8);
-    const int depth = groups <= 2 ? 4 : (groups <= 4 ? 3 : 2);
+    const int depth = groups <= 2 ? 4 : (groups <= 4 && type->is_complex ? 3 : 2);
     t.step = exact ? 32 * 8 / parts : RYI_BLOCK_DOT_WARPS * depth * 64 / type->bytes;
     snprintf(t.prelude, sizeof t.prelude,
              "#define PART %s\n#define PARTS %d\n#define ROWS %d\n#define COLUMNS %d\n#define VECTORS %d\n"

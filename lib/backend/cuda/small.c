@@ -33,8 +33,9 @@ static ry_status prepare(ryi_device *device, const ryi_product *product, int var
         ryi_small_shape_of(product, ryi_cuda_of(device)->fast_doubles, 0, &b->shape);
     RYI_TRY(ryi_kernel_get(ryi_cuda_of(device), &(ryi_source){"gemm_small.cu", b->shape.prelude}, "small",
                            &b->kernel));
-    return RYI_CU(cuFuncSetAttribute, b->kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                  RYI_SMALL_SHARED_BYTES);
+    /* Plans that share the kernel share its shape too. */
+    const int bytes = (b->shape.inputs + b->shape.outputs) * ryi_type(product->d.type)->bytes;
+    return RYI_CU(cuFuncSetAttribute, b->kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes);
 }
 
 static bool is_zero(const ryi_type_info *type, const double scalar[2])
@@ -70,10 +71,11 @@ static ry_status small_offer(ryi_device *device, const ryi_product *p, ryi_offer
 {
     ryi_small_shape shape;
     RYI_TRY(check(device, p, &shape));
-    const int64_t middle =
-        p->m + p->n + p->k - ryi_max(p->m, ryi_max(p->n, p->k)) - ryi_min(p->m, ryi_min(p->n, p->k));
-    *offer = (ryi_offer){p->batch > 1 && middle <= LARGEST_PREFERRED && ryi_shaped_repays(p),
-                         RYI_SMALL_VARIANTS, 0};
+    /* A long k leaves a block too few threads, and cuBLAS is at its best from 64 by 64 by 64. */
+    const int64_t largest = ryi_max(p->m, ryi_max(p->n, p->k)), smallest = ryi_min(p->m, ryi_min(p->n, p->k));
+    const bool narrow = p->m + p->n + p->k - largest - smallest <= LARGEST_PREFERRED && p->k <= 64;
+    const bool middling = shape.tensor && largest <= 64 && (smallest <= 48 || p->d.type == RY_F32);
+    *offer = (ryi_offer){p->batch > 1 && (narrow || middling) && ryi_shaped_repays(p), RYI_SMALL_VARIANTS, 0};
     return RY_OK;
 }
 

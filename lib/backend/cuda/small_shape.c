@@ -88,7 +88,7 @@ static int threads_per_entry(const ryi_small_shape *shape)
     return shape->workers[0] * shape->workers[1] * (shape->tensor ? 32 : 1);
 }
 
-static bool fit(const ryi_product *p, int entries, ryi_small_shape *shape)
+static bool fit(const ryi_product *p, int entries, int shared_bytes, ryi_small_shape *shape)
 {
     const ryi_type_info *type = ryi_type(p->d.type);
     const int vector = VECTOR_BYTES / type->bytes;
@@ -120,8 +120,9 @@ static bool fit(const ryi_product *p, int entries, ryi_small_shape *shape)
     const operand *const operands[] = {&a, &b, &c, &d};
     for (int i = 0; i < 4; i++)
         write_operand(shape->prelude, sizeof shape->prelude, (char)('A' + i), operands[i]);
-    return shape->threads <= MOST_THREADS &&
-           (shape->inputs + shape->outputs) * type->bytes <= RYI_SMALL_SHARED_BYTES;
+    return shape->threads <= MOST_THREADS && (shape->inputs + shape->outputs) * type->bytes +
+                                                     (p->pointers ? 4 * entries * (int)sizeof(void *) : 0) <=
+                                                 shared_bytes;
 }
 
 typedef struct recipe {
@@ -134,11 +135,14 @@ typedef struct recipe {
 static recipe default_recipe(const ryi_product *p, const ryi_type_info *type, bool fast_tensors)
 {
     const bool single = type->real == RY_F32;
-    if (fast_tensors && p->k > 16 && ryi_min(p->m, p->n) > 16 && (!single || type->is_complex))
+    const int least = single ? 20 : 16;
+    if (fast_tensors && p->k > least && ryi_max(p->m, p->n) > least && ryi_min(p->m, p->n) >= 8)
         return (recipe){true, type->is_complex && !single ? 4 : 8, 128};
     const int64_t reuse = p->k * 8 / type->bytes;
+    if (p->m * p->n > 2048)
+        return (recipe){false, 32, 128};
     const bool tiny = p->k <= 4 && p->m * p->n <= 16;
-    return (recipe){false, tiny ? 4 : (reuse <= 10 ? 8 : (reuse <= 32 ? 16 : 32)), 128};
+    return (recipe){false, tiny ? 4 : (reuse <= 10 ? 8 : (reuse <= 32 && p->k <= 16 ? 16 : 32)), 128};
 }
 
 bool ryi_small_shape_of(const ryi_product *product, bool fast_tensors, int variant, ryi_small_shape *shape)
@@ -160,7 +164,8 @@ bool ryi_small_shape_of(const ryi_product *product, bool fast_tensors, int varia
         shape->workers[i] = (int)ryi_ceil_div(extents[i], shape->tile[i]);
     }
     for (int entries = (int)ryi_max(r.threads / threads_per_entry(shape), 1); entries > 0; entries /= 2)
-        if (fit(product, entries > 4 ? entries / 4 * 4 : entries, shape))
+        if (fit(product, entries > 4 ? entries / 4 * 4 : entries,
+                (fast_tensors && entries == 1 ? 160 : 64) * 1024, shape))
             return true;
     return false;
 }

@@ -13,7 +13,7 @@ typedef struct ryi_small_shape {
     char prelude[1024];
 } ryi_small_shape;
 
-enum { RYI_SMALL_VARIANTS = 15, RYI_SMALL_SHARED_BYTES = 64 * 1024 };
+enum { RYI_SMALL_VARIANTS = 15 };
 
 /* Whether a plain matrix's columns are its contiguous runs. */
 static inline bool ryi_small_by_rows(const ryi_matrix *x)
@@ -21,7 +21,8 @@ static inline bool ryi_small_by_rows(const ryi_matrix *x)
     return x->rows.stride == 1;
 }
 
-/* For plain matrices of one floating-point type. False if an entry is too large for a block. */
+/* For plain matrices of one floating-point type. A GPU with `fast_tensors` has 160 KiB of shared memory for a
+ * block, and any other 64. False if an entry is too large for a block. */
 bool ryi_small_shape_of(const ryi_product *product, bool fast_tensors, int variant, ryi_small_shape *shape);
 
 #endif

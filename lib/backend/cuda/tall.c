@@ -60,8 +60,10 @@ static ry_status offer(ryi_device *device, const ryi_product *p, ryi_offer *made
     if (slices == 0)
         return RYI_FAIL(RY_ERR_UNSUPPORTED, "it needs a workspace of %zu bytes", slot_bytes(p));
     const bool skinny = p->k >= LEAST_PREFERRED_K && ryi_max(p->m, p->n) <= LARGEST_PREFERRED;
-    *made =
-        (ryi_offer){skinny && cuda->fast_doubles && ryi_shaped_repays(p), 1, (size_t)slices * slot_bytes(p)};
+    /* Beyond this the tensor cores are the limit, and cuBLAS keeps them busier. */
+    const bool bound = p->d.type == RY_CF64 && ryi_min(p->m, p->n) > 24;
+    *made = (ryi_offer){skinny && !bound && cuda->fast_doubles && ryi_shaped_repays(p), 1,
+                        (size_t)slices * slot_bytes(p)};
     return RY_OK;
 }
 

@@ -63,7 +63,7 @@ static __forceinline__ void move_runs(bool loading, operand x, element *shared, 
             if (e + e0 >= entries)
                 return;
             element *entry = POINTERS
-                                 ? ((element *const *)global)[first + e0 + e]
+                                 ? ((element *const *)global)[e0 + e]
                                  : (element *)global + (first + e0) * x.batch_stride + e * x.batch_stride;
             element *from = entry + o0 * x.ld + i0 * x.chunk;
             element *to = shared + (e0 + e) * x.entry_pitch + o0 * x.pitch + i0 * x.chunk;
@@ -125,28 +125,28 @@ static inline int place(operand x, int entry, int row, int column)
 static inline void multiply(const element *a, const element *b, int entry, element sums[TILE_N][TILE_M])
 {
     double held[TILE_N / 2][TILE_M][PARTS][2] = {};
-    UNROLLED
-        for (int first = 0; first < K; first += 4) {
-            const int k = first + LANE % 4;
-            const bool present = first + 4 <= K || k < K;
-            double left[TILE_M][PARTS];
-            element right[TILE_N / 2];
-            UNROLLED
-                for (int i = 0; i < TILE_M; i++) {
-                    const element value =
-                        conjugated_if(CONJUGATE_A, present ? a[place(A, entry, ROW(i), k)] : element{});
-                    for (int p = 0; p < PARTS; p++)
-                        left[i][p] = value.at[p];
-                }
-            UNROLLED
-                for (int c = 0; c < TILE_N / 2; c++)
-                    right[c] = conjugated_if(
-                        CONJUGATE_B, present ? b[place(B, entry, k, FIRST_COLUMN(c) + LANE / 4)] : element{});
-            UNROLLED
-                for (int c = 0; c < PARTS * TILE_N / 2; c++)
-                    dmma_column(TILE_M, held[c % (TILE_N / 2)], left,
-                                right[c % (TILE_N / 2)].at[c / (TILE_N / 2)], c / (TILE_N / 2));
-        }
+#pragma unroll 8
+    for (int first = 0; first < K; first += 4) {
+        const int k = first + LANE % 4;
+        const bool present = K % 4 == 0 || k < K;
+        double left[TILE_M][PARTS];
+        element right[TILE_N / 2];
+        UNROLLED
+            for (int i = 0; i < TILE_M; i++) {
+                const element value =
+                    conjugated_if(CONJUGATE_A, present ? a[place(A, entry, ROW(i), k)] : element{});
+                for (int p = 0; p < PARTS; p++)
+                    left[i][p] = value.at[p];
+            }
+        UNROLLED
+            for (int c = 0; c < TILE_N / 2; c++)
+                right[c] = conjugated_if(
+                    CONJUGATE_B, present ? b[place(B, entry, k, FIRST_COLUMN(c) + LANE / 4)] : element{});
+        UNROLLED
+            for (int c = 0; c < PARTS * TILE_N / 2; c++)
+                dmma_column(TILE_M, held[c % (TILE_N / 2)], left,
+                            right[c % (TILE_N / 2)].at[c / (TILE_N / 2)], c / (TILE_N / 2));
+    }
     EACH_OUTPUT
     for (int p = 0; p < PARTS; p++)
         sums[j][i].at[p] = (PART)held[j / 2][i][p][j % 2];
@@ -193,12 +193,25 @@ extern "C" __global__ void __launch_bounds__(THREADS) small(const __grid_constan
     const element alpha = read_scalar(&launch, ALPHA), beta = read_scalar(&launch, BETA);
     const int entries = (int)min(launch.count - (int64_t)blockIdx.x * ENTRIES, (int64_t)ENTRIES);
     const int entry = WORKER / (WORKERS_M * WORKERS_N);
+    const void *operands[] = {launch.a, launch.b, launch.c, launch.d};
+#if POINTERS
+    /* All at once, so that no copy waits for its own address. */
+    static __shared__ uint64_t addresses[4][ENTRIES];
+    UNROLLED
+        for (int x = 0; x < 4; x++) {
+            if ((int)threadIdx.x < entries && (x == 3 || !is_zero(x == 2 ? beta : alpha)))
+                addresses[x][threadIdx.x] =
+                    __ldg((const uint64_t *)operands[x] + (int64_t)blockIdx.x * ENTRIES + threadIdx.x);
+            operands[x] = addresses[x];
+        }
+    __syncthreads();
+#endif
     if (!is_zero(alpha)) {
-        move(true, A, a, launch.a, entries);
-        move(true, B, b, launch.b, entries);
+        move(true, A, a, operands[0], entries);
+        move(true, B, b, operands[1], entries);
     }
     if (!is_zero(beta))
-        move(true, C, d, launch.c, entries);
+        move(true, C, d, operands[2], entries);
     finish_loads();
     element sums[TILE_N][TILE_M] = {};
     if (!is_zero(alpha) && entry < entries)
@@ -214,5 +227,5 @@ extern "C" __global__ void __launch_bounds__(THREADS) small(const __grid_constan
             multiply_add(beta, d[place(D, entry, ROW(i), COLUMN(j))], sums[j][i]);
     EACH_OUTPUT if (PRESENT) d[place(D, entry, ROW(i), COLUMN(j))] = sums[j][i];
     __syncthreads();
-    move(false, D, d, launch.d, entries);
+    move(false, D, d, operands[3], entries);
 }
