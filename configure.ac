@@ -52,7 +52,7 @@ $PACKAGE_STRING
   CUDA back end     $ry_cuda_summary
   NCCL              $ry_have_nccl
   CUB as a peer     $ry_have_cub
-  libxsmm as a peer $ry_have_xsmm
+  libxsmm           $ry_have_xsmm
   CBLAS             $CBLAS_LIBS
   FFTs on the CPU   $ry_fftw_summary
   Tests             $ry_cmocka_summary

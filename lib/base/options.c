@@ -48,7 +48,7 @@ static const option table[] = {
          "Host threads for Rankyard's work; 0 is the rank's share of cores."),
      .largest = MOST_THREADS},
     {ROW(VECTOR_BITS, vector_bits, NUMBER, "0|128|256|512",
-         "Cap on the width of the host's vector instructions in reductions; 0 is none."),
+         "Cap on the width of the host's own vector kernels; 0 is none."),
      .largest = 512},
     {ROW(THREADS_PER_BLOCK, threads_per_block, NUMBER, "a number that the GPU allows",
          "The block size that the program's own kernels query; 0 is 256."),

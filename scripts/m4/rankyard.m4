@@ -105,7 +105,7 @@ AC_DEFUN([RY_CUB], [
 ])
 
 AC_DEFUN([RY_XSMM], [
-  AC_ARG_WITH([libxsmm], [AS_HELP_STRING([--without-libxsmm], [leave libxsmm 1.x out of the benchmark's peers])])
+  AC_ARG_WITH([libxsmm], [AS_HELP_STRING([--without-libxsmm], [do not use libxsmm 1.x for batches of small matrices])])
   ry_have_xsmm=no
   AS_IF([test "$with_libxsmm" != no],
     [PKG_CHECK_MODULES([XSMM], [libxsmm >= 1.16 libxsmm <= 1.17.0], [ry_have_xsmm=yes], [:])])

@@ -2,6 +2,7 @@
 #include "runtime/runtime.h"
 #include "tests/gemm/cases.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
 static const ry_type TYPES[] = {RY_F32, RY_F64, RY_CF32, RY_CF64};
@@ -88,9 +89,18 @@ static ry_gemm_config named(const char *operation)
 static void small_batches(void **state)
 {
     (void)state;
-    sweep(named("small"), 900, (range){2, 40}, (range){2, 16}, (range){1, 9}, 3, RY_ROW_MAJOR);
+    sweep(named("small"), 2000, (range){2, 40}, (range){2, 16}, (range){1, 9}, 3, RY_ROW_MAJOR);
     sweep(named("small"), 60, (range){2, 32}, (range){2, 32}, (range){2, 32}, 12, RY_ROW_MAJOR);
     sweep(named("small"), 90, (range){2, 5}, (range){2, 5}, (range){1, 5}, 1000, RY_ROW_MAJOR);
+}
+
+/* libxsmm's runtime would set it. */
+static void small_batches_leave_the_environment(void **state)
+{
+    (void)state;
+    unsetenv("OMP_PROC_BIND");
+    sweep(named("small"), 31, (range){4, 8}, (range){4, 8}, (range){4, 8}, 2, RY_ROW_MAJOR);
+    assert_null(getenv("OMP_PROC_BIND"));
 }
 
 static void tall_times_small(void **state)
@@ -147,8 +157,11 @@ static void cblas_past_its_int(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(small_batches), cmocka_unit_test(tall_times_small),
-                                       cmocka_unit_test(long_k), cmocka_unit_test(cblas_in_any_layout),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(small_batches_leave_the_environment),
+                                       cmocka_unit_test(small_batches),
+                                       cmocka_unit_test(tall_times_small),
+                                       cmocka_unit_test(long_k),
+                                       cmocka_unit_test(cblas_in_any_layout),
                                        cmocka_unit_test(cblas_past_its_int)};
     return run_on_backends(tests);
 }

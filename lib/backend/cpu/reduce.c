@@ -2,6 +2,7 @@
  */
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/tile/steps.h"
+#include "backend/cpu/vectors.h"
 #include "base/float_modes.h"
 #include "base/size.h"
 #include "base/type.h"
@@ -68,14 +69,6 @@ static ry_status equip(const ryi_pass *pass, ryi_tile *tile)
     return RY_OK;
 }
 
-static const ryi_step_table *widest_steps(int most_bits)
-{
-    const ryi_step_table *table = most_bits == 0 || most_bits >= 512 ? ryi_steps_avx512() : NULL;
-    if (table == NULL && most_bits != 128)
-        table = ryi_steps_avx2();
-    return table != NULL ? table : ryi_steps_baseline();
-}
-
 static void destroy(ryi_pass *pass)
 {
     for (int w = 0; pass != NULL && w < pass->worker_count; w++)
@@ -92,7 +85,7 @@ static ry_status create(ryi_device *device, const ryi_program *program, ryi_pass
     ryi_pass *pass = *made;
     pass->program = program;
     pass->delivery = options.delivery;
-    pass->table = widest_steps(device->options->vector_bits);
+    pass->table = RYI_CPU_WIDEST(device, ryi_steps)();
     for (int v = 0; v < program->vector_count; v++)
         if (program->vectors[v].read || program->vectors[v].written)
             pass->pitches[v] = program->vectors[v].stride * ryi_type(program->vectors[v].type)->bytes;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LINE = 64, MOST_CHUNK = 32, LIST = 256, CHUNK_BYTES = 4096 };
+enum { LINE = 64, MOST_CHUNK = 32, LIST = 256, CHUNK_BYTES = 2048 };
 
 ry_status ryi_grid_job(const ryi_product *product, ryi_job *job)
 {
@@ -70,7 +70,7 @@ static ry_status cut_patches(ryi_grid *grid, const ryi_kernels *kernels, int par
     ryi_kernel_table *table = dots ? kernels->dots : kernels->outer[narrowing];
     const int64_t unit = dots ? 1 : (kernels->bytes >> narrowing) / grid->bytes; /* Rows in a vector. */
     const int64_t height = ryi_ceil_div(grid->m, unit), row_parts = ryi_ceil_div(height, kernels->height);
-    const int64_t column_parts = ryi_ceil_div(grid->n, kernels->lines / parts);
+    const int64_t column_parts = ryi_ceil_div(grid->n, (kernels->lines + (height <= 2 ? 2 : 0)) / parts);
     grid->patch_count = (int)(row_parts * column_parts);
     RYI_NEW(grid->patches, grid->patch_count);
     for (int p = 0; p < grid->patch_count; p++) {

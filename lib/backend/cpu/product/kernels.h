@@ -6,7 +6,7 @@
 
 enum { RYI_A, RYI_B, RYI_C, RYI_D, RYI_OPERANDS };
 
-enum { RYI_WIDEST_BYTES = 64, RYI_MOST_HEIGHT = 4, RYI_MOST_LINES = 6, RYI_STREAMS = 3 };
+enum { RYI_WIDEST_BYTES = 64, RYI_MOST_HEIGHT = 4, RYI_MOST_LINES = 8, RYI_STREAMS = 3 };
 
 /* Each is a pair of reals, repeated to fill a vector. */
 enum {
@@ -51,7 +51,9 @@ struct ryi_patch {
 typedef ryi_kernel *const ryi_kernel_table[2][RYI_MOST_HEIGHT][RYI_MOST_LINES];
 
 typedef struct ryi_kernels {
-    int bytes, height, lines; /* Of the widest vectors, and of the largest patch. */
+    /* Of the widest vectors, and of the highest patch. One that is at most two high may have two more lines.
+     */
+    int bytes, height, lines;
     /*
      * Sums of outer products, where the columns of A, C and D are contiguous and the height counts vectors.
      * Vectors are `bytes` wide in the first table, and half as wide in each next, down to two reals. Those

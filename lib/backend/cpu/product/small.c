@@ -1,5 +1,7 @@
-/* Batches of small products. Each thread takes a run of entries through the patch kernels. */
+/* Batches of small products. Each thread takes a run of entries through libxsmm's code or the patch kernels.
+ */
 #include "backend/cpu/product/grid.h"
+#include "backend/cpu/product/xsmm.h"
 
 #include <stdlib.h>
 
@@ -8,6 +10,7 @@ enum { LONGEST_SIDE = 1024, MOST_MULTIPLIES = 64 * 64 * 64 };
 typedef struct small_plan {
     ryi_job job;
     ryi_grid grid;
+    ryi_xsmm xsmm;
     int threads;
 } small_plan;
 
@@ -35,6 +38,7 @@ static ry_status create_small(ryi_device *device, const ryi_product *product, in
     const ryi_product *p = &plan->job.product;
     plan->threads = (int)ryi_min(ryi_job_threads(&plan->job, device), p->batch);
     chosen->tile[0] = (int)product->m, chosen->tile[1] = (int)product->n, chosen->tile[2] = (int)product->k;
+    ryi_xsmm_create(&plan->job, device, &plan->xsmm);
     const unsigned moving = (p->pointers || p->a.batch_stride != 0 ? 1U << RYI_A : 0) |
                             (p->pointers || p->b.batch_stride != 0 ? 1U << RYI_B : 0) | 1U << RYI_D;
     return ryi_grid_create(&plan->job, ryi_grid_kernels(&plan->job, device), p->m, p->n, p->k, false, moving,
@@ -48,6 +52,30 @@ static ryi_series series_of(const ryi_job *job, const ryi_matrix *matrix, const 
     return (ryi_series){operand, matrix->batch_stride * job->bytes, false};
 }
 
+/* NULL if the run's scalars rule libxsmm out. */
+static ryi_xsmm_kernel *xsmm_kernel(const small_plan *plan, const ryi_job_run *run)
+{
+    if (ryi_job_part(&plan->job, &run->alpha, 0) != 1)
+        return NULL;
+    if (!run->reads_c)
+        return plan->xsmm.set;
+    return run->c == run->d && ryi_job_part(&plan->job, &run->beta, 0) == 1 ? plan->xsmm.add : NULL;
+}
+
+static void run_xsmm(ryi_xsmm_kernel *kernel, const ryi_series series[RYI_OPERANDS], ryi_span entries)
+{
+    const ptrdiff_t a_step = series[RYI_A].step, b_step = series[RYI_B].step, d_step = series[RYI_D].step;
+    const char *a = (const char *)series[RYI_A].start + entries.first * a_step;
+    const char *b = (const char *)series[RYI_B].start + entries.first * b_step;
+    char *d = (char *)series[RYI_D].start + entries.first * d_step;
+    if (series[RYI_D].listed)
+        for (int64_t e = 0; e < entries.count; e++)
+            kernel(((void *const *)a)[e], ((void *const *)b)[e], ((void *const *)d)[e]);
+    else
+        for (int64_t e = 0; e < entries.count; e++)
+            kernel(a + e * a_step, b + e * b_step, d + e * d_step);
+}
+
 static void run_share(const void *state, const ryi_job_run *run, int share)
 {
     const small_plan *plan = state;
@@ -58,9 +86,15 @@ static void run_share(const void *state, const ryi_job_run *run, int share)
     const ryi_series series[] = {run->k != 0 ? series_of(job, &p->a, run->a) : d,
                                  run->k != 0 ? series_of(job, &p->b, run->b) : d,
                                  run->reads_c ? series_of(job, &p->c, run->c) : d, d};
+    const ryi_span entries = ryi_span_share(p->batch, plan->threads, share);
+    ryi_xsmm_kernel *kernel = xsmm_kernel(plan, run);
+    if (kernel != NULL) {
+        run_xsmm(kernel, series, entries);
+        return;
+    }
     ryi_sweep sweep;
     ryi_sweep_init(job, run, &sweep);
-    ryi_grid_run(&plan->grid, &sweep, series, ryi_span_share(p->batch, plan->threads, share), p->batch);
+    ryi_grid_run(&plan->grid, &sweep, series, entries, p->batch);
 }
 
 static ry_status run_small(void *state, const ryi_product_arguments *arguments)
@@ -74,8 +108,10 @@ static ry_status run_small(void *state, const ryi_product_arguments *arguments)
 static void destroy_small(void *state)
 {
     small_plan *plan = state;
-    if (plan != NULL)
+    if (plan != NULL) {
         free(plan->grid.patches);
+        ryi_xsmm_destroy(&plan->xsmm);
+    }
     free(plan);
 }
 

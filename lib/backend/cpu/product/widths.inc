@@ -9,7 +9,7 @@
 #define UNROLLED(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
 
 /* A smaller patch has too little arithmetic to hide the prefetches behind. */
-enum { LEAST_PREFETCHING_BYTES = 4 * WIDEST };
+enum { LEAST_PREFETCHING_BYTES = 2 * LINES * WIDEST };
 
 INLINE void start_streams(const ryi_sweep *sweep, const ryi_patch *patch, int entry, const char **streams)
 {
@@ -30,15 +30,18 @@ INLINE void prefetch(const ryi_patch *patch, const char **streams)
 #define OWN(name) NAMED(name, REAL, BYTES)
 
 /* These call `each` with the parts, height and columns of every patch up to a size. */
-#define LINES_4(each, body, h)                                                                          \
-    each(body, 1, h, 1) each(body, 1, h, 2) each(body, 1, h, 3) each(body, 1, h, 4) each(body, 2, h, 1) \
-        each(body, 2, h, 2)
-#define LINES_6(each, body, h) \
-    LINES_4(each, body, h) each(body, 1, h, 5) each(body, 1, h, 6) each(body, 2, h, 3)
-#define HEIGHT_2(lines, each, body) lines(each, body, 1) lines(each, body, 2)
-#define HEIGHT_3(lines, each, body) HEIGHT_2(lines, each, body) lines(each, body, 3)
-#define HEIGHT_4(lines, each, body) HEIGHT_3(lines, each, body) lines(each, body, 4)
-#define PATCHES(height, lines, each, body) HEIGHT_##height(LINES_##lines, each, body)
+/* clang-format off */
+#define LINES_2(each, body, h) each(body, 1, h, 1) each(body, 1, h, 2) each(body, 2, h, 1)
+#define LINES_4(each, body, h) LINES_2(each, body, h) each(body, 1, h, 3) each(body, 1, h, 4) each(body, 2, h, 2)
+#define LINES_6(each, body, h) LINES_4(each, body, h) each(body, 1, h, 5) each(body, 1, h, 6) each(body, 2, h, 3)
+#define LINES_8(each, body, h) LINES_6(each, body, h) each(body, 1, h, 7) each(body, 1, h, 8) each(body, 2, h, 4)
+#define LOW_4 LINES_6
+#define LOW_6 LINES_8
+#define HEIGHT_2(low, high, each, body) low(each, body, 1) low(each, body, 2)
+#define HEIGHT_3(low, high, each, body) HEIGHT_2(low, high, each, body) high(each, body, 3)
+#define HEIGHT_4(low, high, each, body) HEIGHT_3(low, high, each, body) high(each, body, 4)
+#define PATCHES(height, lines, each, body) HEIGHT_##height(LOW_##lines, LINES_##lines, each, body)
+/* clang-format on */
 
 #define KERNEL(body, parts, height, columns)                                                             \
     TARGET static void OWN(body##parts##height##columns)(const ryi_sweep *sweep, const ryi_patch *patch) \
