@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LINE = 64, MOST_CHUNK = 32, LIST = 256, CHUNK_BYTES = 2048 };
+enum { LINE = 64, MOST_CHUNK = 32, LIST = 256, CHUNK_BYTES = 2048, LONG_CHUNK_BYTES = 1 << 16 };
 
 ry_status ryi_grid_job(const ryi_product *product, ryi_job *job)
 {
@@ -104,7 +104,10 @@ ry_status ryi_grid_create(const ryi_job *job, const ryi_kernels *kernels, int64_
             add_streams(grid, &used, x, rows[x], columns[x], steps);
             bytes += rows[x] * columns[x] * job->bytes;
         }
-    grid->chunk = dots ? 1 : (int)ryi_min(MOST_CHUNK, ryi_ceil_div(CHUNK_BYTES, bytes));
+    /* Memory serves many far-apart columns faster when each is read in a long run. */
+    const bool long_runs = !grid->packs_a && k > 8 && grid->across[RYI_A] > MOST_CHUNK * m * job->bytes;
+    grid->chunk =
+        dots ? 1 : (int)ryi_min(MOST_CHUNK, ryi_ceil_div(long_runs ? LONG_CHUNK_BYTES : CHUNK_BYTES, bytes));
     return RY_OK;
 }
 

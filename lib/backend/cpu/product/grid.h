@@ -20,7 +20,7 @@ typedef struct ryi_grid {
     int bytes;       /* Of an element. */
     ptrdiff_t down[RYI_OPERANDS], across[RYI_OPERANDS];
     bool packs_a;
-    int chunk; /* How many entries a kernel takes at once; they stay in the first-level cache. */
+    int chunk; /* How many entries a kernel takes at once. */
     int patch_count;
     ryi_patch *patches; /* To be freed. */
 } ryi_grid;

@@ -80,6 +80,7 @@ static ry_status create_dot(ryi_device *device, const ryi_product *product, int 
 static void add_to_totals(const ryi_job *job, double *totals, const void *sums)
 {
     const int64_t count = job->product.m * job->product.n * job->parts;
+    /* NOLINTNEXTLINE(bugprone-branch-clone): it does not look inside OpenMP's loops. */
     if (job->part_bytes == sizeof(float)) {
 #pragma omp simd
         for (int64_t i = 0; i < count; i++)
@@ -132,9 +133,10 @@ static void finish(const dot_run *in_hand, const ryi_job_run *run, int64_t i, in
     const ryi_product *p = &job->product;
     double total[2] = {0, 0}, sum[2] = {0, 0};
     const double *totals = in_hand->workspace + (i + j * p->m) * job->parts;
-    for (int share = 0; share < plan->threads; share++, totals += 2 * plan->reals)
-        for (int part = 0; part < job->parts; part++)
-            total[part] += totals[part];
+    for (int share = 0; share < plan->threads; share++, totals += 2 * plan->reals) {
+        total[0] += totals[0];
+        total[1] += job->parts == 2 ? totals[1] : 0;
+    }
     add_scaled(job, sum, &run->alpha, total);
     ryi_factor element = {{0, 0}};
     if (run->reads_c) {
