@@ -37,7 +37,7 @@ typedef struct ry_options {
     int abort_on_gpu_error; /**< As abort_on_error, but only for RY_ERR_DEVICE. */
     int report;             /**< Print the rank's place and its GPU's properties to stderr at start-up. */
     ry_switch nccl;  /**< Whether NCCL is used. Automatic: where it is found and no ranks share a GPU. */
-    int vector_bits; /**< Cap on the host's vector instructions in reductions: 128, 256 or 512. Default: none.
+    int vector_bits; /**< Cap on the host's vector instructions: 128, 256 or 512. Default: none.
                       */
 } ry_options;
 
