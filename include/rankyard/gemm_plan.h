@@ -127,7 +127,8 @@ ry_status ry_gemm_can_implement(ry_runtime *rt, const ry_gemm_config *config);
 
 /**
  * `device_bytes` is enough workspace, in config->space, for whichever operation a plan chooses. `host_bytes`
- * is the plan's own record, which creation allocates. Either may be NULL. Local, thread-safe.
+ * is the plan's record and its threads' scratch, which creation allocates. Either may be NULL. Local,
+ * thread-safe.
  */
 ry_status ry_gemm_workspace(ry_runtime *rt, const ry_gemm_config *config, size_t *host_bytes,
                             size_t *device_bytes);

@@ -20,7 +20,7 @@ typedef struct ryi_axis {
 typedef struct ryi_matrix {
     ry_type type;
     ryi_axis rows, columns;
-    int64_t batch_stride;     /* 0 when shared. */
+    int64_t batch_stride;     /* 0 when shared, or with one entry. */
     int64_t imaginary_stride; /* 0 unless planar. */
     bool conjugate;           /* Never set for a real type. */
 } ryi_matrix;
@@ -72,6 +72,11 @@ typedef struct ryi_method {
 
 /* Each back end's methods, best first; the last is general. Each list ends with NULL. */
 extern const ryi_method *const ryi_cpu_methods[], *const ryi_cuda_methods[];
+
+extern const ryi_method ryi_cpu_general;
+
+/* What that method allocates for its threads, for a product that it takes. No other holds any scratch. */
+size_t ryi_cpu_general_scratch(const ryi_device *device, const ryi_product *product);
 
 /* Workspaces, and the parts that they are cut into, start on multiples of this. */
 enum { RYI_WORKSPACE_ALIGNMENT = 256 };

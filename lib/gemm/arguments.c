@@ -24,17 +24,19 @@ static ry_status check_place(const ry_gemm_plan *plan, const char *name, const v
     return RY_OK;
 }
 
-static ry_status check_scalar(const ry_gemm_plan *plan, const char *name, const void *scalar, const void *d,
-                              bool *may_count)
+static ry_status check_scalar(const ry_gemm_plan *plan, const char *name, const void *scalar,
+                              const ry_gemm_args *args, bool *may_count)
 {
     const ryi_product *p = &plan->description.product;
     const size_t part = part_bytes(p->scalar), bytes = (size_t)ryi_max(ryi_type(p->scalar)->bytes, 1);
     RYI_TRY(check_place(plan, name, scalar, bytes, part, p->device_scalars && plan->on_gpu));
     RYI_REQUIRE(!p->device_scalars ||
-                    !ryi_footprints_overlap(&plan->description.footprints[RYI_D], d,
+                    !ryi_footprints_overlap(&plan->description.footprints[RYI_D], args->d,
                                             &(ryi_footprint){.bytes = bytes, .element = 8 * (int)bytes},
                                             scalar),
                 "args.d overlaps %s, which would change while it is read", name);
+    RYI_REQUIRE(!p->device_scalars || !ryi_overlap(args->workspace, plan->workspace_bytes, scalar, bytes),
+                "args.workspace overlaps %s", name);
     *may_count = p->device_scalars || !ryi_is_zero(ryi_load_number(ryi_format_of(p->scalar), scalar, 0, 1));
     return RY_OK;
 }
@@ -60,8 +62,8 @@ ry_status ryi_gemm_check_args(const ry_gemm_plan *plan, const ry_gemm_args *args
     const void *const starts[RYI_OPERANDS] = {args->a, args->b, args->c, args->d};
     const ry_type types[RYI_OPERANDS] = {p->a.type, p->b.type, p->c.type, p->d.type};
     bool used[RYI_OPERANDS] = {[RYI_D] = true};
-    RYI_TRY(check_scalar(plan, "args.alpha", args->alpha, args->d, &used[RYI_A]));
-    RYI_TRY(check_scalar(plan, "args.beta", args->beta, args->d, &used[RYI_C]));
+    RYI_TRY(check_scalar(plan, "args.alpha", args->alpha, args, &used[RYI_A]));
+    RYI_TRY(check_scalar(plan, "args.beta", args->beta, args, &used[RYI_C]));
     used[RYI_A] = used[RYI_B] = used[RYI_A] && p->k != 0;
     if (plan->workspace_bytes != 0)
         RYI_TRY(check_place(plan, "args.workspace", args->workspace, plan->workspace_bytes,

@@ -85,7 +85,7 @@ static ry_status check_matrix(const ry_gemm_config *config, const ry_matrix *giv
 static ry_status lay_out_images(const ry_matrix *given, const char *name, int64_t rows, int64_t columns,
                                 ryi_matrix *matrix, int64_t *storage)
 {
-    const int64_t pixels = given->ld != 0 ? given->ld : ryi_max(rows, 1);
+    const int64_t pixels = given->ld != 0 && rows != 0 ? given->ld : ryi_max(rows, 1);
     RYI_REQUIRE(rows % pixels == 0,
                 "%s.ld is %" PRId64 "; in NCHW it is H W, and must divide the %" PRId64 " rows", name, pixels,
                 rows);
@@ -120,10 +120,12 @@ static ry_status lay_out_lines(const ry_matrix *given, const char *name, int64_t
                 name, ld, packed, rows, columns);
     RYI_REQUIRE(given->layout != RY_NHWC || ld == packed || packed == 0,
                 "%s.ld is %" PRId64 "; NHWC is packed, so it must be 0 or %" PRId64, name, ld, packed);
-    const ryi_axis along = {1, group}, across = {group, ld};
+    const int64_t lines = ryi_ceil_div(by_rows ? rows : columns, group);
+    /* A stride that is never stepped may be any number, which methods would overflow in scaling it. */
+    const ryi_axis along = {1, group}, across = {group, lines > 1 && packed != 0 ? ld : ryi_max(packed, 1)};
     matrix->rows = by_rows ? across : along;
     matrix->columns = by_rows ? along : across;
-    return ryi_size_multiply(ryi_ceil_div(by_rows ? rows : columns, group), ld, name, storage);
+    return ryi_size_multiply(lines, ld, name, storage);
 }
 
 /* op(X) is rows x columns. */
@@ -149,7 +151,7 @@ static ry_status read_matrix(const ry_gemm_config *config, const ry_matrix *give
         RYI_REQUIRE(!__builtin_add_overflow(storage, matrix->imaginary_stride, &storage),
                     "%s.imaginary_stride is too large: it overflows 64 bits", name);
     }
-    if (is_strided(config->kind) && !given->shared)
+    if (is_strided(config->kind) && !given->shared && config->batch > 1 && rows != 0 && columns != 0)
         matrix->batch_stride = given->batch_stride != 0 ? given->batch_stride : storage;
     return RY_OK;
 }

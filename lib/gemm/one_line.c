@@ -78,19 +78,19 @@ static ry_status check_matrices(const ryi_operand matrices[MATRICES])
 }
 
 /* A copy is packed, and a single column's leading dimension may be any number, which vendors mishandle. */
-static int64_t leading_dimension(const ryi_operand *matrix, int64_t given)
+static int64_t leading_dimension(const ryi_operand *matrix, int64_t if_empty)
 {
     const size_t pitch = matrix->pointer == matrix->given ? matrix->pitch : matrix->width;
-    return matrix->bytes != 0 ? (int64_t)pitch / ryi_type(matrix->type)->bytes : given;
+    return matrix->width != 0 ? (int64_t)pitch / ryi_type(matrix->type)->bytes : if_empty;
 }
 
 static ry_status run_and_wait(ry_runtime *rt, const ryi_operands *operands, const request *asked)
 {
     const ryi_operand *matrices = asked->matrices;
     ryi_gemm_shape shape = asked->shape;
-    shape.lda = leading_dimension(&matrices[A], shape.lda);
-    shape.ldb = leading_dimension(&matrices[B], shape.ldb);
-    shape.ldc = leading_dimension(&matrices[C], shape.ldc);
+    shape.lda = leading_dimension(&matrices[A], shape.m);
+    shape.ldb = leading_dimension(&matrices[B], shape.n);
+    shape.ldc = leading_dimension(&matrices[C], shape.m);
     return ryi_shape_run(rt, operands->device, &shape,
                          (ryi_product_arguments){&asked->alpha_value, &asked->beta_value, matrices[A].pointer,
                                                  matrices[B].pointer, matrices[C].pointer,

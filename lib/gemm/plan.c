@@ -7,11 +7,15 @@
 #include <stdlib.h>
 
 ry_status ryi_multiplier_size(ryi_device *device, const ryi_product *product, ryi_gemm_wishes wishes,
-                              size_t *workspace_bytes)
+                              size_t *host_bytes, size_t *workspace_bytes)
 {
     ryi_candidates candidates;
     RYI_TRY(ryi_candidates_find(device, product, wishes.operation, &candidates));
     *workspace_bytes = ryi_candidates_workspace(&candidates);
+    *host_bytes = sizeof(ryi_multiplier);
+    for (int i = 0; i < candidates.count && !ryi_product_is_empty(product); i++)
+        if (candidates.list[i].method == &ryi_cpu_general)
+            *host_bytes += ryi_cpu_general_scratch(device, product);
     return RY_OK;
 }
 

@@ -20,9 +20,10 @@ typedef struct ryi_multiplier {
     size_t workspace_bytes;
 } ryi_multiplier;
 
-/* Enough device workspace for whichever method creation would choose. Fails as creation would. */
+/* Enough host memory and device workspace for whichever method creation would choose. Fails as creation
+ * would. */
 ry_status ryi_multiplier_size(ryi_device *device, const ryi_product *product, ryi_gemm_wishes wishes,
-                              size_t *workspace_bytes);
+                              size_t *host_bytes, size_t *workspace_bytes);
 
 /* `product` is copied, and may be empty. */
 ry_status ryi_multiplier_create(ryi_device *device, const ryi_product *product, ryi_gemm_wishes wishes,

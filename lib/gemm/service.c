@@ -39,13 +39,13 @@ static ry_status size_workspace(const ry_runtime *rt, const ry_gemm_config *give
 {
     ry_gemm_config config;
     ryi_gemm_description description;
-    size_t bytes;
+    size_t on_host, bytes;
     RYI_TRY(ryi_struct_read(&config, sizeof config, given, "config"));
     RYI_TRY(ryi_gemm_describe(&config, &description));
     RYI_TRY(ryi_multiplier_size(ryi_device_for(rt, config.space), &description.product, wishes_of(&config),
-                                &bytes));
+                                &on_host, &bytes));
     if (host_bytes != NULL)
-        *host_bytes = sizeof(ry_gemm_plan) + sizeof(ryi_multiplier);
+        *host_bytes = sizeof(ry_gemm_plan) + on_host;
     if (device_bytes != NULL)
         *device_bytes = bytes;
     return RY_OK;

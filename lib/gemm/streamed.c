@@ -45,6 +45,7 @@ typedef struct transit {
     const ryi_streamed *plan;
     const ryi_product_arguments *with;
     bool multiplies, reads_c;
+    _Alignas(16) unsigned char alpha[16], beta[16]; /* Copies, as the caller's may lie in D. */
     char *buffers[BUFFERED][2], *workspace;
     const void *held[BUFFERED][2]; /* Where each buffer's block of A or B came from. */
     int64_t blocks, tiles;         /* Begun so far. */
@@ -287,8 +288,8 @@ static ry_status add_block(transit *t, const block *at, char *tile)
     int short_ones = 0;
     for (int e = 0; e < EXTENTS; e++)
         short_ones |= (at->count[e] < plan->steps[e]) << e;
-    const ryi_product_arguments with = {.alpha = t->with->alpha,
-                                        .beta = at->first[K] == 0 ? t->with->beta : one,
+    const ryi_product_arguments with = {.alpha = t->alpha,
+                                        .beta = at->first[K] == 0 ? t->beta : one,
                                         .a = t->buffers[A][turn],
                                         .b = t->buffers[B][turn],
                                         .c = tile,
@@ -365,6 +366,9 @@ ry_status ryi_streamed_run(const ryi_streamed *plan, const ryi_product_arguments
         ryi_load_scalars(ryi_format_of(plan->product.scalar), arguments->alpha, arguments->beta);
     transit t = {plan, arguments, .multiplies = !ryi_is_zero(scalars.alpha),
                  .reads_c = !ryi_is_zero(scalars.beta)};
+    const size_t scalar_bytes = (size_t)ryi_max(ryi_type(plan->product.scalar)->bytes, 1);
+    memcpy(t.alpha, arguments->alpha, scalar_bytes);
+    memcpy(t.beta, arguments->beta, scalar_bytes);
     const size_t bytes = (size_t)device_bytes(plan) - plan->method_bytes + method_workspace(plan);
     void *memory;
     RYI_TRY(backend->memory->pool_alloc(device, bytes, plan->streams[SEND], &memory));

@@ -209,6 +209,12 @@ static void a_bad_workspace_leaves_d_untouched(void **state)
     assert_refused(workspace, array + 1, "args.workspace is not aligned to 256");
     assert_refused(workspace, array, "args.workspace overlaps");
     ry_gemm_destroy(plan);
+    config.device_scalars = true;
+    assert_ok(ry_gemm_create(test_rt, &config, &plan));
+    const ry_gemm_args scalars_inside = {sizeof args, small,  small,  args.a,
+                                         args.b,      args.c, args.d, .workspace = small};
+    assert_fails(ry_gemm_run(plan, &scalars_inside), RY_ERR_ARGUMENT, "args.workspace overlaps args.alpha");
+    ry_gemm_destroy(plan);
     config.workspace_limit = bytes - 1;
     assert_fails(ry_gemm_can_implement(test_rt, &config), RY_ERR_UNSUPPORTED, "config.workspace_limit");
     assert_ok(ry_free(test_rt, small));

@@ -1,4 +1,5 @@
 /* What GEMM plans promise: BLAS's rules, rounding, split-K, and inputs that have broken other libraries. */
+#include "gemm/config.h"
 #include "tests/gemm/cases.h"
 #include "tests/gemm/numbers.h"
 
@@ -166,6 +167,29 @@ static void strides_go_past_32_bits(void **state)
     release(plan, a, b, d);
 }
 
+static void strides_that_are_never_stepped_are_dropped(void **state)
+{
+    (void)state;
+    const ry_matrix wild = {.ld = INT64_MAX, .batch_stride = INT64_MAX};
+    const ry_gemm_config config =
+        CONFIG(RY_GEMM_BATCHED, RY_CF64, .b = wild, .c = wild, .m = 3, .n = 1, .k = 2, .batch = 1);
+    ryi_gemm_description found;
+    assert_ok(ryi_gemm_describe(&config, &found));
+    assert_int_equal(found.product.b.columns.stride, 2);
+    assert_int_equal(found.product.d.columns.stride, 3);
+    assert_int_equal(found.product.b.batch_stride | found.product.d.batch_stride, 0);
+}
+
+static void host_bytes_count_the_threads_scratch(void **state)
+{
+    (void)state;
+    enum { SIDE = 128 };
+    const ry_gemm_config config = CONFIG(.type = RY_S64, .m = SIDE, .n = SIDE, .k = SIDE, .space = RY_HOST);
+    size_t bytes;
+    assert_ok(ry_gemm_workspace(test_rt, &config, &bytes, NULL));
+    assert_true(bytes > sizeof(int64_t[3][SIDE][SIDE])); /* A block each of A, B and the sums. */
+}
+
 static void f32_keeps_all_its_bits(void **state)
 {
     (void)state;
@@ -290,6 +314,8 @@ int main(void)
                                        cmocka_unit_test(odd_sizes_and_addresses_are_ordinary),
                                        cmocka_unit_test(one_plan_serves_every_alignment),
                                        cmocka_unit_test(strides_go_past_32_bits),
+                                       cmocka_unit_test(strides_that_are_never_stepped_are_dropped),
+                                       cmocka_unit_test(host_bytes_count_the_threads_scratch),
                                        cmocka_unit_test(f32_keeps_all_its_bits),
                                        cmocka_unit_test(conjugation_goes_with_any_order),
                                        cmocka_unit_test(s8_takes_every_layout),

@@ -80,7 +80,12 @@ static void check_product(uint64_t *seed, float complex alpha, float complex bet
     ryi_streamed *streamed = NULL;
     assert_ok(ryi_gemm_describe(&config, &description));
     assert_ok(ryi_streamed_create(test_rt->device, &description.product, &streamed));
-    const ryi_product_arguments arguments = {&alpha, &beta, starts[A], starts[B], starts[C], .d = starts[D]};
+    /* The scalars lie in D, which overwrites them. */
+    float complex *scalars[] = {at(&x[D], 0, 0, 0), at(&x[D], 0, 1, 0)};
+    *scalars[0] = alpha;
+    *scalars[1] = beta;
+    const ryi_product_arguments arguments = {scalars[0], scalars[1], starts[A],
+                                             starts[B],  starts[C],  .d = starts[D]};
     assert_ok(ry_pool_set_limit(test_rt, 1000));
     assert_fails(ryi_streamed_run(streamed, &arguments), RY_ERR_MEMORY, "limit of 1000");
     assert_ok(ry_pool_set_limit(test_rt, config.workspace_limit));

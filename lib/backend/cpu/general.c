@@ -136,13 +136,8 @@ static int64_t whole_panels(int64_t extent, int panel)
     return ryi_ceil_div(ryi_min(extent, TILE), panel) * panel;
 }
 
-static ry_status create(ryi_device *device, const ryi_product *product, int variant,
-                        ry_gemm_operation *chosen, void **made)
+static ry_status lay_out(const ryi_device *device, const ryi_product *product, state *s)
 {
-    (void)variant, (void)chosen;
-    state *s;
-    RYI_NEW(s, 1);
-    *made = s;
     const ryi_general *g = &s->g;
     RYI_TRY(ryi_general_describe(product, TILE, TILE, TASKS, &s->g));
     s->recipe = recipe_of(g);
@@ -154,6 +149,23 @@ static ry_status create(ryi_device *device, const ryi_product *product, int vari
     const int64_t values = (s->recipe.a_planes * s->height + s->recipe.b_planes * s->width) * s->depth +
                            2 * s->height * s->width * g->accumulator.parts;
     s->thread_bytes = (size_t)(values * ryi_sum_bytes(g));
+    return RY_OK;
+}
+
+size_t ryi_cpu_general_scratch(const ryi_device *device, const ryi_product *product)
+{
+    state s;
+    return lay_out(device, product, &s) == RY_OK ? s.thread_bytes * (size_t)s.threads : 0;
+}
+
+static ry_status create(ryi_device *device, const ryi_product *product, int variant,
+                        ry_gemm_operation *chosen, void **made)
+{
+    (void)variant, (void)chosen;
+    state *s;
+    RYI_NEW(s, 1);
+    *made = s;
+    RYI_TRY(lay_out(device, product, s));
     RYI_NEW(s->scratch, s->thread_bytes * (size_t)s->threads);
     return RY_OK;
 }
