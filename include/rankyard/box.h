@@ -17,6 +17,11 @@ typedef struct ry_box {
     int64_t start[3], extents[3];
 } ry_box;
 
+/** The planes of ghost cells that an array has before and after its box, on each axis. */
+typedef struct ry_ghosts {
+    int64_t before[3], after[3];
+} ry_ghosts;
+
 /**
  * Narrows `box` to part number `part` of `parts` along `axis`. Parts differ by at most one plane, and the
  * last ones are empty when there are too few planes. One split gives slabs, two give pencils.
