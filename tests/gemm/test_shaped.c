@@ -75,6 +75,17 @@ static void batches_of_small_products(void **state)
     }
 }
 
+static void entries_that_fill_shared_memory(void **state)
+{
+    (void)state;
+    static const int64_t shapes[][3] = {{63, 17, 61}, {13, 250, 15}};
+    uint64_t seed = 4;
+    for (size_t i = 0; i < COUNT(shapes); i++)
+        check(&seed,
+              (ry_gemm_config){sizeof(ry_gemm_config), i == 0 ? RY_GEMM_ARRAY : RY_GEMM_BATCHED, RY_CF64,
+                               .m = shapes[i][0], shapes[i][1], shapes[i][2], 5, .operation = "small"});
+}
+
 static void tall_and_wide_products(void **state)
 {
     (void)state;
@@ -150,9 +161,9 @@ static void the_kernels_compile(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(batches_of_small_products), cmocka_unit_test(tall_and_wide_products),
-        cmocka_unit_test(products_with_a_long_k),    cmocka_unit_test(skinny_shapes_choose_them),
-        cmocka_unit_test(the_kernels_compile),
+        cmocka_unit_test(batches_of_small_products),       cmocka_unit_test(tall_and_wide_products),
+        cmocka_unit_test(products_with_a_long_k),          cmocka_unit_test(skinny_shapes_choose_them),
+        cmocka_unit_test(entries_that_fill_shared_memory), cmocka_unit_test(the_kernels_compile),
     };
     return run_on_backends(tests);
 }

@@ -50,7 +50,8 @@ static ry_status launch_batch(const batch *b, ryi_gemm_launch launch, ry_stream 
 {
     const ryi_type_info *type = ryi_type(b->product.d.type);
     launch.count = b->product.batch;
-    launch.d_offset = !b->product.device_scalars && is_zero(type, launch.on_host[1]) ? 0 : b->shape.inputs;
+    const bool unread = !b->product.device_scalars && is_zero(type, launch.on_host[1]);
+    launch.d_offset = unread || b->shape.late_c ? 0 : b->shape.inputs;
     const int64_t shared = ryi_max(b->shape.inputs, launch.d_offset + b->shape.outputs) * type->bytes;
     return RYI_CU(cuLaunchKernel, b->kernel, (unsigned)ryi_ceil_div(launch.count, b->shape.entries), 1, 1,
                   (unsigned)b->shape.threads, 1, 1, (unsigned)shared, stream, (void *[]){&launch}, NULL);

@@ -99,9 +99,12 @@ static bool fit(const ryi_product *p, int entries, int shared_bytes, ryi_small_s
     c.entries = entries;
     const int b_offset = round_up((int64_t)a.entries * a.entry_pitch, vector);
     /* Room for what the tiles at the edges read. */
-    const int slack = (int)ryi_max(
-        (shape->tile[0] + vector) * (a.by_rows ? 1 : a.pitch) + vector * (a.by_rows ? a.pitch : 1),
-        (shape->tile[1] + vector) * (b.by_rows ? b.pitch : 1) + vector * (b.by_rows ? 1 : b.pitch));
+    const int64_t extra_rows = (int64_t)shape->workers[0] * shape->tile[0] - p->m;
+    const int64_t extra_columns = (int64_t)shape->workers[1] * shape->tile[1] - p->n;
+    const int64_t extra_k = round_up(p->k, vector) - p->k;
+    const int64_t slack =
+        ryi_max(a.by_rows ? extra_rows + extra_k * a.pitch : extra_rows * a.pitch + extra_k,
+                b.by_rows ? extra_columns * b.pitch + extra_k : extra_columns + extra_k * b.pitch);
     shape->entries = entries;
     shape->threads = round_up((int64_t)entries * threads_per_entry(shape), 32);
     shape->inputs = round_up(b_offset + (int64_t)b.entries * b.entry_pitch + slack, vector);
@@ -111,12 +114,13 @@ static bool fit(const ryi_product *p, int entries, int shared_bytes, ryi_small_s
         "#define PART %s\n#define PARTS %d\n#define M %d\n#define N %d\n#define K %d\n#define THREADS %d\n"
         "#define ENTRIES %d\n#define TILE_M %d\n#define TILE_N %d\n#define GROUP_M %d\n#define GROUP_N %d\n"
         "#define B_OFFSET %d\n#define POINTERS %d\n#define DEVICE_SCALARS %d\n#define CONJUGATE_A %d\n"
-        "#define CONJUGATE_B %d\n#define TENSOR %d\n#define WORKERS_M %d\n#define WORKERS_N %d\n",
+        "#define CONJUGATE_B %d\n#define TENSOR %d\n#define WORKERS_M %d\n#define WORKERS_N %d\n#define "
+        "LATE_C %d\n",
         type->real == RY_F32 ? "float" : "double", type->is_complex ? 2 : 1, (int)p->m, (int)p->n, (int)p->k,
         shape->threads, entries, shape->tile[0] / (shape->tensor ? 8 : 1),
         shape->tile[1] / (shape->tensor ? 4 : 1), group_of(&a, a.by_rows, shape->tile[0], vector),
         group_of(&b, !b.by_rows, shape->tile[1], vector), b_offset, p->pointers, p->device_scalars,
-        p->a.conjugate, p->b.conjugate, shape->tensor, shape->workers[0], shape->workers[1]);
+        p->a.conjugate, p->b.conjugate, shape->tensor, shape->workers[0], shape->workers[1], shape->late_c);
     const operand *const operands[] = {&a, &b, &c, &d};
     for (int i = 0; i < 4; i++)
         write_operand(shape->prelude, sizeof shape->prelude, (char)('A' + i), operands[i]);

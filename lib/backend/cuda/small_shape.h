@@ -10,6 +10,7 @@ typedef struct ryi_small_shape {
     int tile[2],
         workers[2];      /* A thread's or a warp's rows and columns, and how many of them share an entry. */
     int inputs, outputs; /* The elements of shared memory that A with B, and D, take. */
+    bool late_c;         /* A large entry's C is loaded only once A and B have made room for it. */
     char prelude[1024];
 } ryi_small_shape;
 

@@ -210,7 +210,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) small(const __grid_constan
         move(true, A, a, operands[0], entries);
         move(true, B, b, operands[1], entries);
     }
-    if (!is_zero(beta))
+    if (!is_zero(beta) && !LATE_C)
         move(true, C, d, operands[2], entries);
     finish_loads();
     element sums[TILE_N][TILE_M] = {};
@@ -218,6 +218,10 @@ extern "C" __global__ void __launch_bounds__(THREADS) small(const __grid_constan
         multiply(a, b, entry, sums);
     if (launch.d_offset == 0)
         __syncthreads();
+    if (!is_zero(beta) && LATE_C) {
+        move(true, C, d, operands[2], entries);
+        finish_loads();
+    }
 #define PRESENT                                                                       \
     (entry < entries && (M == WORKERS_M * TILE_M * (TENSOR ? 8 : 1) || ROW(i) < M) && \
      (N == WORKERS_N * TILE_N * (TENSOR ? 4 : 1) || COLUMN(j) < N))
