@@ -3,6 +3,7 @@
 #define RYI_BACKEND_FFT_H
 
 #include "backend/backend.h"
+#include "backend/fft_steps.h"
 
 enum { RYI_FFT_AXES = 3 };
 
@@ -12,14 +13,32 @@ typedef struct ryi_fft_shape {
     int sign;
     int64_t axes;
     int64_t outer, extents[RYI_FFT_AXES], inner;
+    /*
+     * Forward is real to complex, and backward complex to real, in which only the Hermitian part of the first
+     * and middle modes of the last axis counts. The extents are the real array's, and `inner` is 1.
+     */
+    int real;
+    int patient; /* Planning may take seconds. */
 } ryi_fft_shape;
+
+static inline int64_t ryi_fft_complex_extent(const ryi_fft_shape *shape, int64_t axis)
+{
+    return shape->real && axis == shape->axes - 1 ? shape->extents[axis] / 2 + 1 : shape->extents[axis];
+}
+
+/* Where each array of a batch lies within a larger one, in elements. */
+typedef struct ryi_fft_embedding {
+    int64_t extents[RYI_FFT_AXES], step, distance;
+} ryi_fft_embedding;
 
 /* Each back end's own plan begins with this. */
 typedef struct ryi_fft_plan {
     ryi_device *device;
     ryi_fft_shape shape;
-    size_t bytes;         /* Of the array. */
+    size_t bytes;         /* Of the complex array. */
     size_t scratch_bytes; /* What a run needs. */
+    bool embedded;        /* Only for a complex shape whose `inner` is 1, on a back end that `embeds`. */
+    ryi_fft_embedding in, out;
 } ryi_fft_plan;
 
 typedef struct ryi_fft_ops {
@@ -27,12 +46,20 @@ typedef struct ryi_fft_ops {
     ry_status (*preload)(ryi_device *device);
     /*
      * `common` is copied, and scratch_bytes filled in. The array is not empty and has at least one axis, each
-     * longer than 1. On failure, a `plan` that was set is still to be destroyed.
+     * longer than 1 but a real shape's last. On failure, a `plan` that was set is still to be destroyed.
      */
     ry_status (*create)(const ryi_fft_plan *common, ryi_fft_plan **plan);
-    /* `in` is `out` or is kept; both may have any alignment. One thread at a time may run a plan. */
+    /*
+     * `in` is `out` or is kept, but a real shape's arrays are disjoint, and complex to real overwrites its
+     * input. On a GPU a real shape's arrays are aligned as complex elements. One thread at a time may run a
+     * plan.
+     */
     ry_status (*run)(ryi_fft_plan *plan, const void *in, void *out, void *scratch, ry_stream stream);
     void (*destroy)(ryi_fft_plan *plan);
+    /* Does the compiling that `move` would otherwise do on first use. */
+    ry_status (*prepare_moves)(ryi_device *device);
+    ry_status (*move)(ryi_device *device, const ryi_fft_move *move, ry_stream stream);
+    bool embeds;
 } ryi_fft_ops;
 
 #endif

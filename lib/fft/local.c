@@ -55,12 +55,18 @@ ryi_fft_shape ryi_fft_shape_of(ry_type type, int sign, int axes, const int64_t *
 
 ry_status ryi_fft_plan_create(ryi_device *device, const ryi_fft_shape *shape, ryi_fft_plan **plan)
 {
+    return ryi_fft_plan_create_from((ryi_fft_plan){.device = device, .shape = *shape}, plan);
+}
+
+ry_status ryi_fft_plan_create_from(ryi_fft_plan common, ryi_fft_plan **plan)
+{
+    const ryi_fft_shape *shape = &common.shape;
     int64_t bytes = ryi_type(shape->type)->bytes * shape->outer * shape->inner;
     for (int axis = 0; axis < shape->axes; axis++)
-        bytes *= shape->extents[axis];
-    const ryi_fft_plan common = {.device = device, .shape = *shape, .bytes = (size_t)bytes};
+        bytes *= ryi_fft_complex_extent(shape, axis);
+    common.bytes = (size_t)bytes;
     ryi_fft_plan *created = NULL;
-    const ry_status status = device->backend->fft->create(&common, &created);
+    const ry_status status = common.device->backend->fft->create(&common, &created);
     if (status == RY_OK)
         *plan = created;
     else

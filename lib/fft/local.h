@@ -21,6 +21,9 @@ ryi_fft_shape ryi_fft_shape_of(ry_type type, int sign, int axes, const int64_t *
 /* For a shape with at least one axis. */
 ry_status ryi_fft_plan_create(ryi_device *device, const ryi_fft_shape *shape, ryi_fft_plan **plan);
 
+/* The same, with an embedding. The sizes are filled in. */
+ry_status ryi_fft_plan_create_from(ryi_fft_plan common, ryi_fft_plan **plan);
+
 /* Takes an ryi_fft_plan, or NULL. */
 void ryi_fft_plan_destroy(void *plan);
 

@@ -1,13 +1,16 @@
 lib_libcore_la_SOURCES += \
-	lib/backend/fft.h lib/fft/box.c lib/fft/distributed.h lib/fft/distributed_plan.c lib/fft/distributed_run.c \
+	lib/backend/fft.h lib/backend/fft_steps.h \
+	lib/fft/transform.c lib/fft/transform.h \
+	lib/fft/box.c lib/fft/distributed.h lib/fft/distributed_plan.c lib/fft/distributed_run.c \
 	lib/fft/local.c lib/fft/local.h lib/fft/one_line.c lib/fft/route.c lib/fft/route.h
 if HAVE_FFTW
 lib_libcore_la_SOURCES += \
 	lib/backend/cpu/fft.c lib/backend/cpu/fft_piece.c lib/backend/cpu/fft_piece.h \
-	lib/backend/cpu/fft_twiddle.c lib/backend/cpu/fft_twiddle.h
+	lib/backend/cpu/fft_move.c lib/backend/cpu/fft_move.h lib/backend/cpu/fft_twiddle.c lib/backend/cpu/fft_twiddle.h
 else
 lib_libcore_la_SOURCES += lib/backend/cpu/fft_absent.c
 endif
 if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/backend/cuda/fft.c
 endif
+embedded_files += lib/backend/cuda/kernels/fft.cu lib/backend/fft_steps.h

@@ -1,4 +1,4 @@
-/* The pack kernel compiles. Needs NVRTC, but no GPU. */
+/* The kernels that move arrays compile. Needs NVRTC, but no GPU. */
 #include "backend/cuda/compile.h"
 #include "base/options.h"
 #include "tests/support/support.h"
@@ -12,12 +12,13 @@ static void the_kernel_compiles(void **state)
     if (ryi_compiler_load(CUDA_VERSION) == RY_ERR_UNSUPPORTED)
         skip();
     static const int architectures[] = {75, 90};
-    const ryi_source source = {.file = "pack.cu", .prelude = ""};
+    static const ryi_source sources[] = {{.file = "pack.cu", .prelude = ""},
+                                         {.file = "fft.cu", .prelude = ""}};
     ry_options options;
     assert_ok(ryi_options_resolve(NULL, &options));
-    for (size_t i = 0; i < COUNT(architectures); i++) {
+    for (size_t i = 0; i < 2 * COUNT(architectures); i++) {
         void *image;
-        assert_ok(ryi_compile(&options, &source, architectures[i], CUDA_VERSION, &image));
+        assert_ok(ryi_compile(&options, &sources[i % 2], architectures[i / 2], CUDA_VERSION, &image));
         assert_memory_equal(image, "\177ELF", 4);
         free(image);
     }

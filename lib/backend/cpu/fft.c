@@ -2,10 +2,12 @@
  * Transforms on the host, as passes over the array in which threads give FFTW one cache-sized tile at a time.
  * The first pass takes as many of the contiguous axes as fit a tile; each other axis has a pass of its own.
  * A single long axis is folded into a matrix and takes two passes, the first of which transposes it.
+ * The contiguous pass of a real transform is the real one, so complex to real takes the passes in reverse.
  */
 #include "backend/fft.h"
 
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/fft_move.h"
 #include "backend/cpu/fft_piece.h"
 #include "backend/cpu/fft_twiddle.h"
 #include "backend/cpu/team.h"
@@ -19,6 +21,7 @@
 
 enum {
     LEAST_FOLDED_ROWS = 16,
+    BATCHED_POINTS = 2048, /* Short transforms share a tile, up to these many points. */
     TILE_ROW_BYTES = 256,  /* Four cache lines. */
     TILE_PAD_BYTES = 32,   /* Keeps a buffer's rows from crowding into a few of the cache's sets. */
     BUFFER_ALIGNMENT = 256 /* As the scratch itself. */
@@ -34,6 +37,7 @@ typedef struct pass {
     size_t tiles;        /* In each group. */
     size_t buffer_bytes; /* Each thread has two buffers. */
     size_t buffer_pitch;
+    size_t in_bytes, out_bytes; /* Of a tile, in a pass over contiguous axes; otherwise 0. */
     int threads;
     ryi_twiddles twiddles; /* Only a pass that transposes has them. */
 } pass;
@@ -67,25 +71,45 @@ static ry_status add_pass(cpu_plan *plan, const ryi_piece_shape *tile, int64_t r
     return RY_OK;
 }
 
-/* Takes trailing axes off the `*axes` that remain, and multiplies their extents into `*inner`. */
+/* How many of `count` transforms of `points` each go in one tile. */
+static int64_t tile_batch(int64_t count, int64_t points, int64_t most)
+{
+    int64_t batch = ryi_max(1, ryi_min(count, ryi_min(most, BATCHED_POINTS) / points));
+    while (count % batch != 0)
+        batch--;
+    return batch;
+}
+
+/* Takes trailing axes off the `*axes` that remain, and multiplies their complex extents into `*inner`. */
 static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inner)
 {
     const ryi_fft_shape *shape = &plan->common.shape;
-    const int64_t points = (int64_t)plan->common.bytes / ryi_type(shape->type)->bytes;
+    const int64_t element = ryi_type(shape->type)->bytes, points = (int64_t)plan->common.bytes / element;
     /* Leave every thread several tiles. */
     const int64_t threads = ryi_cpu_team(plan->common.device, points, (int64_t)plan->common.bytes);
     const int64_t most = ryi_min(RYI_MEASURED_POINTS, threads > 1 ? points / (4 * threads) : points);
     int64_t first = *axes - 1;
-    for (*inner = shape->extents[first]; first > 0 && *inner * shape->extents[first - 1] <= most; first--)
+    for (*inner = ryi_fft_complex_extent(shape, first);
+         first > 0 && *inner * shape->extents[first - 1] <= most; first--)
         *inner *= shape->extents[first - 1];
-    ryi_piece_shape tile = {shape->type, shape->sign, (int)(*axes - first), .batch = {1, 0, 0}};
-    int64_t stride = *inner;
-    for (int i = 0; i < tile.axes; i++) {
-        stride /= shape->extents[first + i];
-        tile.dimensions[i] = (fftw_iodim64){shape->extents[first + i], stride, stride};
+    ryi_piece_shape tile = {shape->type, shape->sign, (int)(*axes - first), .real = shape->real,
+                            .patient = shape->patient};
+    /* The strides of the array before a forward transform, and after it. */
+    int64_t strides[2] = {1, 1};
+    const int in = shape->sign > 0, out = !in;
+    for (int i = tile.axes - 1; i >= 0; i--) {
+        tile.dimensions[i] = (fftw_iodim64){shape->extents[first + i], strides[in], strides[out]};
+        strides[0] *= shape->extents[first + i];
+        strides[1] *= ryi_fft_complex_extent(shape, first + i);
     }
+    const int64_t batch = tile_batch(points / *inner, *inner, most);
+    tile.batch = (fftw_iodim64){batch, strides[in], strides[out]};
     *axes = first;
-    return add_pass(plan, &tile, 1, *inner, *inner);
+    RYI_TRY(add_pass(plan, &tile, 1, batch * *inner, batch * *inner));
+    const int64_t bytes[2] = {strides[0] * (shape->real ? element / 2 : element), strides[1] * element};
+    plan->passes[0].in_bytes = (size_t)(batch * bytes[in]);
+    plan->passes[0].out_bytes = (size_t)(batch * bytes[out]);
+    return RY_OK;
 }
 
 static int64_t tile_width(ry_type type, int64_t rows, int64_t columns)
@@ -106,15 +130,18 @@ static ry_status add_column_pass(cpu_plan *plan, int64_t rows, int64_t columns)
     const ryi_fft_shape *shape = &plan->common.shape;
     const int64_t width = tile_width(shape->type, rows, columns);
     const int64_t pitch = tile_pitch(shape->type, width, columns);
-    const ryi_piece_shape tile = {shape->type, shape->sign, 1, {{rows, pitch, pitch}}, {width, 1, 1}};
+    const ryi_piece_shape tile = {
+        shape->type, shape->sign, 1, {{rows, pitch, pitch}}, .batch = {width, 1, 1}};
     return add_pass(plan, &tile, rows, columns, width);
 }
 
 /* The rows of the squarest matrix that a single long axis folds into, or 0 if it is best left straight. */
-static int64_t folded_rows(const ryi_fft_shape *shape)
+static int64_t folded_rows(const ryi_fft_plan *common)
 {
-    if (shape->axes != 1 || shape->outer != 1 || shape->inner != 1 ||
-        shape->extents[0] <= RYI_MEASURED_LENGTH)
+    const ryi_fft_shape *shape = &common->shape;
+    const bool measured_whole = shape->patient && common->device->threads == 1;
+    if (shape->real || shape->axes != 1 || shape->outer != 1 || shape->inner != 1 ||
+        shape->extents[0] <= (measured_whole ? (int64_t)RYI_PATIENT_LENGTH : RYI_MEASURED_LENGTH))
         return 0;
     for (int64_t rows = (int64_t)sqrt((double)shape->extents[0]); rows >= LEAST_FOLDED_ROWS; rows--)
         if (shape->extents[0] % rows == 0)
@@ -127,7 +154,7 @@ static ry_status add_folded_passes(cpu_plan *plan, int64_t rows)
     const ryi_fft_shape *shape = &plan->common.shape;
     const int64_t columns = shape->extents[0] / rows, width = tile_width(shape->type, rows, columns);
     const int64_t pitch = tile_pitch(shape->type, width, columns);
-    const ryi_piece_shape tile = {shape->type, shape->sign, 1, {{rows, pitch, 1}}, {width, 1, rows}};
+    const ryi_piece_shape tile = {shape->type, shape->sign, 1, {{rows, pitch, 1}}, .batch = {width, 1, rows}};
     RYI_TRY(add_pass(plan, &tile, rows, columns, width));
     RYI_TRY(ryi_twiddles_create(shape, rows, width, &plan->passes[0].twiddles));
     RYI_TRY(add_column_pass(plan, shape->extents[0] / rows, rows));
@@ -142,7 +169,7 @@ static ry_status create(const ryi_fft_plan *common, ryi_fft_plan **created)
     RYI_NEW(plan, 1);
     plan->common = *common;
     *created = &plan->common;
-    const int64_t rows = folded_rows(&common->shape);
+    const int64_t rows = folded_rows(common);
     if (rows != 0)
         return add_folded_passes(plan, rows);
     int64_t axes = common->shape.axes, inner = common->shape.inner;
@@ -172,6 +199,16 @@ static bool suits_fftw(const pass *each, const void *tile)
     return each->tiles == 1 && (uintptr_t)tile % RYI_PIECE_ALIGNMENT == 0;
 }
 
+static void run_contiguous_tile(const pass *each, const char *from, char *to, char *buffers)
+{
+    if (from == to || !suits_fftw(each, from))
+        from = memcpy(buffers, from, each->in_bytes);
+    char *result = suits_fftw(each, to) ? to : buffers + each->buffer_bytes;
+    ryi_piece_run(&each->piece, from, result);
+    if (result != to)
+        memcpy(to, result, each->out_bytes);
+}
+
 /* The tile's columns become whole rows of `out`. */
 static void finish_transposed(const pass *each, size_t index, size_t row_bytes, const char *from,
                               char *buffer, char *out)
@@ -184,6 +221,10 @@ static void finish_transposed(const pass *each, size_t index, size_t row_bytes, 
 
 static void run_tile(const pass *each, size_t index, const char *in, char *out, char *buffers)
 {
+    if (each->in_bytes != 0) {
+        run_contiguous_tile(each, in + index * each->in_bytes, out + index * each->out_bytes, buffers);
+        return;
+    }
     const size_t column = index % each->tiles * each->tile_row_bytes;
     const size_t offset = index / each->tiles * each->rows * each->row_bytes + column;
     const size_t bytes = (size_t)ryi_min((int64_t)each->tile_row_bytes, (int64_t)(each->row_bytes - column));
@@ -222,6 +263,11 @@ static ry_status run(ryi_fft_plan *common, const void *in, void *out, void *scra
 {
     (void)stream;
     const cpu_plan *plan = (const cpu_plan *)common;
+    if (common->shape.real && common->shape.sign > 0) {
+        for (int i = plan->count - 1; i >= 0; i--)
+            run_pass(&plan->passes[i], in, i > 0 ? (void *)in : out, scratch);
+        return RY_OK;
+    }
     for (int i = 0; i < plan->count; i++) {
         /* A pass that transposes cannot work in place. */
         void *to =
@@ -250,4 +296,15 @@ static ry_status preload(ryi_device *device)
     return RY_OK;
 }
 
-const ryi_fft_ops ryi_cpu_fft = {.preload = preload, .create = create, .run = run, .destroy = destroy};
+static ry_status prepare_moves(ryi_device *device)
+{
+    (void)device;
+    return RY_OK;
+}
+
+const ryi_fft_ops ryi_cpu_fft = {.preload = preload,
+                                 .create = create,
+                                 .run = run,
+                                 .destroy = destroy,
+                                 .prepare_moves = prepare_moves,
+                                 .move = ryi_cpu_fft_move};

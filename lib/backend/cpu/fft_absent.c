@@ -3,11 +3,17 @@
 #include "backend/fft.h"
 #include "base/error.h"
 
-static ry_status refuse(const ryi_fft_plan *common, ryi_fft_plan **plan)
+static ry_status refuse_moves(ryi_device *device)
 {
-    (void)common, (void)plan;
+    (void)device;
     return RYI_FAIL(RY_ERR_UNSUPPORTED, "this build has no FFTW, so it cannot transform host memory; put the "
                                         "arrays on a GPU, or configure Rankyard with FFTW");
 }
 
-const ryi_fft_ops ryi_cpu_fft = {.create = refuse};
+static ry_status refuse(const ryi_fft_plan *common, ryi_fft_plan **plan)
+{
+    (void)plan;
+    return refuse_moves(common->device);
+}
+
+const ryi_fft_ops ryi_cpu_fft = {.create = refuse, .prepare_moves = refuse_moves};

@@ -5,7 +5,7 @@
 #include "backend/cpu/fft_piece.h"
 
 #include "base/cache.h"
-#include "base/error.h"
+#include "base/size.h"
 #include "base/type.h"
 
 #include <pthread.h>
@@ -64,16 +64,21 @@ typedef struct request {
     ryi_piece *piece;
 } request;
 
+#define PLAN(library, shape, in, out, flags)                                                                \
+    (!(shape)->real ? library##_plan_guru64_dft((shape)->axes, (shape)->dimensions, 1, &(shape)->batch, in, \
+                                                out, (shape)->sign, flags)                                  \
+     : (shape)->sign < 0 ? library##_plan_guru64_dft_r2c((shape)->axes, (shape)->dimensions, 1,             \
+                                                         &(shape)->batch, in, out, flags)                   \
+                         : library##_plan_guru64_dft_c2r((shape)->axes, (shape)->dimensions, 1,             \
+                                                         &(shape)->batch, in, out, flags))
+
 static bool plan(const request *asked, unsigned flags)
 {
-    const ryi_piece_shape *shape = asked->shape;
     ryi_piece *piece = asked->piece;
-    if (shape->type == RY_CF32)
-        piece->in_single = fftwf_plan_guru64_dft(shape->axes, shape->dimensions, 1, &shape->batch, asked->in,
-                                                 asked->out, shape->sign, flags);
+    if (asked->shape->type == RY_CF32)
+        piece->in_single = PLAN(fftwf, asked->shape, asked->in, asked->out, flags);
     else
-        piece->in_double = fftw_plan_guru64_dft(shape->axes, shape->dimensions, 1, &shape->batch, asked->in,
-                                                asked->out, shape->sign, flags);
+        piece->in_double = PLAN(fftw, asked->shape, asked->in, asked->out, flags);
     return piece->in_single != NULL || piece->in_double != NULL;
 }
 
@@ -140,8 +145,13 @@ ry_status ryi_piece_create(const ry_options *options, const ryi_piece_shape *sha
         points *= shape->dimensions[axis].n;
         measure &= shape->dimensions[axis].n <= RYI_MEASURED_LENGTH && points <= RYI_MEASURED_POINTS;
     }
-    piece->bytes =
-        (size_t)(shape->dimensions[0].n * shape->dimensions[0].is) * (size_t)ryi_type(shape->type)->bytes;
+    measure |= shape->patient && points <= RYI_PATIENT_LENGTH;
+    piece->real_sign = shape->real ? shape->sign : 0;
+    /* A real piece is packed, and its batch strides are the sizes of one transform. */
+    const ptrdiff_t elements = shape->real
+                                   ? shape->batch.n * (shape->sign < 0 ? shape->batch.os : shape->batch.is)
+                                   : ryi_max(points, shape->dimensions[0].n * shape->dimensions[0].is);
+    piece->bytes = (size_t)(elements * ryi_type(shape->type)->bytes);
     const request asked = {shape, fftw_malloc(piece->bytes), fftw_malloc(piece->bytes), piece};
     ry_status status = RY_OK;
     if (asked.in == NULL || asked.out == NULL)
@@ -154,12 +164,19 @@ ry_status ryi_piece_create(const ry_options *options, const ryi_piece_shape *sha
     return status;
 }
 
+#define EXECUTE(piece, call, in, out)                                       \
+    ((piece)->in_single != NULL ? fftwf_##call((piece)->in_single, in, out) \
+                                : fftw_##call((piece)->in_double, in, out))
+
 void ryi_piece_run(const ryi_piece *piece, const void *in, void *out)
 {
-    if (piece->in_single != NULL)
-        fftwf_execute_dft(piece->in_single, (void *)in, out);
+    void *from = (void *)in;
+    if (piece->real_sign < 0)
+        EXECUTE(piece, execute_dft_r2c, from, out);
+    else if (piece->real_sign > 0)
+        EXECUTE(piece, execute_dft_c2r, from, out);
     else
-        fftw_execute_dft(piece->in_double, (void *)in, out);
+        EXECUTE(piece, execute_dft, from, out);
 }
 
 void ryi_piece_destroy(ryi_piece *piece)

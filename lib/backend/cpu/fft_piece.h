@@ -12,17 +12,21 @@ enum { RYI_PIECE_ALIGNMENT = 16 };
 /* Measuring takes tenths of a second up to these many points, in all and on one axis, and seconds beyond. */
 enum { RYI_MEASURED_POINTS = 1 << 16, RYI_MEASURED_LENGTH = 1 << 13 };
 
+/* A patient plan measures this many on one axis. */
+enum { RYI_PATIENT_LENGTH = 1 << 17 };
+
 typedef struct ryi_piece_shape {
     ry_type type;
     int sign, axes;
-    fftw_iodim64 dimensions[RYI_FFT_AXES],
-        batch; /* Both arrays fit in the first dimension's n x is points. */
+    fftw_iodim64 dimensions[RYI_FFT_AXES], batch;
+    bool real, patient; /* As in ryi_fft_shape. */
 } ryi_piece_shape;
 
 typedef struct ryi_piece {
     fftw_plan in_double;
     fftwf_plan in_single;
-    size_t bytes; /* Of each array. */
+    size_t bytes;  /* Of each array; a real one needs less. */
+    int real_sign; /* 0 for complex to complex. */
 } ryi_piece;
 
 /* From now on, the planning of the whole process takes the lock that ours does. */
@@ -31,7 +35,7 @@ void ryi_piece_share_planner_lock(void);
 /* Measures small shapes, on arrays of its own and through the disk cache, and estimates the rest. */
 ry_status ryi_piece_create(const ry_options *options, const ryi_piece_shape *shape, ryi_piece *piece);
 
-/* Out of place, keeping `in`. Any number of threads may run one piece. */
+/* Out of place, keeping `in` unless complex to real. Any number of threads may run one piece. */
 void ryi_piece_run(const ryi_piece *piece, const void *in, void *out);
 
 /* Accepts a zeroed piece. */

@@ -1,7 +1,7 @@
 /* Transforms through cuFFT. */
 #include "backend/fft.h"
 
-#include "backend/cuda/gpu.h"
+#include "backend/cuda/module.h"
 #include "base/size.h"
 #include "base/type.h"
 
@@ -11,7 +11,8 @@
 /* clang-format off */
 #define CUFFT_CALLS(X) \
     X(cufftCreate) X(cufftDestroy) X(cufftSetAutoAllocation) X(cufftMakePlanMany64) \
-    X(cufftSetStream) X(cufftSetWorkArea) X(cufftExecC2C) X(cufftExecZ2Z)
+    X(cufftSetStream) X(cufftSetWorkArea) X(cufftExecC2C) X(cufftExecZ2Z) \
+    X(cufftExecR2C) X(cufftExecD2Z) X(cufftExecC2R) X(cufftExecZ2D)
 /* clang-format on */
 
 static struct {
@@ -63,6 +64,7 @@ typedef struct cuda_plan {
     ryi_fft_plan common;
     cufftHandle handle;
     bool has_handle;
+    CUfunction make_hermitian;
     int64_t launches; /* cuFFT has one batch level, so an array with both `outer` and `inner` takes a loop. */
 } cuda_plan;
 
@@ -71,22 +73,64 @@ static ry_status preload(ryi_device *device)
     return ryi_library_load(&library, ryi_cuda_of(device)->driver_version);
 }
 
+static ry_status get_kernel(ryi_device *device, const char *name, CUfunction *kernel)
+{
+    static const ryi_source source = {.file = "fft.cu", .prelude = ""};
+    return ryi_kernel_get(ryi_cuda_of(device), &source, name, kernel);
+}
+
+static ry_status launch(CUfunction kernel, int64_t threads, const void *argument, ry_stream stream)
+{
+    enum { THREADS = 256, MOST_BLOCKS = 1 << 14 };
+    const int64_t blocks = ryi_min(ryi_ceil_div(threads, THREADS), MOST_BLOCKS);
+    return ryi_kernel_launch(kernel, (unsigned)blocks, THREADS, argument, stream);
+}
+
+static ry_status prepare_moves(ryi_device *device)
+{
+    CUfunction kernel;
+    return get_kernel(device, "move_array", &kernel);
+}
+
+static ry_status move(ryi_device *device, const ryi_fft_move *asked, ry_stream stream)
+{
+    CUfunction kernel;
+    RYI_TRY(get_kernel(device, "move_array", &kernel));
+    return launch(kernel, asked->points, asked, stream);
+}
+
+static cufftType type_of(const ryi_fft_shape *shape)
+{
+    const bool single = shape->type == RY_CF32;
+    if (!shape->real)
+        return single ? CUFFT_C2C : CUFFT_Z2Z;
+    if (shape->sign < 0)
+        return single ? CUFFT_R2C : CUFFT_D2Z;
+    return single ? CUFFT_C2R : CUFFT_Z2D;
+}
+
 static ry_status make_plan(cuda_plan *plan)
 {
-    const ryi_fft_shape *shape = &plan->common.shape;
-    long long extents[RYI_FFT_AXES], points = 1;
+    const ryi_fft_plan *common = &plan->common;
+    const ryi_fft_shape *shape = &common->shape;
+    const bool strided = shape->inner > 1, packed = !strided && !common->embedded;
+    ryi_fft_embedding plain = {.step = shape->inner, .distance = 1};
+    const ryi_fft_embedding *in = common->embedded ? &common->in : &plain;
+    const ryi_fft_embedding *out = common->embedded ? &common->out : &plain;
+    long long extents[RYI_FFT_AXES], in_extents[RYI_FFT_AXES], out_extents[RYI_FFT_AXES];
     for (int axis = 0; axis < shape->axes; axis++) {
-        extents[axis] = shape->extents[axis];
-        points *= extents[axis];
+        extents[axis] = plain.extents[axis] = shape->extents[axis];
+        plain.distance *= strided ? 1 : shape->extents[axis];
+        in_extents[axis] = in->extents[axis];
+        out_extents[axis] = out->extents[axis];
     }
-    const bool strided = shape->inner > 1;
-    long long *embedding = strided ? extents : NULL;
-    const long long distance = strided ? 1 : points;
     plan->launches = strided ? shape->outer : 1;
+    if (shape->real && shape->sign > 0)
+        RYI_TRY(get_kernel(common->device, "make_hermitian", &plan->make_hermitian));
     RYI_TRY(CUFFT(cufftSetAutoAllocation, plan->handle, 0));
-    return CUFFT(cufftMakePlanMany64, plan->handle, (int)shape->axes, extents, embedding, shape->inner,
-                 distance, embedding, shape->inner, distance, shape->type == RY_CF32 ? CUFFT_C2C : CUFFT_Z2Z,
-                 strided ? shape->inner : shape->outer, &plan->common.scratch_bytes);
+    return CUFFT(cufftMakePlanMany64, plan->handle, (int)shape->axes, extents, packed ? NULL : in_extents,
+                 in->step, in->distance, packed ? NULL : out_extents, out->step, out->distance,
+                 type_of(shape), strided ? shape->inner : shape->outer, &plan->common.scratch_bytes);
 }
 
 static ry_status create(const ryi_fft_plan *common, ryi_fft_plan **created)
@@ -101,6 +145,21 @@ static ry_status create(const ryi_fft_plan *common, ryi_fft_plan **created)
     return make_plan(plan);
 }
 
+/* What cuFFT makes of a spectrum that is not Hermitian depends on the extents. */
+static ry_status run_to_real(const cuda_plan *plan, void *in, void *out, ry_stream stream)
+{
+    const ryi_fft_shape *shape = &plan->common.shape;
+    const ryi_fft_spectra spectra = {.data = in,
+                                     .count = shape->outer,
+                                     .planes = shape->axes > 2 ? shape->extents[0] : 1,
+                                     .rows = shape->axes > 1 ? shape->extents[shape->axes - 2] : 1,
+                                     .length = shape->extents[shape->axes - 1],
+                                     .single = shape->type == RY_CF32};
+    RYI_TRY(launch(plan->make_hermitian, spectra.count * spectra.planes * spectra.rows, &spectra, stream));
+    return spectra.single ? CUFFT(cufftExecC2R, plan->handle, in, out)
+                          : CUFFT(cufftExecZ2D, plan->handle, in, out);
+}
+
 static ry_status run_aligned(const cuda_plan *plan, const char *in, char *out, void *scratch,
                              ry_stream stream)
 {
@@ -108,6 +167,11 @@ static ry_status run_aligned(const cuda_plan *plan, const char *in, char *out, v
     RYI_TRY(CUFFT(cufftSetStream, plan->handle, stream));
     if (plan->common.scratch_bytes != 0)
         RYI_TRY(CUFFT(cufftSetWorkArea, plan->handle, scratch));
+    if (shape->real && shape->sign > 0)
+        return run_to_real(plan, (void *)in, out, stream);
+    if (shape->real)
+        return shape->type == RY_CF32 ? CUFFT(cufftExecR2C, plan->handle, (void *)in, (void *)out)
+                                      : CUFFT(cufftExecD2Z, plan->handle, (void *)in, (void *)out);
     const size_t step = plan->common.bytes / (size_t)plan->launches;
     for (size_t offset = 0; offset < plan->common.bytes; offset += step) {
         void *from = (char *)in + offset, *to = out + offset;
@@ -142,4 +206,10 @@ static void destroy(ryi_fft_plan *common)
     free(plan);
 }
 
-const ryi_fft_ops ryi_cuda_fft = {.preload = preload, .create = create, .run = run, .destroy = destroy};
+const ryi_fft_ops ryi_cuda_fft = {.preload = preload,
+                                  .create = create,
+                                  .run = run,
+                                  .destroy = destroy,
+                                  .prepare_moves = prepare_moves,
+                                  .move = move,
+                                  .embeds = true};

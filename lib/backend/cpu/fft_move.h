@@ -1,0 +1,9 @@
+/* Strided, scaled copies on the host. */
+#ifndef RYI_CPU_FFT_MOVE_H
+#define RYI_CPU_FFT_MOVE_H
+
+#include "backend/fft.h"
+
+ry_status ryi_cpu_fft_move(ryi_device *device, const ryi_fft_move *move, ry_stream stream);
+
+#endif

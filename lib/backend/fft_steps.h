@@ -1,0 +1,46 @@
+/* The steps round a vendor's transform, as both the host and the GPU's kernels take them. */
+#ifndef RYI_BACKEND_FFT_STEPS_H
+#define RYI_BACKEND_FFT_STEPS_H
+
+#include "base/portable.h"
+
+/* Two batch levels and three axes. */
+enum { RYI_FFT_DIMS = 5 };
+
+/*
+ * Copies an array from one layout to another, times `scale`, at any alignment. Dimensions go from the
+ * fastest, and strides are in bytes. The two sides are the same or share no element.
+ */
+typedef struct ryi_fft_move {
+    char *to;
+    const char *from;
+    int64_t extents[RYI_FFT_DIMS], to_strides[RYI_FFT_DIMS], from_strides[RYI_FFT_DIMS];
+    int64_t points;
+    double scale;
+    int dims, single, parts;
+} ryi_fft_move;
+
+/* Packed half spectra of `count` x `planes` x `rows` real rows of `length` points. */
+typedef struct ryi_fft_spectra {
+    char *data;
+    int64_t count, planes, rows, length;
+    int single;
+} ryi_fft_spectra;
+
+/* Where point number `index` of a move lies on each side. */
+static inline void ryi_fft_move_find(const ryi_fft_move *move, int64_t index, char **to, const char **from)
+{
+    *to = move->to;
+    *from = move->from;
+    for (int dim = 0; dim < RYI_FFT_DIMS; dim++) {
+        if (dim >= move->dims)
+            break;
+        const int64_t rest = dim + 1 < move->dims ? index / move->extents[dim] : 0;
+        const int64_t place = index - rest * move->extents[dim];
+        *to += place * move->to_strides[dim];
+        *from += place * move->from_strides[dim];
+        index = rest;
+    }
+}
+
+#endif
