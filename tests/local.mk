@@ -6,8 +6,14 @@ EXTRA_DIST += tests/one-node.sh tests/run-one tests/support/cases.sh tests/tally
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support/support.c tests/support/support.h
+# One shared copy of libcore, with every name visible, keeps the tests small. -rpath makes libtool build it shared.
+check_LTLIBRARIES += lib/librankyard-internal.la
+lib_librankyard_internal_la_SOURCES =
+lib_librankyard_internal_la_LIBADD = lib/libcore.la
+lib_librankyard_internal_la_LDFLAGS = -rpath /nowhere -avoid-version
 # The default for programs that set no LDADD of their own, which are the tests.
-LDADD = tests/libsupport.la lib/libcore.la $(CMOCKA_LIBS)
+LDADD = tests/libsupport.la lib/librankyard-internal.la \
+	$(CMOCKA_LIBS) $(HWLOC_LIBS) $(XXHASH_LIBS) $(CBLAS_LIBS) $(FFTW_LIBS)
 
 # Programs that tests start, and that are not tests themselves.
 test_helpers =
