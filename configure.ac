@@ -29,6 +29,7 @@ PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
 RY_CBLAS
 RY_FFTW
+RY_FFTW_MPI
 RY_CUDA
 RY_CUB
 RY_XSMM
@@ -52,6 +53,7 @@ $PACKAGE_STRING
   CUDA back end     $ry_cuda_summary
   NCCL              $ry_have_nccl
   CUB as a peer     $ry_have_cub
+  FFTW-MPI peer     $ry_have_fftw_mpi
   libxsmm           $ry_have_xsmm
   CBLAS             $CBLAS_LIBS
   FFTs on the CPU   $ry_fftw_summary

@@ -47,6 +47,25 @@ set FFTW_CFLAGS and FFTW_LIBS, or configure --without-fftw])])
   AM_CONDITIONAL([HAVE_FFTW], [test "$with_fftw" != no])
 ])
 
+# FFTW-MPI is a peer in the benchmark.
+AC_DEFUN([RY_FFTW_MPI], [
+  AC_ARG_VAR([FFTW_MPI_LIBS], [linker flags for the benchmark's FFTW-MPI peer (default: -lfftw3_mpi; no leaves it out)])
+  : "${FFTW_MPI_LIBS:=-lfftw3_mpi}"
+  ry_have_fftw_mpi=no
+  AS_IF([test "$with_fftw" != no && test "$FFTW_MPI_LIBS" != no], [
+    ry_saved_cppflags=$CPPFLAGS ry_saved_libs=$LIBS
+    CPPFLAGS="$CPPFLAGS $FFTW_CFLAGS" LIBS="$FFTW_MPI_LIBS $FFTW_LIBS $OPENMP_CFLAGS $LIBS"
+    AC_MSG_CHECKING([for FFTW-MPI, built for this MPI])
+    # One that was built for another MPI links too, and brings that MPI with it.
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <fftw3-mpi.h>]], [[MPI_Init(0, 0); fftw_mpi_init();]])],
+      [test "$(ldd ./conftest$EXEEXT | grep -Ec 'libmpi(ch)?\.so')" -gt 1 || ry_have_fftw_mpi=yes])
+    AC_MSG_RESULT([$ry_have_fftw_mpi])
+    CPPFLAGS=$ry_saved_cppflags LIBS=$ry_saved_libs
+  ])
+  AS_IF([test $ry_have_fftw_mpi = yes], [AC_DEFINE([HAVE_FFTW_MPI], [1], [The benchmark has FFTW-MPI as a peer.])])
+  AM_CONDITIONAL([HAVE_FFTW_MPI], [test $ry_have_fftw_mpi = yes])
+])
+
 # Only the toolkit's headers are needed: its libraries are opened at run time.
 AC_DEFUN([RY_CUDA], [
   AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@],
