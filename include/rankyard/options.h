@@ -15,6 +15,15 @@ typedef enum ry_switch { RY_AUTO, RY_ON, RY_OFF } ry_switch;
 
 typedef enum ry_log_level { RY_LOG_WARNING, RY_LOG_NONE, RY_LOG_INFO } ry_log_level;
 
+/** How a distributed transform's data travel. See doc/transports.md. */
+typedef enum ry_transport {
+    RY_TRANSPORT_AUTO,
+    RY_TRANSPORT_DIRECT,
+    RY_TRANSPORT_NCCL,
+    RY_TRANSPORT_MPI,
+    RY_TRANSPORT_STAGED
+} ry_transport;
+
 /** A zeroed field means its default. Start from RY_OPTIONS_INIT. Strings are copied. */
 typedef struct ry_options {
     size_t size;
@@ -39,6 +48,8 @@ typedef struct ry_options {
     ry_switch nccl;  /**< Whether NCCL is used. Automatic: where it is found and no ranks share a GPU. */
     int vector_bits; /**< Cap on the host's vector instructions: 128, 256 or 512. Default: none.
                       */
+    ry_transport transport; /**< Forces one way between ranks. Automatic: the fastest that works. */
+    int ranks_per_node; /**< Transports take each group of this many ranks for a node. Default: real nodes. */
 } ry_options;
 
 #define RY_OPTIONS_INIT RY_SIZED(ry_options)

@@ -9,7 +9,7 @@ typedef struct ryi_pack_ops {
     /* Does the compiling that `copy` would otherwise do on first use. */
     ry_status (*prepare)(ryi_device *device);
     /* Ordered on `stream`. Each side is in device or pinned memory, at any alignment. */
-    ry_status (*copy)(ryi_device *device, const ryi_rows *rows, ry_stream stream);
+    ry_status (*copy)(ryi_device *device, const ryi_copies *copies, ry_stream stream);
 } ryi_pack_ops;
 
 #endif

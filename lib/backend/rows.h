@@ -17,10 +17,24 @@ typedef struct ryi_rows {
     int64_t planes, rows, row_bytes;
 } ryi_rows;
 
-/* Where row number `index`, counted through all planes, begins on one side. */
-static inline int64_t ryi_row_offset(int64_t rows, ryi_pitches pitches, int64_t index)
+/* A thread of the GPU's kernel moves RYI_COPY_WORDS at a time. */
+enum { RYI_MOST_COPIES = 32, RYI_COPY_WORDS = 4 };
+
+/* Copies that may run in any order; at least one. */
+typedef struct ryi_copies {
+    ryi_rows list[RYI_MOST_COPIES];
+    int count;
+    bool past_cache; /* What is written will not be read soon. */
+} ryi_copies;
+
+static inline int64_t ryi_row_offset(ryi_pitches pitches, int64_t plane, int64_t row)
 {
-    return index / rows * pitches.plane + index % rows * pitches.row;
+    return plane * pitches.plane + row * pitches.row;
+}
+
+static inline int64_t ryi_rows_bytes(const ryi_rows *rows)
+{
+    return rows->planes * rows->rows * rows->row_bytes;
 }
 
 #endif

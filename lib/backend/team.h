@@ -15,6 +15,13 @@ typedef struct ryi_team_name {
     char bytes[128];
 } ryi_team_name;
 
+/* Device memory that goes to a peer or comes from it. With no bytes there is no message. */
+typedef struct ryi_team_message {
+    int peer;
+    void *data;
+    size_t bytes;
+} ryi_team_message;
+
 typedef struct ryi_team_ops {
     /* RY_ERR_UNSUPPORTED means that the library is not installed. */
     ry_status (*load)(ryi_device *device);
@@ -22,6 +29,8 @@ typedef struct ryi_team_ops {
     /* Collective. */
     ry_status (*join)(const ryi_team_name *name, int rank, int size, ryi_team **team);
     void (*leave)(ryi_team *team);
+    /* Both at once, on `stream`. Each peer makes the matching call, with the same bytes. */
+    ry_status (*send_receive)(ryi_team *team, ryi_team_message out, ryi_team_message in, ry_stream stream);
 } ryi_team_ops;
 
 #endif

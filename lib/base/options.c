@@ -59,6 +59,11 @@ static const option table[] = {
          "Give MPI device pointers; auto asks MPI whether it can take them.")},
     {ROW(NCCL, nccl, CHOICE, "auto|on|off",
          "Use NCCL; auto does where it is found and no ranks share a GPU.")},
+    {ROW(TRANSPORT, transport, CHOICE, "auto|direct|nccl|mpi|staged",
+         "How a distributed transform's data travel; auto takes the fastest way that works.")},
+    {ROW(RANKS_PER_NODE, ranks_per_node, NUMBER, "a number of ranks",
+         "Transports take each group of this many ranks for a separate node; 0 keeps the real nodes."),
+     .largest = INT_MAX},
     {ROW(FFTW_LOCK, fftw_lock, CHOICE, "auto|on|off",
          "Point FFTW's planner hooks at a lock, so that the program may plan while Rankyard does; auto is "
          "on.")},

@@ -1,241 +1,194 @@
-/* Moves an array between two layouts, in either direction, by MPI messages. */
-#include "comm/exchange.h"
-
+/* Runs an exchange: writes each part straight into the peers that allow it, and hands on the rest. */
 #include "backend/pack.h"
 #include "base/size.h"
+#include "comm/transport.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
+#include <string.h>
 
-/* MPI counts in int. */
-enum { MESSAGE_BYTES = 1 << 30, BUFFER_ALIGNMENT = 256 };
+/* A box this large has left the cache by the time that it is read, so its stores may as well bypass it. */
+enum { LEAST_UNCACHED_BYTES = 4 << 20 };
 
-/* What this rank's box in one layout shares with a peer's box in the other. */
-typedef struct piece {
-    int peer;
-    int64_t planes, rows, row_bytes, bytes;
-    int64_t offset; /* In this rank's array. */
-    bool buffered;  /* Else MPI works on the array itself. */
-    int64_t buffer_offset;
-    int messages;
-    MPI_Request *requests; /* One for each message. */
-} piece;
-
-/* This rank's array in one layout. */
-typedef struct side {
-    ryi_pitches pitches;
-    piece own; /* What stays on this rank. */
-    piece *pieces;
-    int count;
-} side;
-
-struct ryi_exchange {
-    const ryi_transport *transport;
-    side sides[2];
-    int64_t buffer_bytes;
-};
-
-/* Open MPI and MPICH have this call; an MPI without it is taken not to be CUDA-aware. */
-__attribute__((weak)) int MPIX_Query_cuda_support(void); /* NOLINT(readability-redundant-declaration) */
-
-ryi_transport ryi_transport_of(const ryi_comm *comm, ryi_device *device)
+ry_status ryi_exchange_create(ryi_transport *transport, int64_t element_bytes, int64_t fields,
+                              const ry_box *from, const ry_box *to, int buffer, ryi_exchange **exchange)
 {
-    const ry_switch aware = device->options->gpu_aware_mpi;
-    const bool direct = !ryi_device_is_gpu(device) || aware == RY_ON ||
-                        (aware == RY_AUTO && MPIX_Query_cuda_support != NULL && MPIX_Query_cuda_support());
-    return (ryi_transport){.comm = comm, .device = device, .staged = !direct, .message_bytes = MESSAGE_BYTES};
-}
-
-static ryi_memory_kind buffer_kind(const ryi_transport *transport)
-{
-    return transport->staged ? RYI_MEMORY_PINNED : RYI_MEMORY_DEVICE;
-}
-
-ry_status ryi_transport_open(ryi_transport *transport)
-{
-    if (transport->buffer_bytes == 0)
-        return RY_OK;
-    return transport->device->backend->memory->alloc(transport->device, buffer_kind(transport),
-                                                     transport->buffer_bytes, &transport->buffer);
-}
-
-void ryi_transport_close(ryi_transport *transport)
-{
-    if (transport->buffer != NULL)
-        transport->device->backend->memory->free(transport->device, buffer_kind(transport),
-                                                 transport->buffer);
-    transport->buffer = NULL;
-}
-
-static piece piece_of(const side *array, int64_t element_bytes, const ry_box *mine, const ry_box *theirs)
-{
-    const ry_box shared = ryi_box_meet(mine, theirs);
-    if (ry_box_points(&shared) == 0)
-        return (piece){0};
-    return (piece){.planes = shared.extents[0],
-                   .rows = shared.extents[1],
-                   .row_bytes = shared.extents[2] * element_bytes,
-                   .bytes = ry_box_points(&shared) * element_bytes,
-                   .offset = (shared.start[0] - mine->start[0]) * array->pitches.plane +
-                             (shared.start[1] - mine->start[1]) * array->pitches.row +
-                             (shared.start[2] - mine->start[2]) * element_bytes};
-}
-
-static bool is_contiguous(const piece *each, ryi_pitches pitches)
-{
-    return ryi_row_offset(each->rows, pitches, each->planes * each->rows - 1) + each->row_bytes ==
-           each->bytes;
-}
-
-static ry_status add_piece(ryi_exchange *exchange, side *array, int peer, piece added)
-{
-    added.peer = peer;
-    added.buffered = exchange->transport->staged || !is_contiguous(&added, array->pitches);
-    added.buffer_offset = exchange->buffer_bytes;
-    if (added.buffered)
-        exchange->buffer_bytes += ryi_ceil_div(added.bytes, BUFFER_ALIGNMENT) * BUFFER_ALIGNMENT;
-    const int64_t messages = ryi_ceil_div(added.bytes, exchange->transport->message_bytes);
-    added.requests = ryi_calloc((size_t)messages, sizeof(MPI_Request));
-    if (added.requests == NULL)
-        return RY_ERR_MEMORY;
-    added.messages = (int)messages;
-    array->pieces[array->count++] = added;
+    const int rank = transport->comm->rank, ranks = transport->comm->size;
+    ryi_exchange *made;
+    RYI_NEW(made, 1);
+    *made = (ryi_exchange){transport, transport->exchanges, element_bytes, fields, .buffer = buffer};
+    transport->exchanges = made;
+    RYI_NEW(made->targets, ranks);
+    RYI_NEW(made->from, 2 * (size_t)ranks);
+    made->to = made->from + ranks;
+    memcpy(made->from, from, (size_t)ranks * sizeof *from);
+    memcpy(made->to, to, (size_t)ranks * sizeof *to);
+    int64_t points = 0;
+    for (int peer = 0; peer < ranks; peer++)
+        points = ryi_max(points, ryi_max(ry_box_points(&from[peer]), ry_box_points(&to[peer])));
+    RYI_TRY(ryi_size_multiply(points * element_bytes, fields, "a rank's fields", &made->largest_bytes));
+    /* Each rank starts with a different peer. */
+    for (int turn = 1; turn <= ranks; turn++)
+        if (ryi_exchange_bytes_between(made, rank, (rank + turn) % ranks) != 0)
+            made->targets[made->target_count++] = (rank + turn) % ranks;
+    ryi_transport_reserve(transport, buffer, (size_t)(ry_box_points(&to[rank]) * element_bytes * fields));
+    *exchange = made;
     return RY_OK;
 }
 
-/* The two sides list their peers in opposite turns, so that what is sent first is also awaited first. */
-static ry_status add_side(ryi_exchange *exchange, int index, int64_t element_bytes, const ry_box *layout,
-                          const ry_box *other)
+int64_t ryi_exchange_bytes_between(const ryi_exchange *exchange, int sender, int receiver)
 {
-    const ryi_comm *comm = exchange->transport->comm;
-    const ry_box *mine = &layout[comm->rank];
-    side *array = &exchange->sides[index];
-    array->pitches.row = mine->extents[2] * element_bytes;
-    array->pitches.plane = mine->extents[1] * array->pitches.row;
-    array->own = piece_of(array, element_bytes, mine, &other[comm->rank]);
-    RYI_NEW(array->pieces, comm->size);
-    for (int turn = 1; turn < comm->size; turn++) {
-        const int peer = (comm->rank + (index == 0 ? turn : comm->size - turn)) % comm->size;
-        const piece shared = piece_of(array, element_bytes, mine, &other[peer]);
-        if (shared.bytes != 0)
-            RYI_TRY(add_piece(exchange, array, peer, shared));
+    const ry_box shared = ryi_box_meet(&exchange->from[sender], &exchange->to[receiver]);
+    return ry_box_points(&shared) * exchange->element_bytes * exchange->fields;
+}
+
+static ryi_pitches packed_pitches(const ryi_exchange *exchange, const ry_box *box)
+{
+    const int64_t row = box->extents[2] * exchange->element_bytes;
+    return (ryi_pitches){row, box->extents[1] * row};
+}
+
+static ryi_spot spot_within(const ryi_exchange *exchange, ryi_spot array, const ry_box *whole,
+                            const ry_box *box)
+{
+    array.start +=
+        ryi_row_offset(array.pitches, box->start[0] - whole->start[0], box->start[1] - whole->start[1]) +
+        (box->start[2] - whole->start[2]) * exchange->element_bytes;
+    return array;
+}
+
+ryi_spot ryi_spot_packed(const ryi_exchange *exchange, char *array, const ry_box *whole, int64_t field,
+                         const ry_box *box)
+{
+    const ryi_pitches pitches = packed_pitches(exchange, whole);
+    array += field * whole->extents[0] * pitches.plane;
+    return spot_within(exchange, (ryi_spot){array, pitches}, whole, box);
+}
+
+ryi_spot ryi_spot_in_part(const ryi_exchange *exchange, const ryi_part *part, const ry_box *box)
+{
+    return spot_within(exchange, (ryi_spot){(char *)part->data, part->pitches}, &part->box, box);
+}
+
+ryi_spot ryi_spot_in_buffer(const ryi_exchange *exchange, int rank, int64_t field, const ry_box *box)
+{
+    const ryi_transport *transport = exchange->transport;
+    char *buffer = transport->peers[rank].block + transport->cards[rank].offsets[exchange->buffer];
+    return ryi_spot_packed(exchange, buffer, &exchange->to[rank], field, box);
+}
+
+void ryi_exchange_flush(ryi_exchange *exchange)
+{
+    ryi_device *device = exchange->transport->device;
+    if (exchange->status == RY_OK && exchange->copies.count != 0)
+        exchange->status = device->backend->pack->copy(device, &exchange->copies, exchange->stream);
+    exchange->copies.count = 0;
+    exchange->copies.past_cache = false;
+}
+
+void ryi_exchange_copy(ryi_exchange *exchange, ryi_spot to, ryi_spot from, const ry_box *box)
+{
+    ryi_copies *copies = &exchange->copies;
+    if (copies->count == RYI_MOST_COPIES) {
+        const bool past_cache = copies->past_cache;
+        ryi_exchange_flush(exchange);
+        copies->past_cache = past_cache;
     }
+    copies->list[copies->count++] = (ryi_rows){to.start,
+                                               from.start,
+                                               to.pitches,
+                                               from.pitches,
+                                               box->extents[0],
+                                               box->extents[1],
+                                               box->extents[2] * exchange->element_bytes};
+}
+
+void ryi_exchange_wait(ryi_exchange *exchange)
+{
+    ryi_device *device = exchange->transport->device;
+    ryi_exchange_flush(exchange);
+    if (exchange->status == RY_OK)
+        exchange->status = device->backend->stream->finish(device, exchange->stream);
+}
+
+void ryi_exchange_begin(ryi_exchange *exchange, ry_stream stream)
+{
+    ryi_transport *transport = exchange->transport;
+    exchange->stream = stream;
+    exchange->status = RY_OK;
+    exchange->points_sent = 0;
+    if (transport->busy_buffer == exchange->buffer) {
+        ryi_exchange_wait(exchange);
+        ryi_exchange_note(exchange, RYI_MPI(MPI_Barrier, transport->comm->handle));
+    }
+    transport->busy_buffer = exchange->buffer;
+    if (transport->way != NULL)
+        transport->way->begin(exchange);
+}
+
+static ry_status check_part(const ryi_exchange *exchange, const ryi_part *part)
+{
+    const ry_box inside = ryi_box_meet(&part->box, &exchange->from[exchange->transport->comm->rank]);
+    RYI_REQUIRE(ry_box_points(&inside) == ry_box_points(&part->box) && part->field >= 0 &&
+                    part->field + part->fields <= exchange->fields,
+                "a part of an exchange lies outside this rank's box or fields");
     return RY_OK;
 }
 
-ry_status ryi_exchange_create(ryi_transport *transport, int64_t element_bytes, const ry_box *first,
-                              const ry_box *second, ryi_exchange **exchange)
+static void send_to_targets(ryi_exchange *exchange, const ryi_part *part, bool direct)
 {
-    RYI_NEW(*exchange, 1);
-    (*exchange)->transport = transport;
-    RYI_TRY(add_side(*exchange, 0, element_bytes, first, second));
-    RYI_TRY(add_side(*exchange, 1, element_bytes, second, first));
-    transport->buffer_bytes = (size_t)ryi_max((int64_t)transport->buffer_bytes, (*exchange)->buffer_bytes);
-    return transport->device->backend->pack->prepare(transport->device);
-}
-
-/* Where a piece lies, in an array or in the buffer. */
-typedef struct place {
-    char *start;
-    ryi_pitches pitches;
-} place;
-
-static place in_array(const side *array, const piece *each, const void *data)
-{
-    return (place){(char *)data + each->offset, array->pitches};
-}
-
-static place in_buffer(const ryi_transport *transport, const piece *each)
-{
-    return (place){(char *)transport->buffer + each->buffer_offset,
-                   {each->row_bytes, each->rows * each->row_bytes}};
-}
-
-static ry_status copy_piece(ryi_device *device, const piece *each, place to, place from, ry_stream stream)
-{
-    /* A GPU's copy engines cross the bus faster than its kernels. */
-    if (ryi_device_is_gpu(device) && is_contiguous(each, to.pitches) && is_contiguous(each, from.pitches))
-        return device->backend->memory->copy(device, to.start, from.start, (size_t)each->bytes, stream);
-    const ryi_rows rows = {to.start,     from.start, to.pitches,     from.pitches,
-                           each->planes, each->rows, each->row_bytes};
-    return device->backend->pack->copy(device, &rows, stream);
-}
-
-/* The wait also ends earlier work on the buffer and on the array that is about to be received into. */
-static ry_status pack_and_wait(const ryi_transport *transport, const side *source, const void *from,
-                               ry_stream stream)
-{
-    for (const piece *each = source->pieces; each < source->pieces + source->count; each++)
-        if (each->buffered)
-            RYI_TRY(copy_piece(transport->device, each, in_buffer(transport, each),
-                               in_array(source, each, from), stream));
-    return transport->device->backend->stream->finish(transport->device, stream);
-}
-
-/* Only the first failure sets the message. */
-static void note_mpi(ry_status *status, int code, const char *call)
-{
-    if (*status == RY_OK)
-        *status = ryi_mpi_status(code, call);
-}
-
-static void post(const ryi_transport *transport, const side *array, const void *data, bool sending,
-                 ry_status *status)
-{
-    for (const piece *each = array->pieces; each < array->pieces + array->count; each++) {
-        char *next = (each->buffered ? in_buffer(transport, each) : in_array(array, each, data)).start;
-        for (int i = 0; i < each->messages; i++) {
-            const int bytes =
-                (int)ryi_min(transport->message_bytes, each->bytes - i * transport->message_bytes);
-            MPI_Comm comm = transport->comm->handle;
-            MPI_Request *request = &each->requests[i];
-            *request = MPI_REQUEST_NULL;
-            if (sending)
-                note_mpi(status, MPI_Isend(next, bytes, MPI_BYTE, each->peer, 0, comm, request), "MPI_Isend");
+    const ryi_transport *transport = exchange->transport;
+    for (int i = 0; i < exchange->target_count; i++) {
+        const int peer = exchange->targets[i];
+        const ry_box shared = ryi_box_meet(&part->box, &exchange->to[peer]);
+        if (transport->peers[peer].direct != direct || ry_box_points(&shared) == 0)
+            continue;
+        ryi_part one = *part;
+        for (; one.field < part->field + part->fields && exchange->status == RY_OK; one.field++) {
+            one.data = (const char *)part->data + (one.field - part->field) * part->field_pitch;
+            if (direct)
+                ryi_exchange_copy(exchange, ryi_spot_in_buffer(exchange, peer, one.field, &shared),
+                                  ryi_spot_in_part(exchange, &one, &shared), &shared);
             else
-                note_mpi(status, MPI_Irecv(next, bytes, MPI_BYTE, each->peer, 0, comm, request), "MPI_Irecv");
-            next += bytes;
+                ryi_exchange_note(exchange, transport->way->send(exchange, peer, &one, &shared));
         }
     }
 }
 
-static void await(const piece *each, ry_status *status)
+void ryi_exchange_send(ryi_exchange *exchange, const ryi_part *part)
 {
-    for (int i = 0; i < each->messages; i++)
-        note_mpi(status, MPI_Wait(&each->requests[i], MPI_STATUS_IGNORE), "MPI_Wait");
+    const ryi_way *way = exchange->transport->way;
+    if (exchange->status != RY_OK || ry_box_points(&part->box) == 0)
+        return;
+    ryi_part full = *part;
+    full.fields = ryi_max(part->fields, 1);
+    if (part->pitches.row == 0 && part->pitches.plane == 0)
+        full.pitches = packed_pitches(exchange, &part->box);
+    exchange->status = check_part(exchange, &full);
+    exchange->points_sent += ry_box_points(&full.box) * full.fields;
+    /* The slower way starts first. */
+    if (way != NULL) {
+        send_to_targets(exchange, &full, false);
+        ryi_exchange_note(exchange, way->end_part(exchange));
+    }
+    exchange->copies.past_cache = exchange->largest_bytes >= LEAST_UNCACHED_BYTES;
+    send_to_targets(exchange, &full, true);
+    ryi_exchange_flush(exchange);
 }
 
-ry_status ryi_exchange_run(ryi_exchange *exchange, ry_status status, bool back, const void *from, void *to,
-                           ry_stream stream)
+ry_status ryi_exchange_finish(ryi_exchange *exchange, ry_status status)
 {
     const ryi_transport *transport = exchange->transport;
-    const side *source = &exchange->sides[back], *target = &exchange->sides[!back];
-    if (status == RY_OK)
-        status = pack_and_wait(transport, source, from, stream);
-    post(transport, target, to, false, &status);
-    post(transport, source, from, true, &status);
-    if (status == RY_OK && source->own.bytes != 0)
-        status = copy_piece(transport->device, &source->own, in_array(target, &target->own, to),
-                            in_array(source, &source->own, from), stream);
-    for (const piece *each = target->pieces; each < target->pieces + target->count; each++) {
-        await(each, &status);
-        if (status == RY_OK && each->buffered)
-            status = copy_piece(transport->device, each, in_array(target, each, to),
-                                in_buffer(transport, each), stream);
-    }
-    for (const piece *each = source->pieces; each < source->pieces + source->count; each++)
-        await(each, &status);
-    return status;
-}
-
-void ryi_exchange_destroy(ryi_exchange *exchange)
-{
-    if (exchange == NULL)
-        return;
-    for (size_t index = 0; index < RYI_COUNT(exchange->sides); index++) {
-        const side *array = &exchange->sides[index];
-        for (int i = 0; i < array->count; i++)
-            free(array->pieces[i].requests);
-        free(array->pieces);
-    }
-    free(exchange);
+    const int64_t points = ry_box_points(&exchange->from[transport->comm->rank]) * exchange->fields;
+    ryi_exchange_note(exchange, status);
+    if (exchange->status == RY_OK && exchange->points_sent != points)
+        exchange->status =
+            RYI_FAIL(RY_ERR_STATE, "an exchange was given %" PRId64 " of its %" PRId64 " points",
+                     exchange->points_sent, points);
+    if (transport->way != NULL)
+        ryi_exchange_note(exchange, transport->way->finish(exchange));
+    /* Even after a failure, no write may land in a peer's buffer later than this. */
+    ryi_exchange_note(exchange,
+                      transport->device->backend->stream->finish(transport->device, exchange->stream));
+    /* The agreement is also the barrier that tells each rank that its buffer is complete. */
+    return ryi_comm_agree(transport->comm, exchange->status);
 }

@@ -16,19 +16,19 @@ typedef struct ryi_stop {
     size_t bytes; /* Of this rank's box. */
     int transform_count;
     ryi_fft_plan *transforms[RYI_STOP_TRANSFORMS][2]; /* Forward, then backward. */
-    ryi_exchange *onward;                             /* To the next stop, and back from it. */
+    ryi_exchange *onward[2];
+    ry_box box; /* To the next stop, and back from it. */
 } ryi_stop;
 
 struct ry_dist_fft {
     ry_runtime *rt;
     ryi_device *device;
     ryi_comm comm;
-    ryi_transport transport;
+    ryi_transport *transport;
     int stop_count;
     ryi_stop stops[RYI_MOST_STOPS];
-    void *work[2]; /* A run holds the array in these by turns, until the last stop. */
     void *scratch; /* For the local transforms. */
-    char description[192];
+    char description[576];
 };
 
 #endif

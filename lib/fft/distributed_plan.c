@@ -73,13 +73,17 @@ static ry_status plan_exchanges(ry_dist_fft *plan, const ryi_route *route, int64
         stop->bytes = (size_t)(ry_box_points(&route->layouts[i][plan->comm.rank]) * element_bytes);
         largest = stop->bytes > largest ? stop->bytes : largest;
     }
+    for (int i = 0; i < route->stops; i++)
+        plan->stops[i].box = route->layouts[i][plan->comm.rank];
     for (int i = 0; i < route->stops - 1; i++) {
-        if (i < (int)RYI_COUNT(plan->work))
-            RYI_TRY(allocate(plan, largest, &plan->work[i]));
-        RYI_TRY(ryi_exchange_create(&plan->transport, element_bytes, route->layouts[i], route->layouts[i + 1],
-                                    &plan->stops[i].onward));
+        ryi_transport_reserve(plan->transport, 0, largest);
+        RYI_TRY(ryi_exchange_create(plan->transport, element_bytes, 1, route->layouts[i],
+                                    route->layouts[i + 1], (i + 1) % 2, &plan->stops[i].onward[0]));
+        RYI_TRY(ryi_exchange_create(plan->transport, element_bytes, 1, route->layouts[i + 1],
+                                    route->layouts[i], (route->stops - 1 - i) % 2,
+                                    &plan->stops[i].onward[1]));
     }
-    return ryi_transport_open(&plan->transport);
+    return RY_OK;
 }
 
 /* One transform, in each direction, for each run of neighbouring axes. */
@@ -133,7 +137,7 @@ static void describe(ry_dist_fft *plan, const ryi_route *route)
         }
     }
     if (route->stops > 1)
-        append(plan, "; ", plan->transport.staged ? "staged through pinned memory" : "direct MPI");
+        append(plan, "; ", ryi_transport_describe(plan->transport));
     else if (route->axes[0] == 0)
         append(plan, "", "copy");
 }
@@ -143,10 +147,11 @@ static ry_status build(ry_dist_fft *plan, const ry_dist_fft_config *config, cons
     const ryi_route route =
         ryi_route_find(config->extents, plan->comm.size, all->grid, all->spectrum, all->spare);
     plan->device = ryi_device_for(plan->rt, config->space);
-    plan->transport = ryi_transport_of(&plan->comm, plan->device);
+    RYI_TRY(ryi_transport_create(plan->rt, &plan->comm, plan->device, &plan->transport));
     plan->stop_count = route.stops;
+    RYI_TRY(ryi_comm_agree(&plan->comm, plan_exchanges(plan, &route, ryi_type(config->type)->bytes)));
+    RYI_TRY(ryi_transport_open(plan->transport));
     describe(plan, &route);
-    RYI_TRY(plan_exchanges(plan, &route, ryi_type(config->type)->bytes));
     return plan_transforms(plan, &route, config->type);
 }
 
@@ -167,11 +172,8 @@ static void release(ry_dist_fft *plan)
             ryi_fft_plan_destroy(stop->transforms[i][0]);
             ryi_fft_plan_destroy(stop->transforms[i][1]);
         }
-        ryi_exchange_destroy(stop->onward);
     }
-    ryi_transport_close(&plan->transport);
-    free_memory(plan, plan->work[0]);
-    free_memory(plan, plan->work[1]);
+    ryi_transport_destroy(plan->transport);
     ryi_comm_close(&plan->comm);
     free(plan);
 }

@@ -19,7 +19,8 @@ static const ryi_stop *nth_stop(const run *asked, int turn)
 /* Where the array is left at the end of a turn. */
 static void *home_of(const run *asked, int turn)
 {
-    return turn == asked->plan->stop_count - 1 ? asked->out : asked->plan->work[turn % 2];
+    return turn == asked->plan->stop_count - 1 ? asked->out
+                                               : ryi_transport_buffer(asked->plan->transport, turn % 2);
 }
 
 static ry_status admit_array(const run *asked, const void *array, size_t bytes, const char *name)
@@ -81,16 +82,17 @@ static ry_status transform(const run *asked, int turn, const void *from)
 static ry_status follow_route(const run *asked)
 {
     const int stops = asked->plan->stop_count;
-    const bool send_input =
-        stops > 1 && nth_stop(asked, 0)->transform_count == 0 && asked->in != home_of(asked, 1);
+    const bool send_input = stops > 1 && nth_stop(asked, 0)->transform_count == 0;
     ry_status status = send_input ? RY_OK : transform(asked, 0, asked->in);
     const void *from = send_input ? asked->in : home_of(asked, 0);
     for (int turn = 1; turn < stops; turn++) {
-        ryi_exchange *exchange = nth_stop(asked, asked->back ? turn : turn - 1)->onward;
-        status = ryi_exchange_run(exchange, status, asked->back, from, home_of(asked, turn), asked->stream);
-        from = home_of(asked, turn);
+        ryi_exchange *exchange = nth_stop(asked, asked->back ? turn : turn - 1)->onward[asked->back];
+        ryi_exchange_begin(exchange, asked->stream);
         if (status == RY_OK)
-            status = transform(asked, turn, from);
+            ryi_exchange_send(exchange, &(ryi_part){.box = nth_stop(asked, turn - 1)->box, .data = from});
+        RYI_TRY(ryi_exchange_finish(exchange, status));
+        status = transform(asked, turn, ryi_transport_buffer(asked->plan->transport, turn % 2));
+        from = home_of(asked, turn);
     }
     return status;
 }
@@ -100,6 +102,7 @@ static ry_status check_and_run(ry_dist_fft *plan, int sign, const void *in, void
     const run asked = {plan, sign == RY_FFT_BACKWARD, in, out, stream};
     RYI_TRY(ryi_mpi_check_usable());
     RYI_TRY(agree_to_start(&plan->comm, check_arguments(&asked, sign), asked.back));
+    ryi_transport_mark_idle(plan->transport);
     const ry_status status = follow_route(&asked);
     const ry_status finished = plan->device->backend->stream->finish(plan->device, stream);
     return ryi_comm_agree(&plan->comm, status != RY_OK ? status : finished);

@@ -33,6 +33,7 @@ const ryi_backend ryi_cpu_backend = {
     .memory = &ryi_cpu_memory,
     .stream = &ryi_cpu_stream,
     .pack = &ryi_cpu_pack,
+    .share = &ryi_cpu_share,
     .fft = &ryi_cpu_fft,
     .methods = ryi_cpu_methods,
     .reduce = &ryi_cpu_reduce,

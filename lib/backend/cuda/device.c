@@ -186,6 +186,7 @@ const ryi_backend ryi_cuda_backend = {
     .memory = &ryi_cuda_memory,
     .stream = &ryi_cuda_stream,
     .pack = &ryi_cuda_pack,
+    .share = &ryi_cuda_share,
     .fft = &ryi_cuda_fft,
     .methods = ryi_cuda_methods,
     .reduce = &ryi_cuda_reduce,

@@ -32,6 +32,7 @@ static inline ryi_cuda *ryi_cuda_of(ryi_device *device)
 extern const ryi_memory_ops ryi_cuda_memory;
 extern const ryi_stream_ops ryi_cuda_stream;
 extern const struct ryi_pack_ops ryi_cuda_pack;
+extern const struct ryi_share_ops ryi_cuda_share;
 extern const struct ryi_fft_ops ryi_cuda_fft;
 extern const struct ryi_reduce_ops ryi_cuda_reduce, ryi_cuda_block_dot;
 extern const struct ryi_team_ops ryi_cuda_team;

@@ -4,7 +4,7 @@
 #include "backend/cuda/module.h"
 #include "base/size.h"
 
-enum { THREADS = 256, BYTES_PER_THREAD = 64, MOST_BLOCKS = 1 << 20 };
+enum { THREADS = 256, BYTES_PER_THREAD = 16 * RYI_COPY_WORDS, MOST_BLOCKS = 1 << 20 };
 
 static ry_status get_kernel(ryi_device *device, CUfunction *kernel)
 {
@@ -18,13 +18,16 @@ static ry_status prepare(ryi_device *device)
     return get_kernel(device, &kernel);
 }
 
-static ry_status copy(ryi_device *device, const ryi_rows *rows, ry_stream stream)
+static ry_status copy(ryi_device *device, const ryi_copies *copies, ry_stream stream)
 {
     CUfunction kernel;
     RYI_TRY(get_kernel(device, &kernel));
-    const int64_t blocks =
-        ryi_ceil_div(rows->planes * rows->rows * rows->row_bytes, (int64_t)THREADS * BYTES_PER_THREAD);
-    return ryi_kernel_launch(kernel, (unsigned)ryi_min(blocks, MOST_BLOCKS), THREADS, rows, stream);
+    int64_t largest = 0;
+    for (int i = 0; i < copies->count; i++)
+        largest = ryi_max(largest, ryi_rows_bytes(&copies->list[i]));
+    const int64_t blocks_each =
+        ryi_min(ryi_ceil_div(largest, (int64_t)THREADS * BYTES_PER_THREAD), MOST_BLOCKS);
+    return ryi_kernel_launch(kernel, (unsigned)(blocks_each * copies->count), THREADS, copies, stream);
 }
 
 const ryi_pack_ops ryi_cuda_pack = {.prepare = prepare, .copy = copy};

@@ -10,7 +10,7 @@
 /* clang-format off */
 #define NCCL_CALLS(X) \
     X(ncclGetUniqueId) X(ncclCommInitRank) X(ncclCommDestroy) X(ncclGetErrorString) X(ncclGetLastError) \
-    X(ncclGroupStart) X(ncclGroupEnd) X(ncclAllReduce) X(ncclAllGather)
+    X(ncclGroupStart) X(ncclGroupEnd) X(ncclAllReduce) X(ncclAllGather) X(ncclSend) X(ncclRecv)
 /* clang-format on */
 
 static struct {
@@ -65,7 +65,27 @@ static void leave(ryi_team *common)
     free(team);
 }
 
-const ryi_team_ops ryi_cuda_team = {.load = load, .name = make_name, .join = join, .leave = leave};
+/* The group is ended whatever became of what was `queued` in it. */
+static ry_status end_group(ry_status queued)
+{
+    const ncclResult_t ended = nccl.ncclGroupEnd();
+    RYI_TRY(queued);
+    return nccl_status(ended, "ncclGroupEnd");
+}
+
+static ry_status send_receive(ryi_team *team, ryi_team_message out, ryi_team_message in, ry_stream stream)
+{
+    ncclComm_t comm = ((nccl_team *)team)->comm;
+    RYI_TRY(nccl_status(nccl.ncclGroupStart(), "ncclGroupStart"));
+    ry_status queued =
+        out.bytes != 0 ? NCCL(ncclSend, out.data, out.bytes, ncclInt8, out.peer, comm, stream) : RY_OK;
+    if (queued == RY_OK && in.bytes != 0)
+        queued = NCCL(ncclRecv, in.data, in.bytes, ncclInt8, in.peer, comm, stream);
+    return end_group(queued);
+}
+
+const ryi_team_ops ryi_cuda_team = {
+    .load = load, .name = make_name, .join = join, .leave = leave, .send_receive = send_receive};
 
 static ry_status queue_merge(const nccl_team *team, ryi_layout layout, int64_t *partial, ry_stream stream)
 {
@@ -97,9 +117,6 @@ ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, ry_status status, in
     RYI_TRY(ryi_cuda_stream.is_capturing(NULL, stream, &capturing));
     ((nccl_team *)team)->in_graph |= capturing;
     RYI_TRY(nccl_status(nccl.ncclGroupStart(), "ncclGroupStart"));
-    const ry_status queued = queue_merge((nccl_team *)team, layout, partial, stream);
-    const ncclResult_t ended = nccl.ncclGroupEnd();
-    RYI_TRY(queued);
-    RYI_TRY(nccl_status(ended, "ncclGroupEnd"));
+    RYI_TRY(end_group(queue_merge((nccl_team *)team, layout, partial, stream)));
     return status;
 }
