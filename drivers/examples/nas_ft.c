@@ -1,7 +1,7 @@
 /*
  * The NAS FT benchmark: heat flow in a periodic box, solved by damping the spectrum. The grid is in slabs
- * along z and the spectrum stays in slabs along y, so a transform takes one exchange. Transforms run on the
- * rank's device; the damping is plain C on the host.
+ * along z and the spectrum stays in slabs along y, so a transform takes one exchange. Transforms and damping
+ * run on the rank's device.
  */
 #include "nas_ft_classes.h"
 
@@ -91,25 +91,42 @@ static void fill_random(double *values, int64_t first, int64_t count)
     }
 }
 
-/* Advances the spectrum by one step. The factor exp(-4 pi^2 D |k|^2) is a product over the axes. */
-static void damp(const ry_dist_fft_config *config, double complex *spectrum)
+/* What one step multiplies each mode by, on the device: exp(-4 pi^2 D |k|^2), a product over the axes. */
+static void *make_factors(ry_runtime *rt, const ry_dist_fft_config *config, double *host)
 {
-    const ry_box *box = &config->spectrum;
-    double *factors[3];
+    const int64_t *extents = config->spectrum.extents;
+    double *along[3], *next = host;
     for (int axis = 0; axis < 3; axis++) {
-        factors[axis] = allocate(box->extents[axis], sizeof(double));
-        for (int64_t i = 0; i < box->extents[axis]; i++) {
-            const int64_t index = box->start[axis] + i, n = config->extents[axis];
-            const double k = (double)(2 * index < n ? index : index - n);
-            factors[axis][i] = exp(-4 * PI * PI * DIFFUSIVITY * k * k);
+        along[axis] = allocate(extents[axis], sizeof(double));
+        for (int64_t i = 0; i < extents[axis]; i++) {
+            const double k = (double)ry_dist_fft_wavenumber(config, axis, i);
+            along[axis][i] = exp(-4 * PI * PI * DIFFUSIVITY * k * k);
         }
     }
-    for (int64_t z = 0; z < box->extents[0]; z++)
-        for (int64_t y = 0; y < box->extents[1]; y++)
-            for (int64_t x = 0; x < box->extents[2]; x++)
-                *spectrum++ *= factors[0][z] * factors[1][y] * factors[2][x];
+    for (int64_t z = 0; z < extents[0]; z++)
+        for (int64_t y = 0; y < extents[1]; y++)
+            for (int64_t x = 0; x < extents[2]; x++)
+                *next++ = along[0][z] * along[1][y] * along[2][x];
     for (int axis = 0; axis < 3; axis++)
-        free(factors[axis]);
+        free(along[axis]);
+    void *factors;
+    RY_CHECK(ry_alloc(rt, (size_t)(next - host) * sizeof *host, &factors));
+    RY_CHECK(ry_copy(rt, factors, host, (size_t)(next - host) * sizeof *host));
+    return factors;
+}
+
+static ry_reduce *plan_damping(ry_runtime *rt, int64_t modes)
+{
+    ry_reduce_config config = RY_REDUCE_CONFIG_INIT;
+    config.program = "u = factor * u";
+    config.vectors = "u, factor";
+    config.type = RY_CF64;
+    config.types = (const ry_type[]){RY_CF64, RY_F64};
+    config.n = modes;
+    config.local = true;
+    ry_reduce *plan;
+    RY_CHECK(ry_reduce_create(rt, &config, &plan));
+    return plan;
 }
 
 static double complex checksum(ry_runtime *rt, const ry_dist_fft_config *config, const double complex *grid)
@@ -133,27 +150,31 @@ static double solve(ry_runtime *rt, const ry_dist_fft_config *config, int64_t st
     ry_dist_fft *plan;
     RY_CHECK(ry_dist_fft_create(rt, config, &plan));
     const int64_t points = ry_box_points(&config->grid), modes = ry_box_points(&config->spectrum);
-    const int64_t room = points > modes ? points : modes;
-    double complex *host = allocate(room, sizeof *host);
-    void *device;
-    RY_CHECK(ry_alloc(rt, (size_t)room * sizeof *host, &device));
+    ry_reduce *damping = plan_damping(rt, modes);
+    double *host = allocate(2 * points > modes ? 2 * points : modes, sizeof *host);
+    void *grid, *spectrum;
+    RY_CHECK(ry_alloc(rt, (size_t)points * sizeof *sums, &grid));
+    RY_CHECK(ry_alloc(rt, (size_t)modes * sizeof *sums, &spectrum));
 
     const double start = MPI_Wtime();
-    fill_random((double *)host, 2 * config->grid.start[0] * config->extents[1] * config->extents[2],
-                2 * points);
-    RY_CHECK(ry_copy(rt, device, host, (size_t)points * sizeof *host));
-    RY_CHECK(ry_dist_fft_run(plan, RY_FFT_FORWARD, device, device, NULL));
-    RY_CHECK(ry_copy(rt, host, device, (size_t)modes * sizeof *host));
+    void *factors = make_factors(rt, config, host);
+    fill_random(host, 2 * config->grid.start[0] * config->extents[1] * config->extents[2], 2 * points);
+    RY_CHECK(ry_copy(rt, grid, host, (size_t)points * sizeof *sums));
+    RY_CHECK(ry_dist_fft_run(plan, RY_FFT_FORWARD, grid, spectrum, NULL));
+    ry_reduce_args args = RY_REDUCE_ARGS_INIT;
+    args.vectors = (void *[]){spectrum, factors};
     for (int64_t step = 0; step < steps; step++) {
-        damp(config, host);
-        RY_CHECK(ry_copy(rt, device, host, (size_t)modes * sizeof *host));
-        RY_CHECK(ry_dist_fft_run(plan, RY_FFT_BACKWARD, device, device, NULL));
-        sums[step] = checksum(rt, config, device);
+        RY_CHECK(ry_reduce_run(damping, &args));
+        RY_CHECK(ry_dist_fft_run(plan, RY_FFT_BACKWARD, spectrum, grid, NULL));
+        sums[step] = checksum(rt, config, grid);
     }
     const double seconds = MPI_Wtime() - start;
 
-    RY_CHECK(ry_free(rt, device));
+    RY_CHECK(ry_free(rt, factors));
+    RY_CHECK(ry_free(rt, spectrum));
+    RY_CHECK(ry_free(rt, grid));
     free(host);
+    ry_reduce_destroy(damping);
     ry_dist_fft_destroy(plan);
     return seconds;
 }

@@ -83,7 +83,7 @@ static inline int64_t ry_dist_fft_wavenumber(const ry_dist_fft_config *config, i
 }
 
 /**
- * The bytes that a plan would allocate on this rank, in `space`, to hold the data between its steps. It
+ * The bytes that a plan would allocate on this rank to hold the data between its steps. It
  * checks `config` as ry_dist_fft_create does, but plans nothing. Collective, blocking; one thread per
  * runtime.
  */
@@ -103,7 +103,7 @@ ry_status ry_dist_fft_create(ry_runtime *rt, const ry_dist_fft_config *config, r
 ry_status ry_dist_fft_run(ry_dist_fft *plan, int sign, const void *in, void *out, ry_stream stream);
 
 /**
- * The steps of a forward run, such as "transform 1 2, exchange, transform 0; staged through pinned memory".
+ * The steps of a forward run, such as "transform 1 2, exchange, transform 0", and the transports.
  * The text lives as long as the plan, and is empty for NULL. Local, thread-safe.
  */
 const char *ry_dist_fft_describe(const ry_dist_fft *plan);

@@ -50,6 +50,9 @@ ry_status ryi_transport_open(ryi_transport *transport);
 /* Aligned to 256 bytes. */
 void *ryi_transport_buffer(const ryi_transport *transport, int buffer);
 
+/* Whether every rank writes straight into every other; final once the transport is open. */
+bool ryi_transport_is_direct(const ryi_transport *transport);
+
 /* Which ways are used and why; the same on every rank. */
 const char *ryi_transport_describe(const ryi_transport *transport);
 

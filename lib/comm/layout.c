@@ -4,7 +4,6 @@
 #include "base/size.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 void ryi_box_split(ry_box *box, int axis, int part, int parts)
 {
@@ -22,11 +21,6 @@ ry_box ryi_box_meet(const ry_box *a, const ry_box *b)
         shared.extents[axis] = ryi_max(0, end - shared.start[axis]);
     }
     return shared;
-}
-
-bool ryi_layouts_equal(const ry_box *a, const ry_box *b, int ranks)
-{
-    return memcmp(a, b, (size_t)ranks * sizeof *a) == 0;
 }
 
 static ry_status check_box(const int64_t *extents, const char *name, int rank, ry_box *box)

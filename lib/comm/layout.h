@@ -14,8 +14,6 @@ void ryi_box_split(ry_box *box, int axis, int part, int parts);
 /* The points that two boxes of checked layouts share. */
 ry_box ryi_box_meet(const ry_box *a, const ry_box *b);
 
-bool ryi_layouts_equal(const ry_box *a, const ry_box *b, int ranks);
-
 /*
  * Refuses boxes that leave an array of `extents`, overlap or leave a gap, calling them `name` boxes, and
  * zeroes the empty ones. Collective; every rank passes the same layout and gets the same answer.

@@ -277,6 +277,11 @@ void *ryi_transport_buffer(const ryi_transport *transport, int buffer)
     return block != NULL ? block + own_card(transport)->offsets[buffer] : NULL;
 }
 
+bool ryi_transport_is_direct(const ryi_transport *transport)
+{
+    return transport->way == NULL;
+}
+
 const char *ryi_transport_describe(const ryi_transport *transport)
 {
     return transport->description;

@@ -1,32 +1,24 @@
-/* A distributed plan: local transforms at each stop of a route, and an exchange between stops. */
+/* A distributed plan: in each direction, a stage at each stop of a route, with an exchange between stages. */
 #ifndef RYI_FFT_DISTRIBUTED_H
 #define RYI_FFT_DISTRIBUTED_H
 
-#include "comm/exchange.h"
-#include "fft/local.h"
+#include "fft/distributed_stage.h"
 #include "fft/route.h"
-#include "runtime/runtime.h"
 
 #include <rankyard/fft.h>
 
-/* Neighbouring axes share a transform, so only axes 0 and 2 without axis 1 take two. */
-enum { RYI_STOP_TRANSFORMS = 2 };
-
-typedef struct ryi_stop {
-    size_t bytes; /* Of this rank's box. */
-    int transform_count;
-    ryi_fft_plan *transforms[RYI_STOP_TRANSFORMS][2]; /* Forward, then backward. */
-    ryi_exchange *onward[2];
-    ry_box box; /* To the next stop, and back from it. */
-} ryi_stop;
+/* The first exchange is into buffer 0, and the others alternate. */
+enum { RYI_SPARE_BUFFER = 1 };
 
 struct ry_dist_fft {
     ry_runtime *rt;
     ryi_device *device;
     ryi_comm comm;
-    ryi_transport *transport;
-    int stop_count;
-    ryi_stop stops[RYI_MOST_STOPS];
+    ryi_transport *transport; /* NULL if there is only one stop. */
+    int stops;
+    ryi_stage stages[2][RYI_MOST_STOPS]; /* Forward, then backward, each in the order that they run. */
+    size_t part_bytes;
+    void *part;
     void *scratch; /* For the local transforms. */
     char description[576];
 };

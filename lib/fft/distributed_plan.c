@@ -2,61 +2,93 @@
 #include "base/size.h"
 #include "base/type.h"
 #include "fft/distributed.h"
+#include "fft/distributed_survey.h"
 #include "runtime/call.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Every rank's configuration, and the layouts that they make up. */
-typedef struct survey {
-    ry_dist_fft_config *configs;
-    ry_box *grid, *spectrum, *spare;
-} survey;
-
-static ry_status read_config(const ry_dist_fft_config *given, ry_dist_fft_config *config)
+/* Real data is real until the forward transform of the real stop. */
+static int64_t element_bytes(const ryi_survey *survey, int stop, bool transformed)
 {
-    size_t bytes;
-    RYI_TRY(ryi_struct_read(config, sizeof *config, given, "config"));
-    RYI_TRY(ryi_fft_check_array(config->type, RYI_BOX_AXES, config->extents, &bytes));
-    RYI_REQUIRE(config->space == RY_DEVICE || config->space == RY_HOST,
-                "space is %d; use RY_DEVICE or RY_HOST", (int)config->space);
-    return RY_OK;
+    const int real_stop = survey->route.real_stop;
+    const bool widened = real_stop >= 0 && (stop > real_stop || (stop == real_stop && transformed));
+    return (int64_t)ryi_type(survey->config.type)->bytes * (widened ? 2 : 1);
 }
 
-static ry_status allocate_survey(int ranks, survey *all)
+/* Only the two ends of the route, which are the caller's arrays, have ghost cells. */
+static ryi_storage storage_at(const ryi_survey *survey, int stop, int rank, bool transformed)
 {
-    RYI_NEW(all->configs, ranks);
-    RYI_NEW(all->grid, (size_t)RYI_MOST_STOPS * (size_t)ranks);
-    all->spectrum = all->grid + ranks;
-    all->spare = all->spectrum + ranks;
-    return RY_OK;
+    const ry_box box = ryi_route_box(&survey->route, stop, rank, transformed);
+    const ry_ghosts *ghosts = transformed ? &survey->config.spectrum_ghosts : &survey->config.grid_ghosts;
+    const bool is_end = stop == (transformed ? survey->route.stops - 1 : 0);
+    return ryi_storage_of(&box, is_end ? ghosts : NULL, element_bytes(survey, stop, transformed));
 }
 
-static ry_status check_same_array(const ry_dist_fft_config *first, const ry_dist_fft_config *other, int rank)
+static double scale_of(const ry_dist_fft_config *config, bool back)
 {
-    RYI_REQUIRE(first->type == other->type, "ranks 0 and %d disagree on type: %s and %s", rank,
-                ryi_type(first->type)->name, ryi_type(other->type)->name);
-    for (int axis = 0; axis < RYI_BOX_AXES; axis++)
-        RYI_REQUIRE(first->extents[axis] == other->extents[axis],
-                    "ranks 0 and %d disagree on extents[%d]: %" PRId64 " and %" PRId64, rank, axis,
-                    first->extents[axis], other->extents[axis]);
-    return RY_OK;
+    const double points =
+        (double)config->extents[0] * (double)config->extents[1] * (double)config->extents[2];
+    if (config->scaling == RY_FFT_SCALE_UNITARY)
+        return 1 / sqrt(fmax(points, 1));
+    return config->scaling == (back ? RY_FFT_SCALE_BACKWARD : RY_FFT_SCALE_FORWARD) ? 1 / fmax(points, 1) : 1;
 }
 
-/* Collective. Every rank checks the same data, so all reach the same verdict. */
-static ry_status take_survey(const ryi_comm *comm, const ry_dist_fft_config *config, const survey *all)
+/* `layouts` has room for two. */
+static ry_status add_exchange(const ry_dist_fft *plan, const ryi_survey *survey, bool back, int turn,
+                              ry_box *layouts, ryi_stage *stage)
 {
-    RYI_TRY(RYI_MPI(MPI_Allgather, config, sizeof *config, MPI_BYTE, all->configs, sizeof *config, MPI_BYTE,
-                    comm->handle));
-    for (int rank = 0; rank < comm->size; rank++) {
-        RYI_TRY(check_same_array(&all->configs[0], &all->configs[rank], rank));
-        all->grid[rank] = all->configs[rank].grid;
-        all->spectrum[rank] = all->configs[rank].spectrum;
+    const int stop = back ? plan->stops - 1 - turn : turn, ranks = plan->comm.size;
+    for (int rank = 0; rank < ranks; rank++) {
+        layouts[rank] = ryi_route_box(&survey->route, stop, rank, !back);
+        layouts[ranks + rank] = ryi_route_box(&survey->route, back ? stop - 1 : stop + 1, rank, back);
     }
-    RYI_TRY(ryi_layout_check(comm, config->extents, "grid", all->grid));
-    return ryi_layout_check(comm, config->extents, "spectrum", all->spectrum);
+    return ryi_exchange_create(plan->transport, stage->to.element_bytes, stage->fields, layouts,
+                               layouts + ranks, turn % RYI_TRANSPORT_BUFFERS, &stage->exchange);
+}
+
+static ry_status add_stages(ry_dist_fft *plan, const ryi_survey *survey, bool back, ry_box *layouts)
+{
+    const ry_dist_fft_config *config = &survey->config;
+    double scale = scale_of(config, back);
+    for (int turn = 0; turn < plan->stops; turn++) {
+        const int stop = back ? plan->stops - 1 - turn : turn;
+        ryi_stage *stage = &plan->stages[back][turn];
+        *stage = (ryi_stage){.device = plan->device,
+                             .spec = {.type = ryi_survey_complex_type(config),
+                                      .sign = back ? RY_FFT_BACKWARD : RY_FFT_FORWARD,
+                                      .real = stop == survey->route.real_stop,
+                                      .gives_up_input = turn > 0,
+                                      .scale = scale},
+                             .axes = survey->route.axes[stop],
+                             .fields = config->fields,
+                             .from = storage_at(survey, stop, plan->comm.rank, back),
+                             .to = storage_at(survey, stop, plan->comm.rank, !back),
+                             .is_first = turn == 0};
+        if (stage->axes != 0)
+            scale = 1;
+        if (turn < plan->stops - 1)
+            RYI_TRY(add_exchange(plan, survey, back, turn, layouts, stage));
+        ryi_stage_cut(stage, false);
+        if (stage->home == RYI_HOME_SPARE)
+            ryi_transport_reserve(plan->transport, RYI_SPARE_BUFFER, stage->part_bytes);
+        if (stage->home == RYI_HOME_PART && stage->part_bytes > plan->part_bytes)
+            plan->part_bytes = stage->part_bytes;
+    }
+    return RY_OK;
+}
+
+static ry_status add_directions(ry_dist_fft *plan, const ryi_survey *survey)
+{
+    ry_box *layouts;
+    RYI_NEW(layouts, 2 * (size_t)plan->comm.size);
+    ry_status status = add_stages(plan, survey, false, layouts);
+    if (status == RY_OK)
+        status = add_stages(plan, survey, true, layouts);
+    free(layouts);
+    return status;
 }
 
 static ry_status allocate(const ry_dist_fft *plan, size_t bytes, void **pointer)
@@ -65,57 +97,18 @@ static ry_status allocate(const ry_dist_fft *plan, size_t bytes, void **pointer)
                       : RY_OK;
 }
 
-static ry_status plan_exchanges(ry_dist_fft *plan, const ryi_route *route, int64_t element_bytes)
+/* Only an open transport knows whether it sends messages, which smaller parts let the transforms overlap. */
+static ry_status plan_transforms(ry_dist_fft *plan)
 {
-    size_t largest = 0;
-    for (int i = 0; i < route->stops; i++) {
-        ryi_stop *stop = &plan->stops[i];
-        stop->bytes = (size_t)(ry_box_points(&route->layouts[i][plan->comm.rank]) * element_bytes);
-        largest = stop->bytes > largest ? stop->bytes : largest;
-    }
-    for (int i = 0; i < route->stops; i++)
-        plan->stops[i].box = route->layouts[i][plan->comm.rank];
-    for (int i = 0; i < route->stops - 1; i++) {
-        ryi_transport_reserve(plan->transport, 0, largest);
-        RYI_TRY(ryi_exchange_create(plan->transport, element_bytes, 1, route->layouts[i],
-                                    route->layouts[i + 1], (i + 1) % 2, &plan->stops[i].onward[0]));
-        RYI_TRY(ryi_exchange_create(plan->transport, element_bytes, 1, route->layouts[i + 1],
-                                    route->layouts[i], (route->stops - 1 - i) % 2,
-                                    &plan->stops[i].onward[1]));
-    }
-    return RY_OK;
-}
-
-/* One transform, in each direction, for each run of neighbouring axes. */
-static ry_status plan_stop(ryi_device *device, ry_type type, const ry_box *box, unsigned axes, ryi_stop *stop)
-{
-    for (int first = 0, end; first < RYI_BOX_AXES; first = end + 1) {
-        for (end = first; axes >> end & 1;)
-            end++;
-        if (end == first)
-            continue;
-        ryi_fft_plan **pair = stop->transforms[stop->transform_count++];
-        for (int back = 0; back < 2; back++) {
-            const ryi_fft_shape shape = ryi_fft_shape_of(type, back ? RY_FFT_BACKWARD : RY_FFT_FORWARD,
-                                                         RYI_BOX_AXES, box->extents, first, end);
-            RYI_TRY(ryi_fft_plan_create(device, &shape, &pair[back]));
+    const bool overlap = plan->transport != NULL && !ryi_transport_is_direct(plan->transport);
+    size_t scratch_bytes = 0;
+    for (int back = 0; back < 2; back++)
+        for (ryi_stage *stage = plan->stages[back]; stage < plan->stages[back] + plan->stops; stage++) {
+            ryi_stage_cut(stage, overlap);
+            RYI_TRY(ryi_stage_plan(stage, &scratch_bytes));
         }
-    }
-    return RY_OK;
-}
-
-static ry_status plan_transforms(ry_dist_fft *plan, const ryi_route *route, ry_type type)
-{
-    int64_t scratch_bytes = 0;
-    for (int i = 0; i < route->stops; i++) {
-        ryi_stop *stop = &plan->stops[i];
-        if (stop->bytes != 0)
-            RYI_TRY(plan_stop(plan->device, type, &route->layouts[i][plan->comm.rank], route->axes[i], stop));
-        for (int j = 0; j < stop->transform_count; j++)
-            for (int back = 0; back < 2; back++)
-                scratch_bytes = ryi_max(scratch_bytes, (int64_t)stop->transforms[j][back]->scratch_bytes);
-    }
-    return allocate(plan, (size_t)scratch_bytes, &plan->scratch);
+    RYI_TRY(allocate(plan, plan->part_bytes, &plan->part));
+    return allocate(plan, scratch_bytes, &plan->scratch);
 }
 
 static void append(ry_dist_fft *plan, const char *separator, const char *words)
@@ -125,34 +118,21 @@ static void append(ry_dist_fft *plan, const char *separator, const char *words)
              words);
 }
 
-static void describe(ry_dist_fft *plan, const ryi_route *route)
+static void describe(ry_dist_fft *plan, int ndims)
 {
     static const char *const axis_lists[] = {"", "0", "1", "0 1", "2", "0 2", "1 2", "0 1 2"};
-    for (int i = 0; i < route->stops; i++) {
-        if (i > 0)
-            append(plan, ", ", "exchange");
-        if (route->axes[i] != 0) {
-            append(plan, ", ", "transform");
-            append(plan, " ", axis_lists[route->axes[i]]);
+    for (const ryi_stage *stage = plan->stages[0]; stage < plan->stages[0] + plan->stops; stage++) {
+        if (stage->axes != 0) {
+            append(plan, ", ", stage->spec.real ? "real transform" : "transform");
+            append(plan, " ", axis_lists[stage->axes >> (RYI_BOX_AXES - ndims)]);
         }
+        if (stage->exchange != NULL)
+            append(plan, ", ", "exchange");
     }
-    if (route->stops > 1)
+    if (plan->transport != NULL)
         append(plan, "; ", ryi_transport_describe(plan->transport));
-    else if (route->axes[0] == 0)
+    else if (plan->stages[0][0].axes == 0)
         append(plan, "", "copy");
-}
-
-static ry_status build(ry_dist_fft *plan, const ry_dist_fft_config *config, const survey *all)
-{
-    const ryi_route route =
-        ryi_route_find(config->extents, plan->comm.size, all->grid, all->spectrum, all->spare);
-    plan->device = ryi_device_for(plan->rt, config->space);
-    RYI_TRY(ryi_transport_create(plan->rt, &plan->comm, plan->device, &plan->transport));
-    plan->stop_count = route.stops;
-    RYI_TRY(ryi_comm_agree(&plan->comm, plan_exchanges(plan, &route, ryi_type(config->type)->bytes)));
-    RYI_TRY(ryi_transport_open(plan->transport));
-    describe(plan, &route);
-    return plan_transforms(plan, &route, config->type);
 }
 
 static void free_memory(const ry_dist_fft *plan, void *pointer)
@@ -167,62 +147,80 @@ static void release(ry_dist_fft *plan)
     if (plan == NULL)
         return;
     free_memory(plan, plan->scratch);
-    for (ryi_stop *stop = plan->stops; stop < plan->stops + plan->stop_count; stop++) {
-        for (int i = 0; i < stop->transform_count; i++) {
-            ryi_fft_plan_destroy(stop->transforms[i][0]);
-            ryi_fft_plan_destroy(stop->transforms[i][1]);
-        }
+    free_memory(plan, plan->part);
+    for (int turn = 0; turn < plan->stops; turn++) {
+        ryi_stage_release(&plan->stages[0][turn]);
+        ryi_stage_release(&plan->stages[1][turn]);
     }
     ryi_transport_destroy(plan->transport);
     ryi_comm_close(&plan->comm);
     free(plan);
 }
 
-static ry_status begin_locally(ry_runtime *rt, ry_dist_fft **plan, ry_dist_fft **created, survey *all)
+/* Collective. Goes as far as a plan can without allocating its buffers. */
+static ry_status lay_out(ry_dist_fft *plan, const ryi_survey *survey)
 {
-    RYI_REQUIRE_POINTER(plan);
+    plan->device = ryi_device_for(plan->rt, survey->config.space);
+    plan->stops = survey->route.stops;
+    RYI_TRY(ryi_comm_open(plan->rt->comm.handle, &plan->comm));
+    if (plan->stops > 1)
+        RYI_TRY(ryi_transport_create(plan->rt, &plan->comm, plan->device, &plan->transport));
+    return ryi_comm_agree(&plan->comm, add_directions(plan, survey));
+}
+
+static ry_status complete(ry_dist_fft *plan, int ndims)
+{
+    if (plan->transport != NULL)
+        RYI_TRY(ryi_transport_open(plan->transport));
+    describe(plan, ndims);
+    return ryi_comm_agree(&plan->comm, plan_transforms(plan));
+}
+
+static ry_status begin_locally(ry_runtime *rt, const char *missing, ry_dist_fft **created)
+{
+    RYI_REQUIRE(missing == NULL, "%s is NULL", missing);
     RYI_NEW(*created, 1);
     (*created)->rt = rt;
-    return allocate_survey(rt->comm.size, all);
+    return RY_OK;
 }
 
-/* Each step that can fail on one rank alone is agreed on before the next collective one. */
-static ry_status create_together(ry_runtime *rt, const ry_dist_fft_config *given, ry_dist_fft **plan,
-                                 ry_dist_fft **created, survey *all)
-{
-    ry_dist_fft_config config;
-    ry_status status = read_config(given, &config);
-    if (status == RY_OK)
-        status = begin_locally(rt, plan, created, all);
-    const ry_status agreed = ryi_comm_agree(&rt->comm, status);
-    if (status != RY_OK || agreed != RY_OK)
-        return agreed;
-    RYI_TRY(take_survey(&rt->comm, &config, all));
-    RYI_TRY(ryi_comm_open(rt->comm.handle, &(*created)->comm));
-    return ryi_comm_agree(&rt->comm, build(*created, &config, all));
-}
-
-static ry_status create(ry_runtime *rt, const ry_dist_fft_config *config, ry_dist_fft **plan)
+/* Gives the plan or, if only `sizing`, its scratch. Each step that can fail on one rank alone is agreed on.
+ */
+static ry_status create(ry_runtime *rt, const ry_dist_fft_config *config, bool sizing, ry_dist_fft **plan,
+                        int64_t *bytes)
 {
     RYI_TRY(ryi_collective_begin(rt));
     ry_dist_fft *created = NULL;
-    survey all = {0};
-    const ry_status status = create_together(rt, config, plan, &created, &all);
-    free(all.configs);
-    free(all.grid);
-    if (status == RY_OK) {
+    ryi_survey survey = {0};
+    const char *missing = plan != NULL || bytes != NULL ? NULL : sizing ? "bytes" : "plan";
+    const ry_status begun = begin_locally(rt, missing, &created);
+    ry_status status = ryi_survey_take(&rt->comm, begun, config, &survey);
+    if (begun == RY_OK && status == RY_OK)
+        status = lay_out(created, &survey);
+    if (begun == RY_OK && status == RY_OK && !sizing)
+        status = complete(created, survey.config.ndims);
+    if (begun == RY_OK && status == RY_OK && bytes != NULL)
+        *bytes = (int64_t)(created->part_bytes +
+                           (created->transport != NULL ? ryi_transport_bytes(created->transport) : 0));
+    if (status == RY_OK && plan != NULL) {
         ryi_runtime_retain(rt);
         *plan = created;
     } else {
         release(created);
     }
+    free(survey.boxes);
     ryi_collective_end(rt);
     return status;
 }
 
 ry_status ry_dist_fft_create(ry_runtime *rt, const ry_dist_fft_config *config, ry_dist_fft **plan)
 {
-    RYI_RETURN_CALL(create(rt, config, plan));
+    RYI_RETURN_CALL(create(rt, config, false, plan, NULL));
+}
+
+ry_status ry_dist_fft_scratch_bytes(ry_runtime *rt, const ry_dist_fft_config *config, int64_t *bytes)
+{
+    RYI_RETURN_CALL(create(rt, config, true, NULL, bytes));
 }
 
 const char *ry_dist_fft_describe(const ry_dist_fft *plan)

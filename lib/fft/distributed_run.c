@@ -1,5 +1,6 @@
 /* Runs a distributed plan: forward along its route, or backward from the far end. */
 #include "fft/distributed.h"
+#include "fft/local.h"
 #include "runtime/call.h"
 #include "runtime/operands.h"
 
@@ -10,18 +11,6 @@ typedef struct run {
     void *out;
     ry_stream stream;
 } run;
-
-static const ryi_stop *nth_stop(const run *asked, int turn)
-{
-    return &asked->plan->stops[asked->back ? asked->plan->stop_count - 1 - turn : turn];
-}
-
-/* Where the array is left at the end of a turn. */
-static void *home_of(const run *asked, int turn)
-{
-    return turn == asked->plan->stop_count - 1 ? asked->out
-                                               : ryi_transport_buffer(asked->plan->transport, turn % 2);
-}
 
 static ry_status admit_array(const run *asked, const void *array, size_t bytes, const char *name)
 {
@@ -41,8 +30,9 @@ static ry_status admit_array(const run *asked, const void *array, size_t bytes, 
 static ry_status check_arguments(const run *asked, int sign)
 {
     const ry_dist_fft *plan = asked->plan;
-    const size_t in_bytes = nth_stop(asked, 0)->bytes,
-                 out_bytes = nth_stop(asked, plan->stop_count - 1)->bytes;
+    const ryi_stage *first = plan->stages[asked->back], *last = first + plan->stops - 1;
+    const size_t in_bytes = ryi_storage_bytes(&first->from, first->fields);
+    const size_t out_bytes = ryi_storage_bytes(&last->to, last->fields);
     RYI_TRY(ryi_fft_check_sign(sign));
     RYI_TRY(ryi_refuse_capture(plan->rt, asked->stream, "a distributed transform needs the host"));
     RYI_TRY(admit_array(asked, asked->in, in_bytes, "in"));
@@ -64,37 +54,51 @@ static ry_status agree_to_start(const ryi_comm *comm, ry_status status, bool bac
     return RY_OK;
 }
 
-/* Takes the array at `from` through a stop's transforms, of which there may be none, to its home. */
-static ry_status transform(const run *asked, int turn, const void *from)
+static void *home_of(const run *asked, const ryi_stage *stage, const void *from)
 {
-    ryi_device *device = asked->plan->device;
-    const ryi_stop *stop = nth_stop(asked, turn);
-    void *to = home_of(asked, turn);
-    if (stop->transform_count == 0 && stop->bytes != 0 && from != to)
-        return device->backend->memory->copy(device, to, from, stop->bytes, asked->stream);
-    for (int i = 0; i < stop->transform_count; i++)
-        RYI_TRY(device->backend->fft->run(stop->transforms[i][asked->back], i == 0 ? from : to, to,
-                                          asked->plan->scratch, asked->stream));
-    return RY_OK;
+    switch (stage->home) {
+    case RYI_HOME_SOURCE:
+        return (void *)from;
+    case RYI_HOME_PART:
+        return asked->plan->part;
+    case RYI_HOME_SPARE:
+        return ryi_transport_buffer(asked->plan->transport, RYI_SPARE_BUFFER);
+    default:
+        return asked->out;
+    }
 }
 
-/* After a failure the exchanges still happen, so that no other rank waits for ever. */
-static ry_status follow_route(const run *asked)
+/* Every rank leaves at the same exchange, since each one agrees on its outcome. */
+static ry_status follow_route(const run *asked, const void *from)
 {
-    const int stops = asked->plan->stop_count;
-    const bool send_input = stops > 1 && nth_stop(asked, 0)->transform_count == 0;
-    ry_status status = send_input ? RY_OK : transform(asked, 0, asked->in);
-    const void *from = send_input ? asked->in : home_of(asked, 0);
-    for (int turn = 1; turn < stops; turn++) {
-        ryi_exchange *exchange = nth_stop(asked, asked->back ? turn : turn - 1)->onward[asked->back];
-        ryi_exchange_begin(exchange, asked->stream);
-        if (status == RY_OK)
-            ryi_exchange_send(exchange, &(ryi_part){.box = nth_stop(asked, turn - 1)->box, .data = from});
-        RYI_TRY(ryi_exchange_finish(exchange, status));
-        status = transform(asked, turn, ryi_transport_buffer(asked->plan->transport, turn % 2));
-        from = home_of(asked, turn);
+    const ry_dist_fft *plan = asked->plan;
+    const ryi_stage *stage = plan->stages[asked->back];
+    for (int turn = 0; stage->exchange != NULL; turn++, stage++) {
+        ryi_exchange_begin(stage->exchange, asked->stream);
+        const ry_status status =
+            ryi_stage_run(stage, from, home_of(asked, stage, from), plan->scratch, asked->stream);
+        RYI_TRY(ryi_exchange_finish(stage->exchange, status));
+        from = ryi_transport_buffer(plan->transport, turn % RYI_TRANSPORT_BUFFERS);
     }
-    return status;
+    return ryi_stage_run(stage, from, asked->out, plan->scratch, asked->stream);
+}
+
+/* With no exchange in between, the output could overwrite input that has yet to be read. */
+static ry_status protect_input_and_follow(const run *asked)
+{
+    const ryi_stage *stage = asked->plan->stages[asked->back];
+    if (stage->exchange != NULL || asked->in != asked->out || stage->part_bytes == 0 ||
+        ryi_stage_keeps_places(stage))
+        return follow_route(asked, asked->in);
+    const ryi_memory_ops *memory = stage->device->backend->memory;
+    const size_t bytes = ryi_storage_bytes(&stage->from, stage->fields);
+    void *copy;
+    RYI_TRY(memory->pool_alloc(stage->device, bytes, asked->stream, &copy));
+    ry_status status = memory->copy(stage->device, copy, asked->in, bytes, asked->stream);
+    if (status == RY_OK)
+        status = follow_route(asked, copy);
+    const ry_status freed = memory->pool_free(stage->device, copy, bytes, asked->stream);
+    return status != RY_OK ? status : freed;
 }
 
 static ry_status check_and_run(ry_dist_fft *plan, int sign, const void *in, void *out, ry_stream stream)
@@ -102,8 +106,10 @@ static ry_status check_and_run(ry_dist_fft *plan, int sign, const void *in, void
     const run asked = {plan, sign == RY_FFT_BACKWARD, in, out, stream};
     RYI_TRY(ryi_mpi_check_usable());
     RYI_TRY(agree_to_start(&plan->comm, check_arguments(&asked, sign), asked.back));
-    ryi_transport_mark_idle(plan->transport);
-    const ry_status status = follow_route(&asked);
+    /* Every rank finished its stream in the last run, so its peers may write at once. */
+    if (plan->transport != NULL)
+        ryi_transport_mark_idle(plan->transport);
+    const ry_status status = protect_input_and_follow(&asked);
     const ry_status finished = plan->device->backend->stream->finish(plan->device, stream);
     return ryi_comm_agree(&plan->comm, status != RY_OK ? status : finished);
 }

@@ -6,6 +6,7 @@ check_PROGRAMS += tests/fft/test_local tests/fft/test_route tests/fft/mpi_exchan
 tests_fft_test_local_LDADD = $(fft_test_libs)
 tests_fft_test_route_LDADD = $(fft_test_libs)
 tests_fft_mpi_exchange_LDADD = $(fft_test_libs)
+tests_fft_mpi_distributed_SOURCES = tests/fft/mpi_distributed.c tests/fft/dist_check.c tests/fft/dist_check.h
 tests_fft_mpi_distributed_LDADD = $(fft_test_libs)
 if HAVE_FFTW
 check_PROGRAMS += tests/fft/test_fftw

@@ -1,15 +1,14 @@
 /* Distributed plans against a direct DFT, and their refusals, which every rank must see. */
-#include "tests/fft/oracle.h"
+#include "tests/fft/dist_check.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RANKS = 64 };
-
 static ry_dist_fft_config slabs(int64_t n0, int64_t n1, int64_t n2, int grid_axis, int spectrum_axis)
 {
     const ry_box whole = {.extents = {n0, n1, n2}};
-    ry_dist_fft_config config = {sizeof config, RY_CF64, RY_DEVICE, {n0, n1, n2}, whole, whole};
+    ry_dist_fft_config config = {sizeof config, RY_CF64, .extents = {n0, n1, n2}, .grid = whole,
+                                 .spectrum = whole};
     assert_ok(ry_box_split(&config.grid, grid_axis, test_rank, test_ranks));
     assert_ok(ry_box_split(&config.spectrum, spectrum_axis, test_rank, test_ranks));
     return config;
@@ -20,56 +19,134 @@ static bool is_last_rank(void)
     return test_rank == test_ranks - 1;
 }
 
-/* Ranks make their own choices of placement and alignment. */
-static void check_run(ry_dist_fft *plan, const ry_dist_fft_config *config, int sign, uint64_t *seed)
+static ry_dist_fft_config suggested(ry_type type, int64_t n0, int64_t n1, int64_t n2, ry_spectrum_order order)
 {
-    problem made = problem_make(config->type, sign, config->extents, seed);
-    uint64_t own_seed = test_random(seed) + (uint64_t)test_rank;
-    const ry_box *from = sign == RY_FFT_FORWARD ? &config->grid : &config->spectrum;
-    const ry_box *to = sign == RY_FFT_FORWARD ? &config->spectrum : &config->grid;
-    const size_t in_bytes = box_bytes(config->type, from), out_bytes = box_bytes(config->type, to);
-    const bool in_place = test_random_below(&own_seed, 2);
-    const size_t offset = test_random_below(&own_seed, 2) ? 0 : (size_t)1 << test_random_below(&own_seed, 4);
-    const guarded in =
-        guarded_make(config->space, offset, in_place && out_bytes > in_bytes ? out_bytes : in_bytes);
-    const guarded out = in_place ? in : guarded_make(config->space, offset, out_bytes);
-    void *input = problem_input(&made, from);
-    guarded_write(&in, input, in_bytes);
-    assert_ok(
-        ry_dist_fft_run(plan, sign, in.bytes != 0 ? in.data : NULL, out.bytes != 0 ? out.data : NULL, NULL));
-    assert_transformed(&made, from, &in, to, &out);
-    free(input);
-    problem_free(&made);
-}
-
-static void check_config(const ry_dist_fft_config *config, uint64_t *seed)
-{
-    ry_dist_fft *plan;
-    if (!can_transform(config->space))
-        skip();
-    assert_ok(ry_dist_fft_create(test_rt, config, &plan));
-    check_run(plan, config, RY_FFT_FORWARD, seed);
-    check_run(plan, config, RY_FFT_BACKWARD, seed);
-    ry_dist_fft_destroy(plan);
+    ry_dist_fft_config config = {sizeof config, type, .extents = {n0, n1, n2}};
+    assert_ok(ry_dist_fft_suggest(&config, order, test_rank, test_ranks));
+    return config;
 }
 
 static void random_boxes_match_a_direct_dft(void **state)
 {
     (void)state;
     uint64_t seed = 6;
-    for (int trial = 0; trial < 48; trial++) {
-        ry_dist_fft_config config = RY_DIST_FFT_CONFIG_INIT;
-        ry_box whole = {0}, layout[MOST_RANKS];
-        for (int axis = 0; axis < 3; axis++)
-            config.extents[axis] = whole.extents[axis] = 1 + test_random_below(&seed, 7);
-        config.type = trial % 2 ? RY_CF32 : RY_CF64;
-        config.space = trial % 5 == 4 && can_transform(RY_HOST) ? RY_HOST : RY_DEVICE;
-        random_layout(&seed, &whole, test_ranks, layout);
-        config.grid = layout[test_rank];
-        if (trial % 3 != 0)
-            random_layout(&seed, &whole, test_ranks, layout);
-        config.spectrum = layout[test_rank];
-        check_config(&config, &seed);
+    for (int trial = 0; trial < (ry_get_backend(test_rt) == RY_BACKEND_CPU ? 200 : 32); trial++) {
+        const ry_dist_fft_config config = random_config(&seed);
+        check_config(test_rt, &config, &seed);
+    }
+}
+
+static void check_transport(ry_transport transport, int ranks_per_node, const char *words, uint64_t *seed)
+{
+    const bool on_gpu = ry_get_backend(test_rt) == RY_BACKEND_CUDA;
+    ry_options options = RY_OPTIONS_INIT;
+    options.backend = ry_get_backend(test_rt);
+    options.transport = transport;
+    options.ranks_per_node = ranks_per_node;
+    ry_runtime *rt;
+    assert_ok(runtime_init(MPI_COMM_WORLD, &options, &rt));
+    ry_dist_fft_config config = suggested(RY_F64, 24, 20, 30, RY_SPECTRUM_NATURAL);
+    ry_dist_fft *plan;
+    const ry_status status = ry_dist_fft_create(rt, &config, &plan);
+    /* Only staging works on every GPU, under every MPI. */
+    if (!on_gpu || transport == RY_TRANSPORT_STAGED || status != RY_ERR_UNSUPPORTED) {
+        assert_ok(status);
+        assert_non_null(strstr(ry_dist_fft_describe(plan), words));
+        check_plan(plan, &config, seed);
+        ry_dist_fft_destroy(plan);
+        for (int trial = 0; trial < (on_gpu ? 4 : 24); trial++) {
+            config = random_config(seed);
+            check_config(rt, &config, seed);
+        }
+    }
+    assert_ok(runtime_finalize(rt));
+}
+
+static void every_transport_matches_a_direct_dft(void **state)
+{
+    (void)state;
+    if (test_ranks == 1 || !can_transform(RY_DEVICE) || getenv("RANKYARD_TRANSPORT") != NULL)
+        skip();
+    const bool on_gpu = ry_get_backend(test_rt) == RY_BACKEND_CUDA;
+    uint64_t seed = 13;
+    check_transport(RY_TRANSPORT_DIRECT, 0, on_gpu ? "IPC" : "shared", &seed);
+    check_transport(RY_TRANSPORT_MPI, 0, "MPI", &seed);
+    check_transport(RY_TRANSPORT_AUTO, (test_ranks + 1) / 2, "between nodes", &seed);
+    if (on_gpu) {
+        check_transport(RY_TRANSPORT_STAGED, 0, "staged", &seed);
+        check_transport(RY_TRANSPORT_NCCL, 0, "NCCL", &seed);
+    }
+}
+
+/* Large enough that a GPU too takes it in parts, the last of them shorter. */
+static void large_ghosted_boxes_match_a_direct_dft(void **state)
+{
+    (void)state;
+    uint64_t seed = 14;
+    ry_dist_fft_config config =
+        suggested(RY_CF64, 1 + 2 * (int64_t)test_ranks, 256, 256, RY_SPECTRUM_TRANSPOSED);
+    if (ry_get_backend(test_rt) != RY_BACKEND_CUDA)
+        skip();
+    config.grid_ghosts.after[2] = config.spectrum_ghosts.before[1] = 1;
+    check_config(test_rt, &config, &seed);
+}
+
+/* Second fields that are misaligned, flat grids, and boxes that a host sends in several uneven parts. */
+static void suggested_boxes_match_a_direct_dft(void **state)
+{
+    (void)state;
+    static const struct {
+        ry_type type;
+        int64_t n[3], fields, ghosts;
+    } cases[] = {{RY_F64, {35, 35, 35}, 2, 0}, {RY_F32, {3, 3, 3}, 2, 0},     {RY_F64, {8, 8, 1}, 1, 0},
+                 {RY_F64, {4, 0, 4}, 1, 1},    {RY_CF64, {45, 50, 64}, 1, 1}, {RY_F64, {46, 49, 128}, 1, 2}};
+    uint64_t seed = 12;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const int64_t *n = cases[i].n, width = cases[i].ghosts;
+        ry_dist_fft_config config = suggested(cases[i].type, n[0], n[1], n[2], (ry_spectrum_order)(i % 2));
+        config.fields = cases[i].fields;
+        config.grid_ghosts = (ry_ghosts){{width, width, width}, {width, width, width}};
+        check_config(test_rt, &config, &seed);
+    }
+}
+
+/* Only the Hermitian part of a spectrum counts, so an imaginary zero mode adds nothing. */
+static void an_imaginary_zero_mode_is_ignored(void **state)
+{
+    (void)state;
+    if (!can_transform(RY_DEVICE))
+        skip();
+    const ry_dist_fft_config config = suggested(RY_F32, 4, 4, 8192, RY_SPECTRUM_TRANSPOSED);
+    const size_t points = (size_t)ry_box_points(&config.grid),
+                 modes = (size_t)ry_box_points(&config.spectrum);
+    float *host = test_calloc(points + 2 * modes + 2, sizeof *host);
+    host[0] = test_rank == 0 ? 3 : 0;
+    host[1] = test_rank == 0 ? 100 : 0;
+    void *data = test_upload(host, (points + 2 * modes) * sizeof *host);
+    ry_dist_fft *plan;
+    assert_ok(ry_dist_fft_create(test_rt, &config, &plan));
+    assert_ok(ry_dist_fft_run(plan, RY_FFT_BACKWARD, data, data, NULL));
+    assert_ok(ry_copy(test_rt, host, data, points * sizeof *host));
+    for (size_t i = 0; i < points; i++)
+        assert_true(host[i] > 2.999F && host[i] < 3.001F);
+    ry_dist_fft_destroy(plan);
+    assert_ok(ry_free(test_rt, data));
+    test_free(host);
+}
+
+/* The array has 32 GiB, and nothing is allocated. Messages may take 64 MiB more. */
+static void scratch_is_known_before_planning(void **state)
+{
+    (void)state;
+    for (int kind = 0; kind < 4; kind++) {
+        ry_dist_fft_config config =
+            suggested(kind < 2 ? RY_CF64 : RY_F64, 2048, 1024, 1024, (ry_spectrum_order)(kind % 2));
+        config.fields = 3;
+        int64_t bytes = -1, local = config.fields * 16 * ry_box_points(&config.spectrum);
+        assert_ok(ry_dist_fft_scratch_bytes(test_rt, &config, &bytes));
+        assert_in_range(bytes, test_ranks > 1 ? local * 99 / 100 : 0, 2 * local * 101 / 100 + (64 << 20));
+        assert_fails(ry_dist_fft_scratch_bytes(test_rt, &config, is_last_rank() ? NULL : &bytes),
+                     RY_ERR_ARGUMENT, "bytes is NULL");
     }
 }
 
@@ -85,7 +162,7 @@ static void awkward_slabs_match_a_direct_dft(void **state)
         for (size_t j = 0; j < COUNT(axes); j++) {
             const ry_dist_fft_config config =
                 slabs(shapes[i][0], shapes[i][1], shapes[i][2], axes[j][0], axes[j][1]);
-            check_config(&config, &seed);
+            check_config(test_rt, &config, &seed);
         }
 }
 
@@ -101,7 +178,7 @@ static void pencils_match_a_direct_dft(void **state)
         assert_ok(ry_box_split(&config.grid, 0, test_rank % rows, rows));
         assert_ok(ry_box_split(&config.grid, 1, test_rank / rows, test_ranks / rows));
         config.spectrum = config.grid;
-        check_config(&config, &seed);
+        check_config(test_rt, &config, &seed);
     }
 }
 
@@ -169,7 +246,13 @@ static void one_ranks_bad_config_fails_all(void **state)
     (void)state;
     assert_refused(NULL, "config is NULL");
     ASSERT_CHANGE_REFUSED(bad.size = 0, "config->size");
-    ASSERT_CHANGE_REFUSED(bad.type = RY_F64, "complex to complex");
+    ASSERT_CHANGE_REFUSED(bad.type = RY_F16, "type");
+    ASSERT_CHANGE_REFUSED(bad.ndims = 1, "ndims is 1");
+    ASSERT_CHANGE_REFUSED(bad.fields = -1, "fields is negative");
+    ASSERT_CHANGE_REFUSED(bad.fields = INT64_MAX, "too large");
+    ASSERT_CHANGE_REFUSED(bad.scaling = (ry_fft_scaling)9, "scaling is 9");
+    ASSERT_CHANGE_REFUSED(bad.grid_ghosts.after[1] = -1, "grid_ghosts is negative on axis 1");
+    ASSERT_CHANGE_REFUSED(bad.spectrum_ghosts.before[0] = INT64_MAX, "spectrum_ghosts is too large");
     ASSERT_CHANGE_REFUSED(bad.space = (ry_space)7, "space is 7");
     ASSERT_CHANGE_REFUSED(bad.extents[1] = -8, "extents[1] is negative");
     ASSERT_CHANGE_REFUSED(bad.extents[1] = INT64_MAX, "too large");
@@ -186,10 +269,27 @@ static void one_ranks_bad_config_fails_all(void **state)
     if (test_ranks == 1)
         return;
     ASSERT_CHANGE_REFUSED(bad.type = RY_CF32, "disagree on type");
+    ASSERT_CHANGE_REFUSED(bad.fields = 2, "disagree on fields: 1 and 2");
+    ASSERT_CHANGE_REFUSED(bad.ndims = 2, "disagree on ndims: 3 and 2");
+    ASSERT_CHANGE_REFUSED(bad.scaling = RY_FFT_SCALE_UNITARY, "disagree on scaling");
     ASSERT_CHANGE_REFUSED(bad.extents[2] = 9, "disagree on extents[2]: 8 and 9");
     /* This overlap comes with a gap of the same size. */
     ASSERT_CHANGE_REFUSED(bad.grid.start[0] = 0, "grid boxes of ranks 0 and");
     ASSERT_CHANGE_REFUSED(bad.spectrum.start[1] = 1, "overlap at (0, 1, 0)");
+}
+
+/* Blocks of 3 on a 10 x 100 array, and blocks of 5 on a 6 x 5 x 4 one that two ranks both claim. */
+static void blocks_that_do_not_tile_fail_all(void **state)
+{
+    (void)state;
+    ry_dist_fft *plan;
+    ry_dist_fft_config config = slabs(10, 100, 1, 0, 1);
+    config.grid = (ry_box){{3 * (int64_t)test_rank, 0, 0}, {test_rank < 3 ? 3 : 0, 100, 1}};
+    assert_fails(ry_dist_fft_create(test_rt, &config, &plan), RY_ERR_ARGUMENT, "grid boxes leave a gap");
+    config = slabs(6, 5, 4, 0, 1);
+    config.spectrum = (ry_box){.extents = {6, 5, 4}};
+    if (test_ranks > 1)
+        assert_fails(ry_dist_fft_create(test_rt, &config, &plan), RY_ERR_ARGUMENT, "ranks 0 and 1 overlap");
 }
 
 static void one_ranks_bad_run_fails_all_and_writes_nothing(void **state)
@@ -220,7 +320,7 @@ static void one_ranks_bad_run_fails_all_and_writes_nothing(void **state)
     guarded_finish_untouched(&source);
     guarded_finish_untouched(&target);
     uint64_t seed = 9;
-    check_run(plan, &config, RY_FFT_FORWARD, &seed);
+    check_plan(plan, &config, &seed);
     ry_dist_fft_destroy(plan);
 }
 
@@ -249,7 +349,8 @@ static void a_plan_on_a_subcommunicator_outlives_its_runtime(void **state)
     MPI_Comm_rank(half, &rank);
     MPI_Comm_size(half, &ranks);
     const ry_box whole = {.extents = {5, 4 + test_rank % 2, 3}};
-    ry_dist_fft_config config = {sizeof config, RY_CF32, RY_DEVICE, {5, whole.extents[1], 3}, whole, whole};
+    ry_dist_fft_config config = {sizeof config, RY_CF32, .extents = {5, whole.extents[1], 3}, .grid = whole,
+                                 .spectrum = whole};
     assert_ok(ry_box_split(&config.grid, 0, rank, ranks));
     assert_ok(ry_box_split(&config.spectrum, 2, rank, ranks));
     ry_options options = RY_OPTIONS_INIT;
@@ -261,7 +362,7 @@ static void a_plan_on_a_subcommunicator_outlives_its_runtime(void **state)
     assert_ok(runtime_finalize(rt));
     MPI_Comm_free(&half);
     uint64_t seed = 10;
-    check_run(plan, &config, RY_FFT_FORWARD, &seed);
+    check_plan(plan, &config, &seed);
     ry_dist_fft_destroy(plan);
 }
 
@@ -269,6 +370,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_boxes_match_a_direct_dft),
+        cmocka_unit_test(every_transport_matches_a_direct_dft),
+        cmocka_unit_test(large_ghosted_boxes_match_a_direct_dft),
+        cmocka_unit_test(suggested_boxes_match_a_direct_dft),
+        cmocka_unit_test(an_imaginary_zero_mode_is_ignored),
+        cmocka_unit_test(scratch_is_known_before_planning),
+        cmocka_unit_test(blocks_that_do_not_tile_fail_all),
         cmocka_unit_test(awkward_slabs_match_a_direct_dft),
         cmocka_unit_test(pencils_match_a_direct_dft),
         cmocka_unit_test(the_description_gives_the_steps),

@@ -26,28 +26,76 @@ static void assert_tiles_once(const ry_box *whole, const ry_box *layout, int ran
     test_free(owners);
 }
 
-/* Every stop tiles the array, and every axis is transformed once, at a stop that keeps it whole. */
-static int count_exchanges(const int64_t *extents, int ranks)
+static ry_box modes_of(const int64_t *extents, bool real)
 {
-    const ry_box whole = {.extents = {extents[0], extents[1], extents[2]}};
-    const ryi_route route = ryi_route_find(extents, ranks, grid, spectrum, spare);
-    assert_memory_equal(route.layouts[0], grid, (size_t)ranks * sizeof *grid);
-    assert_memory_equal(route.layouts[route.stops - 1], spectrum, (size_t)ranks * sizeof *grid);
+    return (ry_box){.extents = {extents[0], extents[1], real ? extents[2] / 2 + 1 : extents[2]}};
+}
+
+/* Every stop tiles the array, and every axis is transformed once, at a stop that keeps it whole. */
+static int count_exchanges(const int64_t *extents, bool real, int ranks)
+{
+    const ryi_route route = ryi_route_find(extents, real, ranks, grid, spectrum, spare);
     int transforms[3] = {0};
     for (int stop = 0; stop < route.stops; stop++) {
-        const ry_box *layout = route.layouts[stop];
-        assert_tiles_once(&whole, layout, ranks);
-        for (int axis = 0; axis < 3; axis++) {
+        ry_box before[MOST_RANKS], after[MOST_RANKS];
+        for (int rank = 0; rank < ranks; rank++) {
+            before[rank] = ryi_route_box(&route, stop, rank, false);
+            after[rank] = ryi_route_box(&route, stop, rank, true);
+        }
+        const ry_box arriving = modes_of(extents, real && transforms[2]);
+        for (int axis = 2; axis >= 0; axis--) {
             if ((route.axes[stop] >> axis & 1) == 0)
                 continue;
             transforms[axis]++;
+            assert_true(!real || transforms[2]);
             for (int rank = 0; rank < ranks; rank++)
-                assert_true(ry_box_points(&layout[rank]) == 0 || layout[rank].extents[axis] == extents[axis]);
+                assert_true(ry_box_points(&before[rank]) == 0 || before[rank].extents[axis] == extents[axis]);
         }
+        const ry_box leaving = modes_of(extents, real && transforms[2]);
+        assert_tiles_once(&arriving, before, ranks);
+        assert_tiles_once(&leaving, after, ranks);
+        if (stop == 0)
+            assert_memory_equal(before, grid, (size_t)ranks * sizeof *grid);
+        if (stop == route.stops - 1)
+            assert_memory_equal(after, spectrum, (size_t)ranks * sizeof *grid);
     }
     for (int axis = 0; axis < 3; axis++)
-        assert_int_equal(transforms[axis], extents[axis] > 1);
+        assert_int_equal(transforms[axis], extents[axis] > 1 || (real && axis == 2));
     return route.stops - 1;
+}
+
+/* With more ranks than planes too. */
+static void suggested_boxes_tile_in_order_and_take_few_exchanges(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t extents[3];
+        int ranks, exchanges[2];
+    } cases[] = {{{64, 64, 8}, 28, {1, 2}}, {{8, 8, 8}, 5, {1, 2}}, {{4, 4, 4}, 5, {1, 2}},
+                 {{8, 8, 1}, 4, {1, 2}},    {{8, 8, 16}, 64, {2, 3}}, {{6, 5, 4}, 2, {1, 2}}};
+    for (size_t i = 0; i < 4 * COUNT(cases); i++) {
+        const int64_t *n = cases[i / 4].extents;
+        const int ranks = cases[i / 4].ranks;
+        const bool real = i & 2;
+        ry_dist_fft_config config = {sizeof config, real ? RY_F32 : RY_CF32, .extents = {n[0], n[1], n[2]}};
+        for (int rank = 0; rank < ranks; rank++) {
+            assert_ok(ry_dist_fft_suggest(&config, (ry_spectrum_order)(i & 1), rank, ranks));
+            grid[rank] = config.grid;
+            spectrum[rank] = config.spectrum;
+            assert_true(rank == 0 || grid[rank].start[0] >= grid[rank - 1].start[0]);
+        }
+        assert_in_range(count_exchanges(n, real, ranks), 1, cases[i / 4].exchanges[i & 1]);
+        assert_fails(ry_dist_fft_suggest(&config, RY_SPECTRUM_NATURAL, ranks, ranks), RY_ERR_ARGUMENT, "rank is");
+    }
+}
+
+static void wavenumbers_are_signed(void **state)
+{
+    (void)state;
+    const ry_dist_fft_config config = {.extents = {4, 5}, .spectrum.start = {1, 1}};
+    static const int64_t expected[][3] = {{1, 2, -1}, {1, 2, -2}};
+    for (int i = 0; i < 6; i++)
+        assert_int_equal(ry_dist_fft_wavenumber(&config, i / 3, i % 3), expected[i / 3][i % 3]);
 }
 
 static void usual_layouts_take_few_exchanges(void **state)
@@ -67,7 +115,7 @@ static void usual_layouts_take_few_exchanges(void **state)
         split_evenly(cases[i].extents, cases[i].grid, grid);
         split_evenly(cases[i].extents, cases[i].spectrum, spectrum);
         const int ranks = cases[i].grid[0] * cases[i].grid[1] * cases[i].grid[2];
-        assert_int_equal(count_exchanges(cases[i].extents, ranks), cases[i].exchanges);
+        assert_int_equal(count_exchanges(cases[i].extents, false, ranks), cases[i].exchanges);
     }
 }
 
@@ -81,8 +129,9 @@ static void random_layouts_get_sound_routes(void **state)
             whole.extents[axis] = 1 + test_random_below(&seed, 12);
         const int ranks = 1 + (int)test_random_below(&seed, MOST_RANKS);
         random_layout(&seed, &whole, ranks, grid);
-        random_layout(&seed, &whole, ranks, spectrum);
-        assert_in_range(count_exchanges(whole.extents, ranks), 0, 4);
+        const ry_box modes = modes_of(whole.extents, trial % 2);
+        random_layout(&seed, &modes, ranks, spectrum);
+        assert_in_range(count_exchanges(whole.extents, trial % 2, ranks), 0, 4);
     }
 }
 
@@ -121,6 +170,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(usual_layouts_take_few_exchanges),
         cmocka_unit_test(random_layouts_get_sound_routes),
+        cmocka_unit_test(suggested_boxes_tile_in_order_and_take_few_exchanges),
+        cmocka_unit_test(wavenumbers_are_signed),
         cmocka_unit_test(splits_are_even_and_in_order),
         cmocka_unit_test(bad_splits_are_refused),
     };
