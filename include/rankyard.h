@@ -4,6 +4,7 @@
 
 #include "rankyard/box.h"
 #include "rankyard/fft.h"
+#include "rankyard/fft_plan.h"
 #include "rankyard/gemm.h"
 #include "rankyard/gemm_plan.h"
 #include "rankyard/memory.h"

@@ -8,11 +8,15 @@ tests_fft_test_route_LDADD = $(fft_test_libs)
 tests_fft_mpi_exchange_LDADD = $(fft_test_libs)
 tests_fft_mpi_distributed_SOURCES = tests/fft/mpi_distributed.c tests/fft/dist_check.c tests/fft/dist_check.h
 tests_fft_mpi_distributed_LDADD = $(fft_test_libs)
+tests_fft_liboracle_la_SOURCES += tests/fft/plan_check.c tests/fft/plan_check.h
+check_PROGRAMS += tests/fft/test_plans
+tests_fft_test_plans_LDADD = $(fft_test_libs)
 if HAVE_FFTW
 check_PROGRAMS += tests/fft/test_fftw
 tests_fft_test_fftw_LDADD = $(fft_test_libs)
 endif
 if HAVE_CUDA
-check_PROGRAMS += tests/fft/test_pack_kernel
+check_PROGRAMS += tests/fft/test_pack_kernel tests/fft/test_plan_streams
+tests_fft_test_plan_streams_LDADD = $(fft_test_libs)
 endif
 dist_check_SCRIPTS += tests/fft/test_examples

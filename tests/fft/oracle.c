@@ -53,6 +53,12 @@ static void dft_along(exact *values, int64_t points, int64_t n, int64_t stride, 
     free(roots);
 }
 
+void direct_dft(exact *values, const int64_t *extents, int sign)
+{
+    for (int64_t axis = 2, stride = 1; axis >= 0; stride *= extents[axis--])
+        dft_along(values, extents[0] * extents[1] * extents[2], extents[axis], stride, sign);
+}
+
 problem problem_make(ry_type type, int sign, const int64_t *extents, uint64_t *seed)
 {
     problem made = {type, sign, {.extents = {extents[0], extents[1], extents[2]}}, NULL, NULL};
@@ -63,8 +69,7 @@ problem problem_make(ry_type type, int sign, const int64_t *extents, uint64_t *s
         const float real = (float)test_random_real(seed), imaginary = (float)test_random_real(seed);
         made.output[i] = made.input[i] = real + I * imaginary;
     }
-    for (int64_t axis = 2, stride = 1; axis >= 0; stride *= extents[axis--])
-        dft_along(made.output, points, extents[axis], stride, sign);
+    direct_dft(made.output, extents, sign);
     return made;
 }
 

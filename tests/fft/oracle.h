@@ -8,6 +8,9 @@
 
 typedef long double complex exact;
 
+/* In place, on a packed 3-D array. */
+void direct_dft(exact *values, const int64_t *extents, int sign);
+
 /* A 3-D array of random values that a float holds exactly, and its transform. */
 typedef struct problem {
     ry_type type;

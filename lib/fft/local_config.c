@@ -1,0 +1,116 @@
+/* Checks the config of a local plan, and turns it into transforms. */
+#include "fft/local_config.h"
+
+#include "base/size.h"
+#include "base/type.h"
+#include "fft/local.h"
+
+#include <inttypes.h>
+
+/* So that the scratch, which holds a few arrays, can be counted too. */
+static const int64_t MOST_BYTES = INT64_C(1) << 59;
+
+/* Puts the caller's batch levels and axes in a spec's places for them, and `unused` in the others. */
+static void spread(const ry_fft_config *config, const int64_t *levels, const int64_t *axes, int64_t unused,
+                   int64_t *dims)
+{
+    for (int dim = 0; dim < RYI_FFT_DIMS; dim++) {
+        const int level = dim - (RYI_FFT_LEVELS - config->batch_levels), axis = dim - (RYI_FFT_DIMS - config->ndims);
+        dims[dim] = axis >= 0 ? axes[axis] : level >= 0 && dim < RYI_FFT_LEVELS ? levels[level] : unused;
+    }
+}
+
+static ry_status check_fields(const ry_fft_config *config)
+{
+    RYI_TRY(ryi_type_check(config->type, "type"));
+    RYI_REQUIRE(config->space == RY_DEVICE || config->space == RY_HOST, "space is %d; use RY_DEVICE or RY_HOST",
+                (int)config->space);
+    RYI_REQUIRE(config->ndims >= 1 && config->ndims <= RYI_FFT_AXES, "ndims is %d; it must be 1, 2 or 3",
+                config->ndims);
+    RYI_REQUIRE(config->batch_levels >= 0 && config->batch_levels <= RYI_FFT_LEVELS,
+                "batch_levels is %d; it must be 0, 1 or 2", config->batch_levels);
+    RYI_REQUIRE((unsigned)config->scaling <= RY_FFT_SCALE_UNITARY, "scaling is %d; use an ry_fft_scaling",
+                (int)config->scaling);
+    for (int axis = 0; axis < config->ndims; axis++)
+        RYI_REQUIRE(config->extents[axis] >= 0, "extents[%d] is negative (%" PRId64 ")", axis, config->extents[axis]);
+    for (int level = 0; level < RYI_FFT_LEVELS; level++) {
+        const int64_t count = config->batch[level];
+        RYI_REQUIRE(count >= 0, "batch[%d] is negative (%" PRId64 ")", level, count);
+        RYI_REQUIRE(level < config->batch_levels || count <= 1, "batch[%d] is %" PRId64 ", but batch_levels is %d",
+                    level, count, config->batch_levels);
+    }
+    return RY_OK;
+}
+
+/* Each stride must clear all that the smaller ones span. Gives the span of the whole, in elements. */
+static ry_status check_nesting(const int64_t *extents, const int64_t *strides, const char *name, int64_t *span)
+{
+    bool seen[RYI_FFT_DIMS] = {false};
+    *span = 1;
+    for (;;) {
+        int next = -1;
+        for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
+            if (!seen[dim] && extents[dim] > 1 && (next < 0 || strides[dim] < strides[next]))
+                next = dim;
+        if (next < 0)
+            return RY_OK;
+        RYI_REQUIRE(strides[next] >= *span,
+                    "the %s's dimensions overlap: a stride of %" PRId64 " must be at least %" PRId64, name,
+                    strides[next], *span);
+        seen[next] = true;
+        *span += (extents[next] - 1) * strides[next];
+    }
+}
+
+static ry_status lay_out(const ry_fft_config *config, ryi_transform_spec *spec, bool input, size_t *bytes)
+{
+    const bool is_grid = input == (spec->sign == RY_FFT_FORWARD);
+    const ry_fft_layout *layout = is_grid ? &config->grid : &config->spectrum;
+    const char *name = is_grid ? "grid" : "spectrum";
+    const int64_t element = ryi_transform_element_bytes(spec, input);
+    int64_t *strides = input ? spec->in_strides : spec->out_strides, extents[RYI_FFT_DIMS], packed = 1, span;
+    spread(config, layout->batch_strides, layout->strides, 0, strides);
+    for (int dim = RYI_FFT_LAST; dim >= 0; dim--) {
+        RYI_REQUIRE(strides[dim] >= 0, "a stride of the %s is negative (%" PRId64 ")", name, strides[dim]);
+        strides[dim] = strides[dim] != 0 ? strides[dim] : packed;
+        extents[dim] = ryi_transform_extent(spec, input, dim);
+        RYI_REQUIRE(extents[dim] <= MOST_BYTES / element / strides[dim],
+                    "the %s's product of strides and extents is too large", name);
+        const bool padded = dim == RYI_FFT_LAST && spec->real && spec->in_place && is_grid;
+        packed = strides[dim] * (padded ? 2 * (extents[dim] / 2 + 1) : extents[dim]);
+    }
+    RYI_TRY(check_nesting(extents, strides, name, &span));
+    *bytes = (size_t)(span * element);
+    return RY_OK;
+}
+
+static double scale_of(ry_fft_scaling scaling, const ryi_transform_spec *spec)
+{
+    double points = 1;
+    for (int dim = RYI_FFT_LEVELS; dim < RYI_FFT_DIMS; dim++)
+        points *= (double)spec->extents[dim];
+    if (scaling == RY_FFT_SCALE_UNITARY)
+        return 1 / sqrt(points);
+    return scaling == (spec->sign == RY_FFT_FORWARD ? RY_FFT_SCALE_FORWARD : RY_FFT_SCALE_BACKWARD) ? 1 / points : 1;
+}
+
+ry_status ryi_fft_describe(const ry_fft_config *config, int sign, ryi_fft_direction *direction)
+{
+    RYI_TRY(check_fields(config));
+    RYI_TRY(ryi_fft_check_sign(sign));
+    const ryi_type_info *type = ryi_type(config->type);
+    *direction = (ryi_fft_direction){.spec = {.type = type->real == RY_F32 ? RY_CF32 : RY_CF64,
+                                              .sign = sign,
+                                              .real = !type->is_complex,
+                                              .in_place = config->in_place != 0,
+                                              .gives_up_input = config->overwrite_spectrum != 0,
+                                              .misaligned = config->misaligned != 0}};
+    ryi_transform_spec *spec = &direction->spec;
+    spread(config, config->batch, config->extents, 1, spec->extents);
+    for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
+        if (spec->extents[dim] == 0)
+            return RY_OK;
+    spec->scale = scale_of(config->scaling, spec);
+    RYI_TRY(lay_out(config, spec, true, &direction->in_bytes));
+    return lay_out(config, spec, false, &direction->out_bytes);
+}

@@ -1,0 +1,16 @@
+/* Checks the config of a local plan, and turns it into transforms. */
+#ifndef RYI_FFT_LOCAL_CONFIG_H
+#define RYI_FFT_LOCAL_CONFIG_H
+
+#include "fft/transform.h"
+
+#include <rankyard/fft_plan.h>
+
+typedef struct ryi_fft_direction {
+    ryi_transform_spec spec;
+    size_t in_bytes, out_bytes; /* From the first element to the last. Both are 0 if there is nothing to do. */
+} ryi_fft_direction;
+
+ry_status ryi_fft_describe(const ry_fft_config *config, int sign, ryi_fft_direction *direction);
+
+#endif

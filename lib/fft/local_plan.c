@@ -1,0 +1,179 @@
+/* The public calls on local plans. */
+#include "base/size.h"
+#include "fft/local.h"
+#include "fft/local_config.h"
+#include "runtime/call.h"
+#include "runtime/operands.h"
+
+#include <stdlib.h>
+
+struct ry_fft_plan {
+    ry_runtime *rt;
+    ryi_device *device;
+    int sign; /* Or 0 for both. */
+    /* Forward, then backward. A transform is NULL if it was not asked for, or has nothing to do. */
+    ryi_fft_direction directions[2];
+    ryi_transform *transforms[2];
+    size_t scratch_bytes;
+    void *scratch;
+    void *scratch_free; /* An event, on a GPU. */
+    ry_stream last_stream;
+};
+
+static ry_status plan_transforms(ry_fft_plan *plan, const ry_fft_config *given)
+{
+    ry_fft_config config;
+    RYI_TRY(ryi_struct_read(&config, sizeof config, given, "config"));
+    if (config.sign != 0)
+        RYI_TRY(ryi_fft_check_sign(config.sign));
+    plan->sign = config.sign;
+    plan->device = ryi_device_for(plan->rt, config.space);
+    for (int back = 0; back < 2; back++) {
+        const int sign = back ? RY_FFT_BACKWARD : RY_FFT_FORWARD;
+        ryi_fft_direction *direction = &plan->directions[back];
+        RYI_TRY(ryi_fft_describe(&config, sign, direction));
+        if (config.sign == -sign || direction->in_bytes == 0)
+            continue;
+        direction->spec.patient = true;
+        RYI_TRY(ryi_transform_create(plan->device, &direction->spec, &plan->transforms[back]));
+        if (plan->transforms[back]->scratch_bytes > plan->scratch_bytes)
+            plan->scratch_bytes = plan->transforms[back]->scratch_bytes;
+    }
+    return RY_OK;
+}
+
+static void release(const ry_fft_plan *plan)
+{
+    ryi_transform_destroy(plan->transforms[0]);
+    ryi_transform_destroy(plan->transforms[1]);
+    if (plan->scratch_free != NULL)
+        plan->device->backend->stream->event_destroy(plan->device, plan->scratch_free);
+    if (plan->scratch != NULL)
+        plan->device->backend->memory->free(plan->device, RYI_MEMORY_DEVICE, plan->scratch);
+}
+
+static ry_status size_scratch(ry_runtime *rt, const ry_fft_config *config, size_t *bytes)
+{
+    RYI_REQUIRE_POINTER(bytes);
+    ry_fft_plan plan = {.rt = rt};
+    const ry_status status = plan_transforms(&plan, config);
+    if (status == RY_OK)
+        *bytes = plan.scratch_bytes;
+    release(&plan);
+    return status;
+}
+
+ry_status ry_fft_scratch(ry_runtime *rt, const ry_fft_config *config, size_t *bytes)
+{
+    RYI_RETURN_CALL(size_scratch(rt, config, bytes));
+}
+
+static ry_status prepare(ry_fft_plan *plan, const ry_fft_config *config)
+{
+    RYI_TRY(plan_transforms(plan, config));
+    if (plan->scratch_bytes == 0)
+        return RY_OK;
+    ryi_device *device = plan->device;
+    RYI_TRY(device->backend->memory->alloc(device, RYI_MEMORY_DEVICE, plan->scratch_bytes, &plan->scratch));
+    return ryi_device_is_gpu(device) ? device->backend->stream->event_create(device, &plan->scratch_free) : RY_OK;
+}
+
+static ry_status create(ry_runtime *rt, const ry_fft_config *config, ry_fft_plan **plan)
+{
+    ry_fft_plan *made;
+    RYI_REQUIRE_POINTER(plan);
+    RYI_NEW(made, 1);
+    made->rt = rt;
+    const ry_status status = prepare(made, config);
+    if (status != RY_OK) {
+        release(made);
+        free(made);
+        return status;
+    }
+    ryi_runtime_retain(rt);
+    *plan = made;
+    return RY_OK;
+}
+
+ry_status ry_fft_create(ry_runtime *rt, const ry_fft_config *config, ry_fft_plan **plan)
+{
+    RYI_RETURN_CALL(create(rt, config, plan));
+}
+
+static ry_status admit_array(const ry_fft_plan *plan, const void *array, size_t bytes, const char *name,
+                             ry_stream stream)
+{
+    ryi_memory_kind kind;
+    RYI_TRY(ryi_locate(plan->rt, array, bytes, name, &kind));
+    const bool on_gpu = kind == RYI_MEMORY_DEVICE;
+    RYI_REQUIRE(on_gpu == ryi_device_is_gpu(plan->device), "%s is in %s memory; plan with space %s", name,
+                on_gpu ? "GPU" : "host", on_gpu ? "RY_DEVICE" : "RY_HOST");
+    /* Work queued on the stream may still be using pinned memory. */
+    ryi_device *device = plan->rt->device;
+    return kind == RYI_MEMORY_PINNED ? device->backend->stream->finish(device, stream) : RY_OK;
+}
+
+static ry_status check_placement(const ryi_fft_direction *direction, const void *in, const void *out)
+{
+    const ryi_transform_spec *spec = &direction->spec;
+    RYI_REQUIRE(in == out || !spec->in_place, "the plan is in place, but in is not out");
+    RYI_REQUIRE(in != out || spec->in_place ||
+                    (!spec->real && memcmp(spec->in_strides, spec->out_strides, sizeof spec->in_strides) == 0),
+                "in is out, but their layouts differ; plan with in_place");
+    return ryi_fft_check_overlap(in, direction->in_bytes, out, direction->out_bytes);
+}
+
+/* Runs on different streams take turns. A graph cannot wait for an event from outside it. */
+static ry_status run_in_turn(ry_fft_plan *plan, ryi_transform *transform, const void *in, void *out,
+                             ry_stream stream)
+{
+    ryi_device *device = plan->device;
+    const ryi_stream_ops *streams = device->backend->stream;
+    bool capturing;
+    RYI_TRY(streams->is_capturing(device, stream, &capturing));
+    if (capturing)
+        return ryi_transform_run(transform, in, out, plan->scratch, stream);
+    /* Only the default stream's handle is sure to mean the same stream twice. */
+    if (stream != NULL || plan->last_stream != NULL)
+        RYI_TRY(streams->event_wait(device, plan->scratch_free, stream));
+    plan->last_stream = stream;
+    const ry_status status = ryi_transform_run(transform, in, out, plan->scratch, stream);
+    const ry_status recorded = streams->event_record(device, plan->scratch_free, stream);
+    return status != RY_OK ? status : recorded;
+}
+
+static ry_status run(ry_fft_plan *plan, int sign, const void *in, void *out, ry_stream stream)
+{
+    RYI_TRY(ryi_fft_check_sign(sign));
+    RYI_REQUIRE(plan->sign != -sign, "sign is %d, but the plan was made for sign %d alone", sign, plan->sign);
+    const ryi_fft_direction *direction = &plan->directions[sign == RY_FFT_BACKWARD];
+    ryi_transform *transform = plan->transforms[sign == RY_FFT_BACKWARD];
+    if (transform == NULL)
+        return RY_OK;
+    if (plan->device != plan->rt->device)
+        RYI_TRY(ryi_refuse_capture(plan->rt, stream, "the plan is for host memory"));
+    RYI_TRY(admit_array(plan, in, direction->in_bytes, "in", stream));
+    RYI_TRY(admit_array(plan, out, direction->out_bytes, "out", stream));
+    RYI_TRY(check_placement(direction, in, out));
+    if (!ryi_transform_suits(transform, in, out))
+        RYI_TRY(ryi_refuse_capture(plan->rt, stream, "an array is misaligned; plan with misaligned"));
+    return plan->scratch_free != NULL ? run_in_turn(plan, transform, in, out, stream)
+                                      : ryi_transform_run(transform, in, out, plan->scratch, stream);
+}
+
+ry_status ry_fft_run(ry_fft_plan *plan, int sign, const void *in, void *out, ry_stream stream)
+{
+    RYI_RETURN_FRAMED(plan, plan->rt, run(plan, sign, in, out, stream));
+}
+
+void ry_fft_destroy(ry_fft_plan *plan)
+{
+    if (plan == NULL)
+        return;
+    ry_runtime *rt = plan->rt;
+    const ryi_call call = ryi_call_begin(rt, __func__);
+    release(plan);
+    free(plan);
+    ryi_call_end(&call, RY_OK);
+    ryi_runtime_release(rt);
+}

@@ -1,0 +1,113 @@
+/* A local plan follows the stream of each run, and can be captured in a CUDA graph. */
+#include "backend/cuda/gpu.h"
+#include "tests/fft/plan_check.h"
+
+/* clang-format off */
+#define CALLS(X) \
+    X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) \
+    X(cuGraphExecDestroy) X(cuGraphDestroy)
+/* clang-format on */
+
+static struct {
+    CALLS(RYI_CALL_POINTER)
+} cuda;
+
+static RYI_LIBRARY(library, cuda, CALLS, "libcuda.so.1", "libcuda.so.1");
+
+#define assert_cuda(call) assert_int_equal((call), CUDA_SUCCESS)
+
+/* Backward, it copies the spectrum to the scratch. */
+static const ry_fft_config REAL = {sizeof REAL, RY_F64, .ndims = 3, .extents = {16, 32, 32},
+                                   .scaling = RY_FFT_SCALE_BACKWARD};
+
+static CUstream new_stream(void)
+{
+    if (ry_get_backend(test_rt) != RY_BACKEND_CUDA)
+        skip();
+    assert_ok(ryi_library_load(&library, 0));
+    CUstream stream;
+    assert_cuda(ryi_driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    return stream;
+}
+
+static void finish_stream(CUstream stream)
+{
+    assert_cuda(ryi_driver.cuStreamSynchronize(stream));
+    assert_cuda(ryi_driver.cuStreamDestroy(stream));
+}
+
+static ry_status run(ry_fft_plan *plan, const trial *t, CUstream stream)
+{
+    return ry_fft_run(plan, t->sign, t->in.array.data, t->out.array.data, stream);
+}
+
+static void a_graph_holds_the_whole_run(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (int i = 0; i < 8; i++) {
+        CUstream stream = new_stream();
+        ry_fft_config config = REAL;
+        config.type = i & 1 ? RY_CF32 : RY_F64;
+        config.misaligned = i & 2;
+        ry_fft_plan *plan;
+        CUgraph graph;
+        CUgraphExec ready;
+        assert_ok(ry_fft_create(test_rt, &config, &plan));
+        trial t = trial_begin(&config, i & 4 ? 1 : -1, config.misaligned ? 4 : 0, &seed);
+        assert_cuda(cuda.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+        assert_ok(run(plan, &t, stream));
+        if (!config.misaligned && t.sign < 0)
+            assert_fails(ry_fft_run(plan, -1, t.in.array.data + 4, t.out.array.data, stream), RY_ERR_STATE,
+                         "misaligned");
+        assert_cuda(cuda.cuStreamEndCapture(stream, &graph));
+        assert_cuda(cuda.cuGraphInstantiateWithFlags(&ready, graph, 0));
+        /* Wipes out any work that escaped the capture. */
+        guarded_write(&t.out.array, t.out.image, t.out.bytes);
+        assert_cuda(cuda.cuGraphLaunch(ready, stream));
+        finish_stream(stream);
+        trial_finish(&t);
+        assert_cuda(cuda.cuGraphExecDestroy(ready));
+        assert_cuda(cuda.cuGraphDestroy(graph));
+        ry_fft_destroy(plan);
+    }
+}
+
+/* Each input arrives late on its own stream, so that the runs pile up and then start together. */
+static void two_streams_wait_for_their_inputs_and_take_turns(void **state)
+{
+    (void)state;
+    enum { SLOW_BYTES = 1 << 28 };
+    const CUstream streams[] = {new_stream(), new_stream()};
+    uint64_t seed = 2;
+    ry_fft_plan *plan;
+    trial trials[2];
+    void *late[2], *slow;
+    assert_ok(ry_fft_create(test_rt, &REAL, &plan));
+    assert_ok(ry_alloc(test_rt, (size_t)2 * SLOW_BYTES, &slow));
+    for (int i = 0; i < 2; i++) {
+        trials[i] = trial_begin(&REAL, RY_FFT_BACKWARD, 0, &seed);
+        late[i] = test_upload(trials[i].in.image, trials[i].in.bytes);
+        guarded_write(&trials[i].in.array, trials[i].out.image, trials[i].out.bytes);
+    }
+    for (int copy = 0; copy < 100; copy++)
+        assert_ok(ry_copy_async(test_rt, (char *)slow + SLOW_BYTES, slow, SLOW_BYTES, streams[copy % 2]));
+    for (int i = 0; i < 2; i++)
+        assert_ok(ry_copy_async(test_rt, trials[i].in.array.data, late[i], trials[i].in.bytes, streams[i]));
+    for (int turn = 0; turn < 100; turn++)
+        assert_ok(run(plan, &trials[turn % 2], streams[turn % 2]));
+    for (int i = 0; i < 2; i++) {
+        finish_stream(streams[i]);
+        trial_finish(&trials[i]);
+        assert_ok(ry_free(test_rt, late[i]));
+    }
+    assert_ok(ry_free(test_rt, slow));
+    ry_fft_destroy(plan);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_graph_holds_the_whole_run),
+                                       cmocka_unit_test(two_streams_wait_for_their_inputs_and_take_turns)};
+    return run_on_backends(tests);
+}
