@@ -4,21 +4,30 @@
 
 #include "backend/backend.h"
 
+enum { RYI_GPU_HANDLE_BYTES = 64 };
+
 /* What another process needs to attach to a block. */
 typedef struct ryi_share_name {
-    char bytes[64];
+    char file[32], gpu_handle[RYI_GPU_HANDLE_BYTES];
 } ryi_share_name;
+
+/* A block as one process sees it. */
+typedef struct ryi_block {
+    char *start;
+    size_t bytes;
+    void *count; /* Of the processes attached, where the back end keeps one. */
+} ryi_block;
 
 typedef struct ryi_share_ops {
     const char *title;
     /* `bytes` is not 0. The block is aligned to 256 bytes, and all of it is backed by memory. */
-    ry_status (*create)(ryi_device *device, size_t bytes, void **block, ryi_share_name *name);
+    ry_status (*create)(size_t bytes, ryi_block *block, ryi_share_name *name);
     /* Once no more will attach. A process that dies after this leaves nothing behind. */
     void (*withdraw)(const ryi_share_name *name);
     /* Others may still be attached, but have stopped writing. */
-    void (*destroy)(ryi_device *device, void *block, size_t bytes);
-    ry_status (*attach)(ryi_device *device, const ryi_share_name *name, size_t bytes, void **block);
-    void (*detach)(void *block, size_t bytes);
+    void (*destroy)(const ryi_block *block);
+    ry_status (*attach)(const ryi_share_name *name, size_t bytes, ryi_block *block);
+    void (*detach)(const ryi_block *block);
 } ryi_share_ops;
 
 #endif

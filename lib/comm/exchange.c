@@ -72,7 +72,7 @@ ryi_spot ryi_spot_in_part(const ryi_exchange *exchange, const ryi_part *part, co
 ryi_spot ryi_spot_in_buffer(const ryi_exchange *exchange, int rank, int64_t field, const ry_box *box)
 {
     const ryi_transport *transport = exchange->transport;
-    char *buffer = transport->peers[rank].block + transport->cards[rank].offsets[exchange->buffer];
+    char *buffer = transport->peers[rank].block.start + transport->cards[rank].offsets[exchange->buffer];
     return ryi_spot_packed(exchange, buffer, &exchange->to[rank], field, box);
 }
 

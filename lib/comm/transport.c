@@ -191,13 +191,11 @@ static ry_status allocate(const ryi_transport *transport, ryi_memory_kind kind, 
 static ry_status offer_block(ryi_transport *transport)
 {
     ryi_card *card = own_card(transport);
-    void *block;
     card->offsets[1] = transport->buffer_bytes[0];
     card->bytes = transport->buffer_bytes[0] + transport->buffer_bytes[1];
     if (!transport->has_neighbours || card->bytes == 0)
         return RY_OK;
-    RYI_TRY(share_ops(transport)->create(transport->device, card->bytes, &block, &card->name));
-    transport->peers[transport->rank].block = block;
+    RYI_TRY(share_ops(transport)->create(card->bytes, &transport->peers[transport->rank].block, &card->name));
     card->shares = true;
     return RY_OK;
 }
@@ -218,12 +216,12 @@ static ry_status attach_peers(ryi_transport *transport, ry_status *shared)
     for (int peer = 0; peer < transport->ranks; peer++) {
         const ryi_card *card = &transport->cards[peer];
         const bool needed = peer != transport->rank && is_written_to(transport, peer);
-        void *block = NULL;
-        if (needed && transport->peers[peer].direct && card->shares && *shared == RY_OK) {
-            *shared = share_ops(transport)->attach(transport->device, &card->name, card->bytes, &block);
-            transport->peers[peer].block = block;
+        ryi_block *block = &transport->peers[peer].block;
+        if (needed && transport->peers[peer].direct && card->shares) {
+            const ry_status attached = share_ops(transport)->attach(&card->name, card->bytes, block);
+            *shared = attached != RY_OK ? attached : *shared;
         }
-        reaches[peer] = (char)(!needed || block != NULL);
+        reaches[peer] = (char)(!needed || block->start != NULL);
     }
     RYI_TRY(RYI_MPI(MPI_Alltoall, reaches, 1, MPI_CHAR, reached_by, 1, MPI_CHAR, transport->comm->handle));
     for (int peer = 0; peer < transport->ranks; peer++)
@@ -250,8 +248,8 @@ static ry_status allocate_rest(ryi_transport *transport)
 {
     const ryi_card *card = own_card(transport);
     if (!card->shares)
-        RYI_TRY(
-            allocate(transport, RYI_MEMORY_DEVICE, card->bytes, &transport->peers[transport->rank].block));
+        RYI_TRY(allocate(transport, RYI_MEMORY_DEVICE, card->bytes,
+                         &transport->peers[transport->rank].block.start));
     RYI_TRY(allocate(transport, transport->staging_kind, staging_bytes(transport), &transport->staging));
     return transport->exchanges != NULL ? transport->device->backend->pack->prepare(transport->device)
                                         : RY_OK;
@@ -273,7 +271,7 @@ ry_status ryi_transport_open(ryi_transport *transport)
 
 void *ryi_transport_buffer(const ryi_transport *transport, int buffer)
 {
-    char *block = transport->peers[transport->rank].block;
+    char *block = transport->peers[transport->rank].block.start;
     return block != NULL ? block + own_card(transport)->offsets[buffer] : NULL;
 }
 
@@ -292,19 +290,18 @@ void ryi_transport_mark_idle(ryi_transport *transport)
     transport->busy_buffer = -1;
 }
 
-/* Every exchange ended with all writes landed, so no rank need wait for another here. */
+/* Every exchange ended with all writes landed, so no collective is needed here. */
 static void release_memory(const ryi_transport *transport)
 {
     ryi_device *device = transport->device;
     for (int peer = 0; peer < transport->ranks; peer++)
-        if (peer != transport->rank && transport->peers[peer].block != NULL)
-            share_ops(transport)->detach(transport->peers[peer].block, transport->cards[peer].bytes);
-    char *block = transport->peers[transport->rank].block;
-    const ryi_card *card = &transport->cards[transport->rank];
-    if (card->shares)
-        share_ops(transport)->destroy(device, block, card->bytes);
-    else if (block != NULL)
-        device->backend->memory->free(device, RYI_MEMORY_DEVICE, block);
+        if (peer != transport->rank && transport->peers[peer].block.start != NULL)
+            share_ops(transport)->detach(&transport->peers[peer].block);
+    const ryi_block *block = &transport->peers[transport->rank].block;
+    if (transport->cards[transport->rank].shares)
+        share_ops(transport)->destroy(block);
+    else if (block->start != NULL)
+        device->backend->memory->free(device, RYI_MEMORY_DEVICE, block->start);
     if (transport->staging != NULL)
         device->backend->memory->free(device, transport->staging_kind, transport->staging);
 }

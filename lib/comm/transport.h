@@ -32,7 +32,7 @@ typedef struct ryi_card {
 
 typedef struct ryi_peer {
     bool direct;
-    char *block; /* Its buffers, as this process sees them. */
+    ryi_block block; /* Its buffers, as this process sees them. */
     int64_t staging_offset;
 } ryi_peer;
 

@@ -35,28 +35,27 @@ static ry_status back_with_memory(int file, size_t bytes)
     return code == 0 ? RY_OK : refused("posix_fallocate", code);
 }
 
-static ry_status map(int file, size_t bytes, void **block)
+static ry_status map(int file, size_t bytes, ryi_block *block)
 {
     void *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (mapped == MAP_FAILED)
         return refused("mmap", errno);
-    *block = mapped;
+    *block = (ryi_block){.start = mapped, .bytes = bytes};
     return RY_OK;
 }
 
 static void withdraw(const ryi_share_name *name)
 {
-    shm_unlink(name->bytes);
+    shm_unlink(name->file);
 }
 
-static ry_status create(ryi_device *device, size_t bytes, void **block, ryi_share_name *name)
+static ry_status create(size_t bytes, ryi_block *block, ryi_share_name *name)
 {
-    (void)device;
     uint64_t unique;
     if (getrandom(&unique, sizeof unique, 0) < 0)
         return refused("getrandom", errno);
-    snprintf(name->bytes, sizeof name->bytes, "/rankyard-%016" PRIx64, unique);
-    const int file = shm_open(name->bytes, O_RDWR | O_CREAT | O_EXCL, 0600);
+    snprintf(name->file, sizeof name->file, "/rankyard-%016" PRIx64, unique);
+    const int file = shm_open(name->file, O_RDWR | O_CREAT | O_EXCL, 0600);
     if (file < 0)
         return refused("shm_open", errno);
     ry_status status = back_with_memory(file, bytes);
@@ -68,10 +67,9 @@ static ry_status create(ryi_device *device, size_t bytes, void **block, ryi_shar
     return status;
 }
 
-static ry_status attach(ryi_device *device, const ryi_share_name *name, size_t bytes, void **block)
+static ry_status attach(const ryi_share_name *name, size_t bytes, ryi_block *block)
 {
-    (void)device;
-    const int file = shm_open(name->bytes, O_RDWR, 0);
+    const int file = shm_open(name->file, O_RDWR, 0);
     if (file < 0)
         return refused("shm_open", errno);
     const ry_status status = map(file, bytes, block);
@@ -79,20 +77,9 @@ static ry_status attach(ryi_device *device, const ryi_share_name *name, size_t b
     return status;
 }
 
-static void detach(void *block, size_t bytes)
+static void unmap(const ryi_block *block)
 {
-    munmap(block, bytes);
+    munmap(block->start, block->bytes);
 }
 
-static void destroy(ryi_device *device, void *block, size_t bytes)
-{
-    (void)device;
-    detach(block, bytes);
-}
-
-const ryi_share_ops ryi_cpu_share = {.title = "shared memory",
-                                     .create = create,
-                                     .withdraw = withdraw,
-                                     .destroy = destroy,
-                                     .attach = attach,
-                                     .detach = detach};
+const ryi_share_ops ryi_cpu_share = {"shared memory", create, withdraw, unmap, attach, unmap};

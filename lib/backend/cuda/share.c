@@ -1,62 +1,133 @@
-/* GPU memory that a node's processes share, through CUDA IPC. */
+/*
+ * GPU memory that a node's processes share, through CUDA IPC. The driver forbids freeing a block while
+ * another process is attached, so each block has a count of those in shared host memory.
+ */
 #include "backend/share.h"
 
 #include "backend/cuda/gpu.h"
 #include "base/size.h"
 
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The driver exports whole pages, which a smaller block would share with the program's own data. */
-enum { PAGE_BYTES = 2 << 20 };
+enum { PAGE_BYTES = 2 << 20, PATIENCE_MS = 250 };
 
-static void destroy(ryi_device *device, void *block, size_t bytes)
+_Static_assert(sizeof(CUipcMemHandle) == RYI_GPU_HANDLE_BYTES, "a block's name holds the driver's handle");
+
+/* Blocks that were destroyed while others were attached. Any later create or destroy frees those it can. */
+typedef struct orphan {
+    ryi_block block;
+    struct orphan *next;
+} orphan;
+
+static orphan *orphans;
+static pthread_mutex_t orphans_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static const ryi_share_ops *host(void)
 {
-    (void)device, (void)bytes;
-    ryi_driver.cuMemFree(ryi_device_address(block));
+    return ryi_backend_host()->share;
 }
 
-static ry_status create(ryi_device *device, size_t bytes, void **block, ryi_share_name *name)
+static atomic_int *attached(const ryi_block *block)
 {
-    void *made;
-    CUipcMemHandle handle;
-    _Static_assert(sizeof handle == sizeof *name, "a block's name is the driver's handle");
-    const size_t rounded = (size_t)ryi_ceil_div((int64_t)bytes, PAGE_BYTES) * PAGE_BYTES;
-    RYI_TRY(ryi_cuda_memory.alloc(device, RYI_MEMORY_DEVICE, rounded, &made));
-    const ry_status status = RYI_CU(cuIpcGetMemHandle, &handle, ryi_device_address(made));
-    if (status != RY_OK) {
-        destroy(device, made, bytes);
-        return status;
+    return block->count;
+}
+
+static void unmap_count(const ryi_block *block)
+{
+    host()->detach(&(ryi_block){.start = block->count, .bytes = sizeof(atomic_int)});
+}
+
+static void release(const ryi_block *block)
+{
+    if (block->start != NULL)
+        ryi_driver.cuMemFree(ryi_device_address(block->start));
+    unmap_count(block);
+}
+
+static void free_orphans(void)
+{
+    pthread_mutex_lock(&orphans_lock);
+    for (orphan **link = &orphans; *link != NULL;) {
+        orphan *each = *link;
+        if (*attached(&each->block) != 0) {
+            link = &each->next;
+            continue;
+        }
+        *link = each->next;
+        release(&each->block);
+        free(each);
     }
-    memcpy(name, &handle, sizeof handle);
-    *block = made;
-    return RY_OK;
+    pthread_mutex_unlock(&orphans_lock);
+}
+
+/* Ranks mostly destroy a plan together, so a short wait gives the memory back at once. */
+static void destroy(const ryi_block *block)
+{
+    for (int waited = 0; waited < PATIENCE_MS && *attached(block) != 0; waited++)
+        usleep(1000);
+    orphan *left = malloc(sizeof *left);
+    if (left == NULL)
+        return;
+    pthread_mutex_lock(&orphans_lock);
+    *left = (orphan){*block, orphans};
+    orphans = left;
+    pthread_mutex_unlock(&orphans_lock);
+    free_orphans();
 }
 
 static void withdraw(const ryi_share_name *name)
 {
-    (void)name;
+    host()->withdraw(name);
 }
 
-static ry_status attach(ryi_device *device, const ryi_share_name *name, size_t bytes, void **block)
+static ry_status create(size_t bytes, ryi_block *block, ryi_share_name *name)
 {
-    (void)device, (void)bytes;
+    ryi_block count;
+    CUdeviceptr address = 0;
     CUipcMemHandle handle;
-    CUdeviceptr address;
-    memcpy(&handle, name, sizeof handle);
-    RYI_TRY(RYI_CU(cuIpcOpenMemHandle, &address, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
-    *block = ryi_device_pointer(address);
+    free_orphans();
+    RYI_TRY(host()->create(sizeof(atomic_int), &count, name));
+    ry_status status =
+        RYI_CU(cuMemAlloc, &address, (size_t)ryi_ceil_div((int64_t)bytes, PAGE_BYTES) * PAGE_BYTES);
+    const ryi_block made = {status == RY_OK ? ryi_device_pointer(address) : NULL, bytes, count.start};
+    if (status == RY_OK)
+        status = RYI_CU(cuIpcGetMemHandle, &handle, address);
+    if (status != RY_OK) {
+        withdraw(name);
+        release(&made);
+        return status;
+    }
+    memcpy(name->gpu_handle, &handle, sizeof handle);
+    *block = made;
     return RY_OK;
 }
 
-static void detach(void *block, size_t bytes)
+static ry_status attach(const ryi_share_name *name, size_t bytes, ryi_block *block)
 {
-    (void)bytes;
-    ryi_driver.cuIpcCloseMemHandle(ryi_device_address(block));
+    ryi_block count;
+    CUipcMemHandle handle;
+    CUdeviceptr address;
+    memcpy(&handle, name->gpu_handle, sizeof handle);
+    RYI_TRY(host()->attach(name, sizeof(atomic_int), &count));
+    const ry_status status = RYI_CU(cuIpcOpenMemHandle, &address, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    if (status != RY_OK) {
+        host()->detach(&count);
+        return status;
+    }
+    *block = (ryi_block){ryi_device_pointer(address), bytes, count.start};
+    ++*attached(block);
+    return RY_OK;
 }
 
-const ryi_share_ops ryi_cuda_share = {.title = "CUDA IPC",
-                                      .create = create,
-                                      .withdraw = withdraw,
-                                      .destroy = destroy,
-                                      .attach = attach,
-                                      .detach = detach};
+static void detach(const ryi_block *block)
+{
+    ryi_driver.cuIpcCloseMemHandle(ryi_device_address(block->start));
+    --*attached(block);
+    unmap_count(block);
+}
+
+const ryi_share_ops ryi_cuda_share = {"CUDA IPC", create, withdraw, destroy, attach, detach};
