@@ -47,8 +47,8 @@ typedef struct bench_vendor_small {
 } bench_vendor_small;
 
 typedef struct bench_transform {
-    ry_type type;
-    int ndims, extents[3];
+    ry_type type; /* Of the input. A real one gives half a spectrum. */
+    int ndims, extents[3], batch;
     bool hurried; /* The first result matters, not the later ones. */
 } bench_transform;
 

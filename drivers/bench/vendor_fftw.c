@@ -14,17 +14,27 @@ void bench_fftw_start(int threads)
 /* Measuring overwrites the arrays, so it gets its own. */
 static void *plan(const bench_transform *transform)
 {
-    size_t bytes = (size_t)bench_types[transform->type].bytes;
-    for (int axis = 0; axis < transform->ndims; axis++)
-        bytes *= (size_t)transform->extents[axis];
+    const bench_type *type = &bench_types[transform->type];
+    const int ndims = transform->ndims, *n = transform->extents, batch = transform->batch;
+    int points = 1;
+    for (int axis = 0; axis < ndims; axis++)
+        points *= n[axis];
+    const int modes = type->parts == 1 ? points / n[ndims - 1] * (n[ndims - 1] / 2 + 1) : points;
+    const size_t bytes = (size_t)batch * (size_t)modes * 2 * (size_t)bench_types[type->real].bytes;
     void *in = fftw_malloc(bytes), *out = fftw_malloc(bytes), *made;
     if (in == NULL || out == NULL)
         bench_fail("cannot allocate 2 x %zu bytes for FFTW to plan on", bytes);
     const unsigned flags = transform->hurried ? FFTW_ESTIMATE : FFTW_MEASURE;
-    if (transform->type == RY_CF32)
-        made = fftwf_plan_dft(transform->ndims, transform->extents, in, out, FFTW_FORWARD, flags);
+    if (transform->type == RY_F32)
+        made = fftwf_plan_many_dft_r2c(ndims, n, batch, in, NULL, 1, points, out, NULL, 1, modes, flags);
+    else if (transform->type == RY_F64)
+        made = fftw_plan_many_dft_r2c(ndims, n, batch, in, NULL, 1, points, out, NULL, 1, modes, flags);
+    else if (transform->type == RY_CF32)
+        made = fftwf_plan_many_dft(ndims, n, batch, in, NULL, 1, points, out, NULL, 1, modes, FFTW_FORWARD,
+                                   flags);
     else
-        made = fftw_plan_dft(transform->ndims, transform->extents, in, out, FFTW_FORWARD, flags);
+        made = fftw_plan_many_dft(ndims, n, batch, in, NULL, 1, points, out, NULL, 1, modes, FFTW_FORWARD,
+                                  flags);
     fftw_free(in);
     fftw_free(out);
     if (made == NULL)
@@ -34,7 +44,11 @@ static void *plan(const bench_transform *transform)
 
 static void run(void *made, ry_type type, void *in, void *out)
 {
-    if (type == RY_CF32)
+    if (type == RY_F32)
+        fftwf_execute_dft_r2c(made, in, out);
+    else if (type == RY_F64)
+        fftw_execute_dft_r2c(made, in, out);
+    else if (type == RY_CF32)
         fftwf_execute_dft(made, in, out);
     else
         fftw_execute_dft(made, in, out);
@@ -42,7 +56,7 @@ static void run(void *made, ry_type type, void *in, void *out)
 
 static void destroy(void *made, ry_type type)
 {
-    if (type == RY_CF32)
+    if (bench_types[type].real == RY_F32)
         fftwf_destroy_plan(made);
     else
         fftw_destroy_plan(made);

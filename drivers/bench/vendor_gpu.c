@@ -10,7 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TYPES = RY_CF64 + 1, CUFFT_C2C = 0x29, CUFFT_Z2Z = 0x69, CUFFT_FORWARD = -1 };
+enum {
+    TYPES = RY_CF64 + 1,
+    CUFFT_R2C = 0x2a,
+    CUFFT_D2Z = 0x6a,
+    CUFFT_C2C = 0x29,
+    CUFFT_Z2Z = 0x69,
+    CUFFT_FORWARD = -1
+};
 enum { HOST_POINTERS, DEVICE_POINTERS };
 enum { COMPUTE_32F = 68, COMPUTE_32I = 72, DEFAULT_ALGORITHM = -1 };
 enum { CAPTURE_RELAXED = 2, WORKSPACE_BYTES = 32 << 20 };
@@ -76,6 +83,7 @@ static struct {
     int (*plan)(int *plan, int ndims, const int *extents, const int *in_embed, int in_stride, int in_distance,
                 const int *out_embed, int out_stride, int out_distance, int type, int batch);
     int (*run[TYPES])(int plan, void *in, void *out, int sign);
+    int (*run_real[TYPES])(int plan, void *in, void *out);
     int (*destroy)(int plan);
 } cufft;
 
@@ -148,6 +156,8 @@ static const symbol cufft_symbols[] = {
     {"cufftPlanMany", &cufft.plan},
     {"cufftExecC2C", &cufft.run[RY_CF32]},
     {"cufftExecZ2Z", &cufft.run[RY_CF64]},
+    {"cufftExecR2C", &cufft.run_real[RY_F32]},
+    {"cufftExecD2Z", &cufft.run_real[RY_F64]},
     {"cufftDestroy", &cufft.destroy},
     {0},
 };
@@ -405,15 +415,20 @@ static void *plan_fft(const bench_transform *transform)
 {
     if (cufft.plan == NULL)
         load_from_toolkit("libcufft.so.12", "libcufft.so.11", cufft_symbols);
+    static const int kinds[] = {
+        [RY_F32] = CUFFT_R2C, [RY_F64] = CUFFT_D2Z, [RY_CF32] = CUFFT_C2C, [RY_CF64] = CUFFT_Z2Z};
     int *plan = bench_allocate(sizeof *plan);
     CHECK(cufft.plan(plan, transform->ndims, transform->extents, NULL, 1, 0, NULL, 1, 0,
-                     transform->type == RY_CF32 ? CUFFT_C2C : CUFFT_Z2Z, 1));
+                     kinds[transform->type], transform->batch));
     return plan;
 }
 
 static void run_fft(void *plan, ry_type type, void *in, void *out)
 {
-    CHECK(cufft.run[type](*(const int *)plan, in, out, CUFFT_FORWARD));
+    if (bench_types[type].parts == 1)
+        CHECK(cufft.run_real[type](*(const int *)plan, in, out));
+    else
+        CHECK(cufft.run[type](*(const int *)plan, in, out, CUFFT_FORWARD));
     CHECK(driver.synchronize(NULL));
 }
 
