@@ -24,8 +24,8 @@ ry_status ry_fft_real(ry_runtime *rt, ry_type type, int ndims, const int64_t *ex
 typedef struct ry_fft_plan ry_fft_plan;
 
 /**
- * Where an array's elements lie, counted in its own elements. A stride of 0 packs its dimension round the next
- * one, in the order batch[0], batch[1], extents[0], and so on. No two elements may share a place.
+ * Where an array's elements lie, counted in its own elements. A stride of 0 packs its dimension round the
+ * next one, in the order batch[0], batch[1], extents[0], and so on. No two elements may share a place.
  */
 typedef struct ry_fft_layout {
     int64_t strides[3];       /**< One for each of `extents`. */
@@ -35,9 +35,9 @@ typedef struct ry_fft_layout {
 /** Start from RY_FFT_CONFIG_INIT. Any extent or batch count may be 0, and a run then does nothing. */
 typedef struct ry_fft_config {
     size_t size;
-    ry_type type;   /**< Of the grid: RY_CF32 or RY_CF64, or RY_F32 or RY_F64 as for ry_fft_real. */
-    ry_space space; /**< Where the arrays live. */
-    int ndims;      /**< 1, 2 or 3. */
+    ry_type type;           /**< Of the grid: RY_CF32 or RY_CF64, or RY_F32 or RY_F64 as for ry_fft_real. */
+    ry_space space;         /**< Where the arrays live. */
+    int ndims;              /**< 1, 2 or 3. */
     int batch_levels;       /**< 0, 1 or 2. */
     int64_t extents[3];     /**< Of one grid. */
     int64_t batch[2];       /**< Such as samples, then channels. */
@@ -46,8 +46,8 @@ typedef struct ry_fft_config {
     ry_fft_scaling scaling;
     int sign; /**< The only direction to plan, or 0 for both. */
     /**
-     * Nonzero: `in` will be `out`, and packed real rows lie 2 (n / 2 + 1) numbers apart. Complex arrays of one
-     * layout may be transformed in place without it.
+     * Nonzero: `in` will be `out`, and packed real rows lie 2 (n / 2 + 1) numbers apart. Complex arrays of
+     * one layout may be transformed in place without it.
      */
     int in_place;
     int overwrite_spectrum; /**< Nonzero: complex to real may spoil its input, which saves a copy. */

@@ -51,8 +51,7 @@ typedef struct ryi_fft_ops {
     ry_status (*create)(const ryi_fft_plan *common, ryi_fft_plan **plan);
     /*
      * `in` is `out` or is kept, but a real shape's arrays are disjoint, and complex to real overwrites its
-     * input. On a GPU a real shape's arrays are aligned as complex elements. One thread at a time may run a
-     * plan.
+     * input. On a GPU both are aligned as complex elements. One thread at a time may run a plan.
      */
     ry_status (*run)(ryi_fft_plan *plan, const void *in, void *out, void *scratch, ry_stream stream);
     void (*destroy)(ryi_fft_plan *plan);

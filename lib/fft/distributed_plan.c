@@ -3,6 +3,7 @@
 #include "base/type.h"
 #include "fft/distributed.h"
 #include "fft/distributed_survey.h"
+#include "fft/local.h"
 #include "runtime/call.h"
 
 #include <math.h>
@@ -31,9 +32,7 @@ static double scale_of(const ry_dist_fft_config *config, bool back)
 {
     const double points =
         (double)config->extents[0] * (double)config->extents[1] * (double)config->extents[2];
-    if (config->scaling == RY_FFT_SCALE_UNITARY)
-        return 1 / sqrt(fmax(points, 1));
-    return config->scaling == (back ? RY_FFT_SCALE_BACKWARD : RY_FFT_SCALE_FORWARD) ? 1 / fmax(points, 1) : 1;
+    return ryi_fft_scale(config->scaling, back ? RY_FFT_BACKWARD : RY_FFT_FORWARD, fmax(points, 1));
 }
 
 /* `layouts` has room for two. */

@@ -14,17 +14,7 @@ typedef struct run {
 
 static ry_status admit_array(const run *asked, const void *array, size_t bytes, const char *name)
 {
-    const ry_dist_fft *plan = asked->plan;
-    if (bytes == 0)
-        return RY_OK;
-    ryi_memory_kind kind;
-    RYI_TRY(ryi_locate(plan->rt, array, bytes, name, &kind));
-    const bool on_gpu = kind == RYI_MEMORY_DEVICE;
-    RYI_REQUIRE(on_gpu == ryi_device_is_gpu(plan->device), "%s is in %s memory; plan with space %s", name,
-                on_gpu ? "GPU" : "host", on_gpu ? "RY_DEVICE" : "RY_HOST");
-    /* A plan on the host has no streams, yet work queued on this one may still be using pinned memory. */
-    ryi_device *device = plan->rt->device;
-    return kind == RYI_MEMORY_PINNED ? device->backend->stream->finish(device, asked->stream) : RY_OK;
+    return ryi_fft_admit_array(asked->plan->rt, asked->plan->device, array, bytes, name, asked->stream);
 }
 
 static ry_status check_arguments(const run *asked, int sign)

@@ -1,11 +1,12 @@
-/* Transforms of one rank's packed array, and the checks that every FFT call shares. */
+/* The checks and formulas that every FFT call shares. */
 #include "fft/local.h"
 
 #include "base/size.h"
 #include "base/type.h"
+#include "runtime/operands.h"
 
 #include <inttypes.h>
-#include <rankyard/fft.h>
+#include <math.h>
 
 ry_status ryi_fft_check_array(ry_type type, int axes, const int64_t *extents, size_t *bytes)
 {
@@ -39,43 +40,23 @@ ry_status ryi_fft_check_overlap(const void *in, size_t in_bytes, const void *out
     return RY_OK;
 }
 
-ryi_fft_shape ryi_fft_shape_of(ry_type type, int sign, int axes, const int64_t *extents, int first, int end)
+double ryi_fft_scale(ry_fft_scaling scaling, int sign, double points)
 {
-    ryi_fft_shape shape = {.type = type, .sign = sign, .outer = 1, .inner = 1};
-    for (int axis = 0; axis < axes; axis++) {
-        if (axis < first)
-            shape.outer *= extents[axis];
-        else if (axis >= end)
-            shape.inner *= extents[axis];
-        else if (extents[axis] > 1)
-            shape.extents[shape.axes++] = extents[axis];
-    }
-    return shape;
+    if (scaling == RY_FFT_SCALE_UNITARY)
+        return 1 / sqrt(points);
+    return scaling == (sign == RY_FFT_FORWARD ? RY_FFT_SCALE_FORWARD : RY_FFT_SCALE_BACKWARD) ? 1 / points
+                                                                                              : 1;
 }
 
-ry_status ryi_fft_plan_create(ryi_device *device, const ryi_fft_shape *shape, ryi_fft_plan **plan)
+ry_status ryi_fft_admit_array(const ry_runtime *rt, const ryi_device *device, const void *array, size_t bytes,
+                              const char *name, ry_stream stream)
 {
-    return ryi_fft_plan_create_from((ryi_fft_plan){.device = device, .shape = *shape}, plan);
-}
-
-ry_status ryi_fft_plan_create_from(ryi_fft_plan common, ryi_fft_plan **plan)
-{
-    const ryi_fft_shape *shape = &common.shape;
-    int64_t bytes = ryi_type(shape->type)->bytes * shape->outer * shape->inner;
-    for (int axis = 0; axis < shape->axes; axis++)
-        bytes *= ryi_fft_complex_extent(shape, axis);
-    common.bytes = (size_t)bytes;
-    ryi_fft_plan *created = NULL;
-    const ry_status status = common.device->backend->fft->create(&common, &created);
-    if (status == RY_OK)
-        *plan = created;
-    else
-        ryi_fft_plan_destroy(created);
-    return status;
-}
-
-void ryi_fft_plan_destroy(void *plan)
-{
-    if (plan != NULL)
-        ((ryi_fft_plan *)plan)->device->backend->fft->destroy(plan);
+    if (bytes == 0)
+        return RY_OK;
+    ryi_memory_kind kind;
+    RYI_TRY(ryi_locate(rt, array, bytes, name, &kind));
+    const bool on_gpu = kind == RYI_MEMORY_DEVICE;
+    RYI_REQUIRE(on_gpu == ryi_device_is_gpu(device), "%s is in %s memory; plan with space %s", name,
+                on_gpu ? "GPU" : "host", on_gpu ? "RY_DEVICE" : "RY_HOST");
+    return kind == RYI_MEMORY_PINNED ? rt->device->backend->stream->finish(rt->device, stream) : RY_OK;
 }

@@ -15,7 +15,8 @@ static void spread(const ry_fft_config *config, const int64_t *levels, const int
                    int64_t *dims)
 {
     for (int dim = 0; dim < RYI_FFT_DIMS; dim++) {
-        const int level = dim - (RYI_FFT_LEVELS - config->batch_levels), axis = dim - (RYI_FFT_DIMS - config->ndims);
+        const int level = dim - (RYI_FFT_LEVELS - config->batch_levels),
+                  axis = dim - (RYI_FFT_DIMS - config->ndims);
         dims[dim] = axis >= 0 ? axes[axis] : level >= 0 && dim < RYI_FFT_LEVELS ? levels[level] : unused;
     }
 }
@@ -23,8 +24,8 @@ static void spread(const ry_fft_config *config, const int64_t *levels, const int
 static ry_status check_fields(const ry_fft_config *config)
 {
     RYI_TRY(ryi_type_check(config->type, "type"));
-    RYI_REQUIRE(config->space == RY_DEVICE || config->space == RY_HOST, "space is %d; use RY_DEVICE or RY_HOST",
-                (int)config->space);
+    RYI_REQUIRE(config->space == RY_DEVICE || config->space == RY_HOST,
+                "space is %d; use RY_DEVICE or RY_HOST", (int)config->space);
     RYI_REQUIRE(config->ndims >= 1 && config->ndims <= RYI_FFT_AXES, "ndims is %d; it must be 1, 2 or 3",
                 config->ndims);
     RYI_REQUIRE(config->batch_levels >= 0 && config->batch_levels <= RYI_FFT_LEVELS,
@@ -32,18 +33,20 @@ static ry_status check_fields(const ry_fft_config *config)
     RYI_REQUIRE((unsigned)config->scaling <= RY_FFT_SCALE_UNITARY, "scaling is %d; use an ry_fft_scaling",
                 (int)config->scaling);
     for (int axis = 0; axis < config->ndims; axis++)
-        RYI_REQUIRE(config->extents[axis] >= 0, "extents[%d] is negative (%" PRId64 ")", axis, config->extents[axis]);
+        RYI_REQUIRE(config->extents[axis] >= 0, "extents[%d] is negative (%" PRId64 ")", axis,
+                    config->extents[axis]);
     for (int level = 0; level < RYI_FFT_LEVELS; level++) {
         const int64_t count = config->batch[level];
         RYI_REQUIRE(count >= 0, "batch[%d] is negative (%" PRId64 ")", level, count);
-        RYI_REQUIRE(level < config->batch_levels || count <= 1, "batch[%d] is %" PRId64 ", but batch_levels is %d",
-                    level, count, config->batch_levels);
+        RYI_REQUIRE(level < config->batch_levels || count <= 1,
+                    "batch[%d] is %" PRId64 ", but batch_levels is %d", level, count, config->batch_levels);
     }
     return RY_OK;
 }
 
 /* Each stride must clear all that the smaller ones span. Gives the span of the whole, in elements. */
-static ry_status check_nesting(const int64_t *extents, const int64_t *strides, const char *name, int64_t *span)
+static ry_status check_nesting(const int64_t *extents, const int64_t *strides, const char *name,
+                               int64_t *span)
 {
     bool seen[RYI_FFT_DIMS] = {false};
     *span = 1;
@@ -84,16 +87,6 @@ static ry_status lay_out(const ry_fft_config *config, ryi_transform_spec *spec, 
     return RY_OK;
 }
 
-static double scale_of(ry_fft_scaling scaling, const ryi_transform_spec *spec)
-{
-    double points = 1;
-    for (int dim = RYI_FFT_LEVELS; dim < RYI_FFT_DIMS; dim++)
-        points *= (double)spec->extents[dim];
-    if (scaling == RY_FFT_SCALE_UNITARY)
-        return 1 / sqrt(points);
-    return scaling == (spec->sign == RY_FFT_FORWARD ? RY_FFT_SCALE_FORWARD : RY_FFT_SCALE_BACKWARD) ? 1 / points : 1;
-}
-
 ry_status ryi_fft_describe(const ry_fft_config *config, int sign, ryi_fft_direction *direction)
 {
     RYI_TRY(check_fields(config));
@@ -107,10 +100,13 @@ ry_status ryi_fft_describe(const ry_fft_config *config, int sign, ryi_fft_direct
                                               .misaligned = config->misaligned != 0}};
     ryi_transform_spec *spec = &direction->spec;
     spread(config, config->batch, config->extents, 1, spec->extents);
-    for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
+    double points = 1;
+    for (int dim = 0; dim < RYI_FFT_DIMS; dim++) {
         if (spec->extents[dim] == 0)
             return RY_OK;
-    spec->scale = scale_of(config->scaling, spec);
+        points *= dim >= RYI_FFT_LEVELS ? (double)spec->extents[dim] : 1;
+    }
+    spec->scale = ryi_fft_scale(config->scaling, sign, points);
     RYI_TRY(lay_out(config, spec, true, &direction->in_bytes));
     return lay_out(config, spec, false, &direction->out_bytes);
 }

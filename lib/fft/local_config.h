@@ -8,7 +8,8 @@
 
 typedef struct ryi_fft_direction {
     ryi_transform_spec spec;
-    size_t in_bytes, out_bytes; /* From the first element to the last. Both are 0 if there is nothing to do. */
+    size_t in_bytes,
+        out_bytes; /* From the first element to the last. Both are 0 if there is nothing to do. */
 } ryi_fft_direction;
 
 ry_status ryi_fft_describe(const ry_fft_config *config, int sign, ryi_fft_direction *direction);

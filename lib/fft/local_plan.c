@@ -75,7 +75,8 @@ static ry_status prepare(ry_fft_plan *plan, const ry_fft_config *config)
         return RY_OK;
     ryi_device *device = plan->device;
     RYI_TRY(device->backend->memory->alloc(device, RYI_MEMORY_DEVICE, plan->scratch_bytes, &plan->scratch));
-    return ryi_device_is_gpu(device) ? device->backend->stream->event_create(device, &plan->scratch_free) : RY_OK;
+    return ryi_device_is_gpu(device) ? device->backend->stream->event_create(device, &plan->scratch_free)
+                                     : RY_OK;
 }
 
 static ry_status create(ry_runtime *rt, const ry_fft_config *config, ry_fft_plan **plan)
@@ -100,26 +101,14 @@ ry_status ry_fft_create(ry_runtime *rt, const ry_fft_config *config, ry_fft_plan
     RYI_RETURN_CALL(create(rt, config, plan));
 }
 
-static ry_status admit_array(const ry_fft_plan *plan, const void *array, size_t bytes, const char *name,
-                             ry_stream stream)
-{
-    ryi_memory_kind kind;
-    RYI_TRY(ryi_locate(plan->rt, array, bytes, name, &kind));
-    const bool on_gpu = kind == RYI_MEMORY_DEVICE;
-    RYI_REQUIRE(on_gpu == ryi_device_is_gpu(plan->device), "%s is in %s memory; plan with space %s", name,
-                on_gpu ? "GPU" : "host", on_gpu ? "RY_DEVICE" : "RY_HOST");
-    /* Work queued on the stream may still be using pinned memory. */
-    ryi_device *device = plan->rt->device;
-    return kind == RYI_MEMORY_PINNED ? device->backend->stream->finish(device, stream) : RY_OK;
-}
-
 static ry_status check_placement(const ryi_fft_direction *direction, const void *in, const void *out)
 {
     const ryi_transform_spec *spec = &direction->spec;
     RYI_REQUIRE(in == out || !spec->in_place, "the plan is in place, but in is not out");
-    RYI_REQUIRE(in != out || spec->in_place ||
-                    (!spec->real && memcmp(spec->in_strides, spec->out_strides, sizeof spec->in_strides) == 0),
-                "in is out, but their layouts differ; plan with in_place");
+    RYI_REQUIRE(
+        in != out || spec->in_place ||
+            (!spec->real && memcmp(spec->in_strides, spec->out_strides, sizeof spec->in_strides) == 0),
+        "in is out, but their layouts differ; plan with in_place");
     return ryi_fft_check_overlap(in, direction->in_bytes, out, direction->out_bytes);
 }
 
@@ -152,8 +141,8 @@ static ry_status run(ry_fft_plan *plan, int sign, const void *in, void *out, ry_
         return RY_OK;
     if (plan->device != plan->rt->device)
         RYI_TRY(ryi_refuse_capture(plan->rt, stream, "the plan is for host memory"));
-    RYI_TRY(admit_array(plan, in, direction->in_bytes, "in", stream));
-    RYI_TRY(admit_array(plan, out, direction->out_bytes, "out", stream));
+    RYI_TRY(ryi_fft_admit_array(plan->rt, plan->device, in, direction->in_bytes, "in", stream));
+    RYI_TRY(ryi_fft_admit_array(plan->rt, plan->device, out, direction->out_bytes, "out", stream));
     RYI_TRY(check_placement(direction, in, out));
     if (!ryi_transform_suits(transform, in, out))
         RYI_TRY(ryi_refuse_capture(plan->rt, stream, "an array is misaligned; plan with misaligned"));

@@ -21,8 +21,8 @@ static ry_status run_cached(ry_runtime *rt, const ryi_transform_spec *spec, cons
     ryi_transform *plan = ryi_plan_take(&rt->plans, ryi_transform_destroy, &key, sizeof key);
     if (plan == NULL)
         RYI_TRY(ryi_transform_create(device, spec, &plan));
-    ry_status status =
-        ryi_transform_run_pooled(plan, operands->list[0].pointer, operands->list[1].pointer, operands->stream);
+    ry_status status = ryi_transform_run_pooled(plan, operands->list[0].pointer, operands->list[1].pointer,
+                                                operands->stream);
     /* Once the plan is back in the cache, another thread may run or destroy it. */
     if (status == RY_OK)
         status = device->backend->stream->finish(device, operands->stream);
@@ -36,17 +36,23 @@ static ry_status transform(ry_runtime *rt, const ryi_fft_direction *direction, c
     ryi_operand list[] = {
         {.name = "in", .given = in, .bytes = direction->in_bytes, .read = true, .type = spec->type},
         /* The padding of real rows is not written, so a copy must bring it along. */
-        {.name = "out", .given = out, .bytes = direction->out_bytes, .read = spec->in_place, .written = true, .type = spec->type}};
+        {.name = "out",
+         .given = out,
+         .bytes = direction->out_bytes,
+         .read = spec->in_place,
+         .written = true,
+         .type = spec->type}};
     ryi_operands operands = {.list = list, .count = RYI_COUNT(list)};
     ry_status status = ryi_operands_begin(rt, &operands);
     if (status == RY_OK)
         status = run_cached(rt, spec, &operands);
     RYI_TRY(ryi_operands_end(&operands, status));
-    return list[1].pointer != out ? operands.device->backend->stream->finish(operands.device, operands.stream) : RY_OK;
+    return list[1].pointer != out ? operands.device->backend->stream->finish(operands.device, operands.stream)
+                                  : RY_OK;
 }
 
-static ry_status check_and_transform(ry_runtime *rt, bool real, ry_type type, int ndims, const int64_t *extents,
-                                     int sign, const void *in, void *out)
+static ry_status check_and_transform(ry_runtime *rt, bool real, ry_type type, int ndims,
+                                     const int64_t *extents, int sign, const void *in, void *out)
 {
     RYI_REQUIRE_POINTER(extents);
     ry_fft_config config = {.type = type, .ndims = ndims, .in_place = real && in == out};

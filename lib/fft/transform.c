@@ -3,7 +3,6 @@
 
 #include "base/size.h"
 #include "base/type.h"
-#include "fft/local.h"
 
 #include <stdlib.h>
 
@@ -178,6 +177,16 @@ static void lay_out_moves(ryi_transform *made, packing order)
         made->result_offset = made->gathers && !spec->real ? made->gathered_offset : reserve(made, out_bytes);
 }
 
+static ry_status create_core(ryi_fft_plan core, ryi_fft_plan **plan)
+{
+    const ryi_fft_shape *shape = &core.shape;
+    int64_t bytes = ryi_type(shape->type)->bytes * shape->outer * shape->inner;
+    for (int axis = 0; axis < shape->axes; axis++)
+        bytes *= ryi_fft_complex_extent(shape, axis);
+    core.bytes = (size_t)bytes;
+    return core.device->backend->fft->create(&core, plan);
+}
+
 static ry_status prepare(ryi_transform *made)
 {
     const ryi_transform_spec *spec = &made->spec;
@@ -195,7 +204,7 @@ static ry_status prepare(ryi_transform *made)
         core.shape = core_shape(spec, BATCHES_OUTSIDE);
     }
     if (core.shape.axes > 0)
-        RYI_TRY(ryi_fft_plan_create_from(core, &made->core));
+        RYI_TRY(create_core(core, &made->core));
     lay_out_moves(made, order);
     return made->gathers || made->scatters || made->rescale.scale != 1 ? fft->prepare_moves(made->device)
                                                                        : RY_OK;
@@ -279,7 +288,8 @@ void ryi_transform_destroy(void *transform)
 {
     for (ryi_transform *made = transform, *twin; made != NULL; made = twin) {
         twin = made->twin;
-        ryi_fft_plan_destroy(made->core);
+        if (made->core != NULL)
+            made->device->backend->fft->destroy(made->core);
         free(made);
     }
 }

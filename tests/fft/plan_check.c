@@ -41,7 +41,8 @@ static trial_side side_of(const ry_fft_config *config, bool grid)
     return side;
 }
 
-/* Complex to real is the real part of a sum over the half spectrum, with the modes that stand for two doubled. */
+/* Complex to real is the real part of a sum over the half spectrum, with the modes that stand for two
+ * doubled. */
 static void expect_one(const trial *t, const int64_t *extents, const exact *in, exact *out, long double scale)
 {
     const int64_t rows = extents[0] * extents[1], n = extents[2];
@@ -72,7 +73,8 @@ static void expect(trial *t)
                                     [RY_FFT_SCALE_FORWARD] = t->sign < 0 ? points : 1,
                                     [RY_FFT_SCALE_UNITARY] = sqrtl(points)};
     const long double scale = 1 / divisors[config->scaling];
-    t->tolerance = 64 * (part_bytes(config) == sizeof(float) ? FLT_EPSILON : DBL_EPSILON) * sqrtl(points) * scale;
+    t->tolerance =
+        64 * (part_bytes(config) == sizeof(float) ? FLT_EPSILON : DBL_EPSILON) * sqrtl(points) * scale;
     for (int64_t i = 0; i < count; i++)
         expect_one(t, extents, t->in.values + i * (t->in.points / count),
                    t->out.values + i * (t->out.points / count), scale);
@@ -91,10 +93,12 @@ trial trial_begin(const ry_fft_config *config, int sign, size_t offset, uint64_t
     t.in.image = memset(test_malloc(t.in.bytes), 0xfe, t.in.bytes);
     t.out.image = memset(test_malloc(t.out.bytes), 0xfe, t.out.bytes);
     for (int64_t i = 0; i < t.in.points; i++) {
-        const float singles[] = {(float)test_random_real(seed), t.in.real ? 0 : (float)test_random_real(seed)};
+        const float singles[] = {(float)test_random_real(seed),
+                                 t.in.real ? 0 : (float)test_random_real(seed)};
         const double doubles[] = {singles[0], singles[1]};
         t.in.values[i] = singles[0] + I * singles[1];
-        memcpy(t.in.image + t.in.places[i], part_bytes(config) == sizeof(float) ? (const void *)singles : doubles,
+        memcpy(t.in.image + t.in.places[i],
+               part_bytes(config) == sizeof(float) ? (const void *)singles : doubles,
                element_bytes(&t, &t.in));
     }
     expect(&t);
@@ -112,10 +116,12 @@ static void assert_values(const trial *t, const char *found)
         double doubles[2] = {0};
         memcpy(part_bytes(&t->config) == sizeof(float) ? (void *)singles : doubles, found + t->out.places[i],
                element_bytes(t, &t->out));
-        const long double error = cabsl(singles[0] + doubles[0] + I * (singles[1] + doubles[1]) - t->out.values[i]);
+        const long double error =
+            cabsl(singles[0] + doubles[0] + I * (singles[1] + doubles[1]) - t->out.values[i]);
         const ry_fft_config *c = &t->config;
         if (!(error <= t->tolerance))
-            fail_msg("type %d, space %d, %ldx%ldx%ld, batch %ldx%ld, sign %d, in place %d: point %ld is off by %Lg",
+            fail_msg("type %d, space %d, %ldx%ldx%ld, batch %ldx%ld, sign %d, in place %d: point %ld is off "
+                     "by %Lg",
                      c->type, c->space, (long)c->extents[0], (long)c->extents[1], (long)c->extents[2],
                      (long)c->batch[0], (long)c->batch[1], t->sign, c->in_place, (long)i, error);
     }
@@ -142,10 +148,10 @@ void trial_finish(trial *t)
     if (!in_place)
         free(in);
     free(out);
-    const trial_side *sides[] = {&t->in, &t->out};
+    const trial_side sides[] = {t->in, t->out};
     for (size_t i = 0; i < COUNT(sides); i++) {
-        test_free(sides[i]->places);
-        test_free(sides[i]->values);
-        test_free(sides[i]->image);
+        test_free(sides[i].places);
+        test_free(sides[i].values);
+        test_free(sides[i].image);
     }
 }

@@ -25,6 +25,6 @@ typedef struct trial {
 trial trial_begin(const ry_fft_config *config, int sign, size_t offset, uint64_t *seed);
 
 /* Asserts the result, and that no other byte changed but those of an input that was given up. */
-void trial_finish(trial *begun);
+void trial_finish(trial *t);
 
 #endif

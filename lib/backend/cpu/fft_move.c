@@ -11,15 +11,16 @@ typedef double loose_double __attribute__((aligned(1)));
 static inline void scale_numbers(const ryi_fft_move *move, char *to, const char *from, int64_t count)
 {
     const double scale = move->scale;
+    const float single_scale = (float)scale;
     if (move->single) {
 #pragma omp simd
         for (int64_t i = 0; i < count; i++)
-            ((loose_float *)to)[i] = ((const loose_float *)from)[i] * (float)scale;
-    } else {
-#pragma omp simd
-        for (int64_t i = 0; i < count; i++)
-            ((loose_double *)to)[i] = ((const loose_double *)from)[i] * scale;
+            ((loose_float *)to)[i] = ((const loose_float *)from)[i] * single_scale;
+        return;
     }
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++)
+        ((loose_double *)to)[i] = ((const loose_double *)from)[i] * scale;
 }
 
 static void move_block(const ryi_fft_move *move, int64_t element_bytes, int64_t first)

@@ -160,10 +160,10 @@ static ry_status run_to_real(const cuda_plan *plan, void *in, void *out, ry_stre
                           : CUFFT(cufftExecZ2D, plan->handle, in, out);
 }
 
-static ry_status run_aligned(const cuda_plan *plan, const char *in, char *out, void *scratch,
-                             ry_stream stream)
+static ry_status run(ryi_fft_plan *common, const void *in, void *out, void *scratch, ry_stream stream)
 {
-    const ryi_fft_shape *shape = &plan->common.shape;
+    const cuda_plan *plan = (const cuda_plan *)common;
+    const ryi_fft_shape *shape = &common->shape;
     RYI_TRY(CUFFT(cufftSetStream, plan->handle, stream));
     if (plan->common.scratch_bytes != 0)
         RYI_TRY(CUFFT(cufftSetWorkArea, plan->handle, scratch));
@@ -174,28 +174,11 @@ static ry_status run_aligned(const cuda_plan *plan, const char *in, char *out, v
                                       : CUFFT(cufftExecD2Z, plan->handle, (void *)in, (void *)out);
     const size_t step = plan->common.bytes / (size_t)plan->launches;
     for (size_t offset = 0; offset < plan->common.bytes; offset += step) {
-        void *from = (char *)in + offset, *to = out + offset;
+        void *from = (char *)in + offset, *to = (char *)out + offset;
         RYI_TRY(shape->type == RY_CF32 ? CUFFT(cufftExecC2C, plan->handle, from, to, shape->sign)
                                        : CUFFT(cufftExecZ2Z, plan->handle, from, to, shape->sign));
     }
     return RY_OK;
-}
-
-/* cuFFT wants whole elements aligned, where C aligns only their parts; such arrays go through a copy. */
-static ry_status run(ryi_fft_plan *common, const void *in, void *out, void *scratch, ry_stream stream)
-{
-    const cuda_plan *plan = (const cuda_plan *)common;
-    if (((uintptr_t)in | (uintptr_t)out) % (uintptr_t)ryi_type(common->shape.type)->bytes == 0)
-        return run_aligned(plan, in, out, scratch, stream);
-    void *copy;
-    RYI_TRY(ryi_cuda_memory.pool_alloc(common->device, common->bytes, stream, &copy));
-    ry_status status = ryi_cuda_memory.copy(common->device, copy, in, common->bytes, stream);
-    if (status == RY_OK)
-        status = run_aligned(plan, copy, copy, scratch, stream);
-    if (status == RY_OK)
-        status = ryi_cuda_memory.copy(common->device, out, copy, common->bytes, stream);
-    const ry_status freed = ryi_cuda_memory.pool_free(common->device, copy, common->bytes, stream);
-    return status != RY_OK ? status : freed;
 }
 
 static void destroy(ryi_fft_plan *common)
