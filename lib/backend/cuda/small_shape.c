@@ -109,6 +109,7 @@ static bool fit(const ryi_product *p, int entries, int shared_bytes, ryi_small_s
     shape->threads = round_up((int64_t)entries * threads_per_entry(shape), 32);
     shape->inputs = round_up(b_offset + (int64_t)b.entries * b.entry_pitch + slack, vector);
     shape->outputs = entries * d.entry_pitch;
+    shape->late_c = (shape->inputs + shape->outputs) * type->bytes > 64 * 1024;
     snprintf(
         shape->prelude, sizeof shape->prelude,
         "#define PART %s\n#define PARTS %d\n#define M %d\n#define N %d\n#define K %d\n#define THREADS %d\n"
