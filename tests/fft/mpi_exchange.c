@@ -438,6 +438,39 @@ static void a_team_s_turns_match_up(void **state)
     test_rt->device->backend = real;
 }
 
+static ry_runtime *survivor_s_runtime;
+static ryi_transport *survivor;
+static bool saw_gpu;
+
+static bool shared_memory_is_mapped(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    bool found = false;
+    for (char line[512]; maps != NULL && fgets(line, sizeof line, maps) != NULL;)
+        found |= strstr(line, "/dev/shm/rankyard-") != NULL;
+    if (maps != NULL)
+        fclose(maps);
+    return found;
+}
+
+/* main destroys it. */
+static void a_transport_outlives_mpi(void **state)
+{
+    (void)state;
+    saw_gpu = on_gpu();
+    if (saw_gpu)
+        skip();
+    assert_false(shared_memory_is_mapped());
+    choose(RY_TRANSPORT_AUTO, 2, RY_OFF);
+    trial made = small_slabs();
+    assert_ok(open_trial(&made));
+    check_runs(&made, 2);
+    assert_true(test_rank != 0 || test_ranks == 1 || shared_memory_is_mapped());
+    survivor = made.transport;
+    survivor_s_runtime = test_rt;
+    ryi_runtime_retain(test_rt);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -451,6 +484,13 @@ int main(void)
         cmocka_unit_test(ranks_destroy_one_after_another),
         cmocka_unit_test(nccl_moves_random_parts_and_survives_failure),
         cmocka_unit_test(a_team_s_turns_match_up),
+        cmocka_unit_test(a_transport_outlives_mpi),
     };
-    return run_on_backends_with_mpi(tests);
+    const int outcome = run_on_backends_with_mpi(tests);
+    if (survivor == NULL)
+        return outcome;
+    ryi_transport_destroy(survivor);
+    ryi_runtime_release(survivor_s_runtime);
+    /* Only a GPU's buffers may linger, where a peer was slow to detach. */
+    return saw_gpu || !shared_memory_is_mapped() ? outcome : EXIT_FAILURE;
 }
