@@ -78,7 +78,10 @@ static bool has_arrived(const problem *given, const ryi_route *route)
 
 static ryi_route lay_out(const problem *given, const candidate *tried)
 {
-    ryi_route route = {.stops = 1, .layouts = {given->grid}, .real_stop = given->real_stop, .length = given->grid_extents[2]};
+    ryi_route route = {.stops = 1,
+                       .layouts = {given->grid},
+                       .real_stop = given->real_stop,
+                       .length = given->grid_extents[2]};
     ry_box *layout = given->spare;
     for (int i = 0; i < RYI_BOX_AXES; i++) {
         const unsigned whole = tried->order[i] & given->missing;
@@ -101,7 +104,8 @@ static double cost_of(const ryi_route *route, int ranks)
     for (int stop = 1; stop < route->stops; stop++) {
         int64_t busiest = 0;
         for (int rank = 0; rank < ranks; rank++) {
-            const ry_box from = ryi_route_box(route, stop - 1, rank, true), to = ryi_route_box(route, stop, rank, false);
+            const ry_box from = ryi_route_box(route, stop - 1, rank, true),
+                         to = ryi_route_box(route, stop, rank, false);
             const ry_box kept = ryi_box_meet(&from, &to);
             busiest = ryi_max(busiest, ry_box_points(&from) + ry_box_points(&to) - ry_box_points(&kept));
         }
@@ -152,10 +156,14 @@ static void assign_axes(const problem *given, ryi_route *route)
     }
 }
 
-ryi_route ryi_route_find(const int64_t *extents, bool real, int ranks, const ry_box *grid, const ry_box *spectrum,
-                         ry_box *spare)
+ryi_route ryi_route_find(const int64_t *extents, bool real, int ranks, const ry_box *grid,
+                         const ry_box *spectrum, ry_box *spare)
 {
-    problem given = {extents, {extents[0], extents[1], ryi_spectrum_length(extents[2], real)}, real, ranks, grid, spectrum, spare, 0, -1};
+    problem given = {extents, {extents[0], extents[1], ryi_spectrum_length(extents[2], real)},
+                     real,    ranks,
+                     grid,    spectrum,
+                     spare,   0,
+                     -1};
     const unsigned in_grid = whole_axes(&given, grid), in_spectrum = whole_axes(&given, spectrum);
     if (real)
         given.real_stop = in_grid & AXIS_2 ? 0 : 1;

@@ -18,8 +18,8 @@ typedef struct ryi_route {
 } ryi_route;
 
 /* For checked layouts. The route points into them and into `spare`, which has room for 3 x `ranks` boxes. */
-ryi_route ryi_route_find(const int64_t *extents, bool real, int ranks, const ry_box *grid, const ry_box *spectrum,
-                         ry_box *spare);
+ryi_route ryi_route_find(const int64_t *extents, bool real, int ranks, const ry_box *grid,
+                         const ry_box *spectrum, ry_box *spare);
 
 /* A rank's box at a stop, before or after its forward transforms. They differ only at the real stop. */
 ry_box ryi_route_box(const ryi_route *route, int stop, int rank, bool transformed);

@@ -71,7 +71,7 @@ static void suggested_boxes_tile_in_order_and_take_few_exchanges(void **state)
     static const struct {
         int64_t extents[3];
         int ranks, exchanges[2];
-    } cases[] = {{{64, 64, 8}, 28, {1, 2}}, {{8, 8, 8}, 5, {1, 2}}, {{4, 4, 4}, 5, {1, 2}},
+    } cases[] = {{{64, 64, 8}, 28, {1, 2}}, {{8, 8, 8}, 5, {1, 2}},   {{4, 4, 4}, 5, {1, 2}},
                  {{8, 8, 1}, 4, {1, 2}},    {{8, 8, 16}, 64, {2, 3}}, {{6, 5, 4}, 2, {1, 2}}};
     for (size_t i = 0; i < 4 * COUNT(cases); i++) {
         const int64_t *n = cases[i / 4].extents;
@@ -85,7 +85,8 @@ static void suggested_boxes_tile_in_order_and_take_few_exchanges(void **state)
             assert_true(rank == 0 || grid[rank].start[0] >= grid[rank - 1].start[0]);
         }
         assert_in_range(count_exchanges(n, real, ranks), 1, cases[i / 4].exchanges[i & 1]);
-        assert_fails(ry_dist_fft_suggest(&config, RY_SPECTRUM_NATURAL, ranks, ranks), RY_ERR_ARGUMENT, "rank is");
+        assert_fails(ry_dist_fft_suggest(&config, RY_SPECTRUM_NATURAL, ranks, ranks), RY_ERR_ARGUMENT,
+                     "rank is");
     }
 }
 
