@@ -117,7 +117,7 @@ static void append(ry_dist_fft *plan, const char *separator, const char *words)
              words);
 }
 
-static void describe(ry_dist_fft *plan, int ndims)
+static void describe_steps(ry_dist_fft *plan, int ndims)
 {
     static const char *const axis_lists[] = {"", "0", "1", "0 1", "2", "0 2", "1 2", "0 1 2"};
     for (const ryi_stage *stage = plan->stages[0]; stage < plan->stages[0] + plan->stops; stage++) {
@@ -128,9 +128,7 @@ static void describe(ry_dist_fft *plan, int ndims)
         if (stage->exchange != NULL)
             append(plan, ", ", "exchange");
     }
-    if (plan->transport != NULL)
-        append(plan, "; ", ryi_transport_describe(plan->transport));
-    else if (plan->stages[0][0].axes == 0)
+    if (plan->description[0] == '\0')
         append(plan, "", "copy");
 }
 
@@ -164,62 +162,79 @@ static ry_status lay_out(ry_dist_fft *plan, const ryi_survey *survey)
     RYI_TRY(ryi_comm_open(plan->rt->comm.handle, &plan->comm));
     if (plan->stops > 1)
         RYI_TRY(ryi_transport_create(plan->rt, &plan->comm, plan->device, &plan->transport));
-    return ryi_comm_agree(&plan->comm, add_directions(plan, survey));
-}
-
-static ry_status complete(ry_dist_fft *plan, int ndims)
-{
-    if (plan->transport != NULL)
-        RYI_TRY(ryi_transport_open(plan->transport));
-    describe(plan, ndims);
-    return ryi_comm_agree(&plan->comm, plan_transforms(plan));
-}
-
-static ry_status begin_locally(ry_runtime *rt, const char *missing, ry_dist_fft **created)
-{
-    RYI_REQUIRE(missing == NULL, "%s is NULL", missing);
-    RYI_NEW(*created, 1);
-    (*created)->rt = rt;
+    RYI_TRY(ryi_comm_agree(&plan->comm, add_directions(plan, survey)));
+    describe_steps(plan, survey->config.ndims);
     return RY_OK;
 }
 
-/* Gives the plan or, if only `sizing`, its scratch. Each step that can fail on one rank alone is agreed on.
- */
-static ry_status create(ry_runtime *rt, const ry_dist_fft_config *config, bool sizing, ry_dist_fft **plan,
-                        int64_t *bytes)
+static ry_status complete(ry_dist_fft *plan)
+{
+    if (plan->transport != NULL) {
+        RYI_TRY(ryi_transport_open(plan->transport));
+        append(plan, "; ", ryi_transport_describe(plan->transport));
+    }
+    return ryi_comm_agree(&plan->comm, plan_transforms(plan));
+}
+
+static ry_status begin_locally(ry_runtime *rt, const void *result, const char *name, ry_dist_fft **draft)
+{
+    RYI_REQUIRE(result != NULL, "%s is NULL", name);
+    RYI_NEW(*draft, 1);
+    (*draft)->rt = rt;
+    return RY_OK;
+}
+
+/* Each step that can fail on one rank alone is agreed on before the next collective one. */
+static ry_status make_draft(ry_runtime *rt, const ry_dist_fft_config *config, const void *result,
+                            const char *name, ry_dist_fft **draft)
+{
+    ryi_survey survey = {0};
+    const ry_status begun = begin_locally(rt, result, name, draft);
+    ry_status status = ryi_survey_take(&rt->comm, begun, config, &survey);
+    if (status == RY_OK)
+        status = begun != RY_OK ? begun : lay_out(*draft, &survey);
+    free(survey.boxes);
+    return status;
+}
+
+static ry_status create(ry_runtime *rt, const ry_dist_fft_config *config, ry_dist_fft **plan)
 {
     RYI_TRY(ryi_collective_begin(rt));
-    ry_dist_fft *created = NULL;
-    ryi_survey survey = {0};
-    const char *missing = plan != NULL || bytes != NULL ? NULL : sizing ? "bytes" : "plan";
-    const ry_status begun = begin_locally(rt, missing, &created);
-    ry_status status = ryi_survey_take(&rt->comm, begun, config, &survey);
-    if (begun == RY_OK && status == RY_OK)
-        status = lay_out(created, &survey);
-    if (begun == RY_OK && status == RY_OK && !sizing)
-        status = complete(created, survey.config.ndims);
-    if (begun == RY_OK && status == RY_OK && bytes != NULL)
-        *bytes = (int64_t)(created->part_bytes +
-                           (created->transport != NULL ? ryi_transport_bytes(created->transport) : 0));
-    if (status == RY_OK && plan != NULL) {
+    ry_dist_fft *draft = NULL;
+    ry_status status = make_draft(rt, config, plan, "plan", &draft);
+    if (status == RY_OK)
+        status = complete(draft);
+    if (status == RY_OK) {
         ryi_runtime_retain(rt);
-        *plan = created;
+        *plan = draft;
     } else {
-        release(created);
+        release(draft);
     }
-    free(survey.boxes);
     ryi_collective_end(rt);
     return status;
 }
 
 ry_status ry_dist_fft_create(ry_runtime *rt, const ry_dist_fft_config *config, ry_dist_fft **plan)
 {
-    RYI_RETURN_CALL(create(rt, config, false, plan, NULL));
+    RYI_RETURN_CALL(create(rt, config, plan));
+}
+
+static ry_status measure(ry_runtime *rt, const ry_dist_fft_config *config, int64_t *bytes)
+{
+    RYI_TRY(ryi_collective_begin(rt));
+    ry_dist_fft *draft = NULL;
+    const ry_status status = make_draft(rt, config, bytes, "bytes", &draft);
+    if (status == RY_OK)
+        *bytes = (int64_t)(draft->part_bytes +
+                           (draft->transport != NULL ? ryi_transport_bytes(draft->transport) : 0));
+    release(draft);
+    ryi_collective_end(rt);
+    return status;
 }
 
 ry_status ry_dist_fft_scratch_bytes(ry_runtime *rt, const ry_dist_fft_config *config, int64_t *bytes)
 {
-    RYI_RETURN_CALL(create(rt, config, true, NULL, bytes));
+    RYI_RETURN_CALL(measure(rt, config, bytes));
 }
 
 const char *ry_dist_fft_describe(const ry_dist_fft *plan)

@@ -85,8 +85,6 @@ static void large_ghosted_boxes_match_a_direct_dft(void **state)
     uint64_t seed = 14;
     ry_dist_fft_config config =
         suggested(RY_CF64, 1 + 2 * (int64_t)test_ranks, 256, 256, RY_SPECTRUM_TRANSPOSED);
-    if (ry_get_backend(test_rt) != RY_BACKEND_CUDA)
-        skip();
     config.grid_ghosts.after[2] = config.spectrum_ghosts.before[1] = 1;
     check_config(test_rt, &config, &seed);
 }
@@ -191,6 +189,12 @@ static void the_description_gives_the_steps(void **state)
     const char *steps = test_ranks == 1 ? "transform 0 1 2" : "transform 1 2, exchange, transform 0; ";
     ry_dist_fft *plan;
     assert_ok(ry_dist_fft_create(test_rt, &config, &plan));
+    assert_memory_equal(ry_dist_fft_describe(plan), steps, strlen(steps));
+    ry_dist_fft_destroy(plan);
+    ry_dist_fft_config flat = {sizeof flat, RY_F32, .ndims = 2, .extents = {8, 8}};
+    assert_ok(ry_dist_fft_suggest(&flat, RY_SPECTRUM_TRANSPOSED, test_rank, test_ranks));
+    steps = test_ranks == 1 ? "real transform 0 1" : "real transform 1, exchange, transform 0; ";
+    assert_ok(ry_dist_fft_create(test_rt, &flat, &plan));
     assert_memory_equal(ry_dist_fft_describe(plan), steps, strlen(steps));
     ry_dist_fft_destroy(plan);
 }
