@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A box this large has left the cache by the time that it is read, so its stores may as well bypass it. */
-enum { LEAST_UNCACHED_BYTES = 4 << 20 };
+/* What a node receives past this has left the cache before it is read, so its stores may bypass it. */
+enum { CACHE_BYTES = 32 << 20 };
 
 ry_status ryi_exchange_create(ryi_transport *transport, int64_t element_bytes, int64_t fields,
                               const ry_box *from, const ry_box *to, int buffer, ryi_exchange **exchange)
@@ -170,7 +170,8 @@ void ryi_exchange_send(ryi_exchange *exchange, const ryi_part *part)
         send_to_targets(exchange, &full, false);
         ryi_exchange_note(exchange, way->end_part(exchange));
     }
-    exchange->copies.past_cache = exchange->largest_bytes >= LEAST_UNCACHED_BYTES;
+    exchange->copies.past_cache =
+        exchange->largest_bytes >= CACHE_BYTES / (exchange->transport->neighbours + 1);
     send_to_targets(exchange, &full, true);
     ryi_exchange_flush(exchange);
 }

@@ -110,15 +110,15 @@ static ry_status choose(ryi_transport *transport)
 {
     const ryi_comm *comm = transport->comm;
     const ryi_card *cards = transport->cards;
-    int all_direct = true, some_direct = false;
+    int all_direct = true;
     for (int peer = 0; peer < comm->size; peer++) {
         RYI_REQUIRE(cards[peer].wanted == cards[0].wanted, "ranks 0 and %d disagree on RANKYARD_TRANSPORT",
                     peer);
         transport->peers[peer].direct = can_be_direct(own_card(transport), &cards[peer]);
         all_direct &= transport->peers[peer].direct;
-        some_direct |= transport->peers[peer].direct && peer != comm->rank;
+        transport->neighbours += transport->peers[peer].direct && peer != comm->rank;
     }
-    transport->has_neighbours = some_direct;
+    int some_direct = transport->neighbours != 0;
     RYI_TRY(RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, &some_direct, 1, MPI_INT, MPI_LOR, comm->handle));
     if (all_direct) {
         describe(transport, some_direct ? share_ops(transport)->title : "local copies", "");
@@ -193,7 +193,7 @@ static ry_status offer_block(ryi_transport *transport)
     ryi_card *card = own_card(transport);
     card->offsets[1] = transport->buffer_bytes[0];
     card->bytes = transport->buffer_bytes[0] + transport->buffer_bytes[1];
-    if (!transport->has_neighbours || card->bytes == 0)
+    if (transport->neighbours == 0 || card->bytes == 0)
         return RY_OK;
     RYI_TRY(share_ops(transport)->create(card->bytes, &transport->peers[transport->rank].block, &card->name));
     card->shares = true;

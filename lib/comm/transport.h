@@ -57,7 +57,7 @@ struct ryi_transport {
     const ryi_comm *comm;
     ryi_device *device;
     int rank, ranks; /* Kept here, as `comm` may be closed first. */
-    bool has_neighbours;
+    int neighbours;  /* The other ranks of this node, unless a way is forced. */
     ryi_card *cards; /* These four are listed by rank. */
     ryi_peer *peers;
     MPI_Request *last_words;

@@ -244,7 +244,7 @@ static void a_forced_way_works_or_is_refused(void **state)
 static void large_and_awkward_shapes_arrive(void **state)
 {
     (void)state;
-    trial shapes[] = {slab_trial((ry_box){.extents = {(int64_t)8 * test_ranks, 256, 257}}, 1, 8, 1),
+    trial shapes[] = {slab_trial((ry_box){.extents = {64, 256, 257}}, 1, 8, 1),
                       slab_trial((ry_box){.extents = {4, 2, 9001}}, 2, 16, 1),
                       slab_trial((ry_box){.extents = {9, 7, 5}}, 1, 16, 70)};
     for (size_t i = 0; i < 2 * COUNT(shapes); i++) {
