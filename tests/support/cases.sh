@@ -18,6 +18,14 @@ assert_equal() {
     [[ $1 == "$2" ]] || fail "found '$1', expected '$2'"
 }
 
+# Usage: launch_example RANKS PROGRAM ARGUMENT... Leaves the output in `printed`; skips an absent back end.
+launch_example() {
+    $MPIRUN -n "$1" "$TEST_BUILD_DIR/drivers/examples/$2" "${@:3}" >printed 2>errors && return
+    grep -q 'runtime_init(.*RY_ERR_UNSUPPORTED' errors && skip "the $RANKYARD_BACKEND back end is absent"
+    grep -q 'has no FFTW' errors && skip "this build has no FFTW"
+    fail "$2 failed on $1 ranks: $(cat printed errors)"
+}
+
 # Usage: run_cases FUNCTION... Each runs in $scratch and ends at its first failing command.
 run_cases() {
     local name failures=0
