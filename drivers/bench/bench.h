@@ -54,7 +54,7 @@ typedef struct bench_trial {
 typedef struct bench_row {
     const char *name, *peer;
     double seconds, peer_seconds, floor_seconds, error;
-    const char *operation; /* What a GEMM plan chose. */
+    const char *operation; /* What a GEMM plan or a distributed transform chose. */
 } bench_row;
 
 /* trial.c. Calls that take a run are collective. */
@@ -96,6 +96,7 @@ void bench_gemm_apps(bench_run *run);
 void bench_gemm_tall(bench_run *run);
 void bench_gemm_large(bench_run *run);
 void bench_fft_local(bench_run *run);
+void bench_fft_dist(bench_run *run);
 
 /* One small case of each service, for the probes. */
 void bench_reduce_probe(bench_run *run);

@@ -46,6 +46,8 @@ double bench_floor(const bench_run *run, ry_type type, double bytes, double flop
         const int order = run->on_gpu ? 11585 : run->quick ? 4096 : 8192;
         bytes_per_second = 2.0 * sizeof(double) * order * order / measure(run, copy, RY_F64, order);
     }
+    if (flops == 0)
+        return bytes / bytes_per_second;
     const ry_type real = bench_types[type].real;
     if (flops_per_second[real] == 0) {
         const int order = run->on_gpu ? 4096 : run->quick ? 1024 : 2048;

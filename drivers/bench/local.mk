@@ -6,6 +6,7 @@ drivers_bench_rankyard_bench_SOURCES = \
 	drivers/bench/suite_reduce.c drivers/bench/suite_fused.c drivers/bench/fused.h \
 	drivers/bench/fused_block.c drivers/bench/fused_catalogue.c drivers/bench/fused_cg.c \
 	drivers/bench/fused_half.c \
+	drivers/bench/suite_dist.c drivers/bench/dist.h drivers/bench/dist_data.c \
 	drivers/bench/operand.c drivers/bench/operand.h drivers/bench/product.c drivers/bench/product.h \
 	drivers/bench/reference.c drivers/bench/profiler.c drivers/bench/sweep.c drivers/bench/sweep.h \
 	drivers/bench/vendor.h drivers/bench/vendor_cpu.c drivers/bench/vendor_gpu.c
@@ -16,6 +17,10 @@ if HAVE_XSMM
 drivers_bench_rankyard_bench_SOURCES += drivers/bench/vendor_xsmm.c
 endif
 drivers_bench_rankyard_bench_LDADD = lib/librankyard.la $(JANSSON_LIBS) $(XSMM_LIBS) $(CBLAS_LIBS) $(FFTW_LIBS)
+if HAVE_FFTW_MPI
+drivers_bench_rankyard_bench_SOURCES += drivers/bench/dist_fftw.c
+drivers_bench_rankyard_bench_LDADD += $(FFTW_MPI_LIBS)
+endif
 
 # It lies beside librankyard, here and when installed, so that the loader finds both alike.
 EXTRA_DIST += drivers/bench/cub.cu

@@ -20,6 +20,7 @@ static const struct {
     {"gemm-tall", "tall matrices of 2 to 32 columns, in both forms", bench_gemm_tall},
     {"gemm-large", "large products in many types and layouts, and the cost of a call", bench_gemm_large},
     {"fft-local", "complex transforms in 1 to 3 dimensions, up to 256^3", bench_fft_local},
+    {"fft-dist", "complex and real cubes that are spread over the ranks, up to 512^3", bench_fft_dist},
 };
 
 static void print_usage(FILE *stream)

@@ -9,6 +9,12 @@
 
 #define BENCH "\"$TEST_BUILD_DIR/drivers/bench/rankyard-bench\" "
 
+#ifdef HAVE_FFTW_MPI
+static const bool has_fftw_mpi = true;
+#else
+static const bool has_fftw_mpi = false;
+#endif
+
 static char output[1 << 16];
 
 /* Fills `output` and returns the exit status. */
@@ -49,9 +55,14 @@ static void assert_row(const char *line, const char *expected_suite, int expecte
     assert_true(error >= 0 && error < (is_narrow                                ? 1e-3
                                        : strstr(name, "f32") != NULL || is_half ? 1e-4
                                                                                 : 1e-12));
-    assert_int_equal(operation != NULL, strncmp(name, "batch", 5) == 0 || strncmp(name, "product", 7) == 0);
+    assert_int_equal(operation != NULL, strncmp(name, "batch", 5) == 0 || strncmp(name, "product", 7) == 0 ||
+                                            strncmp(name, "transposed", 10) == 0 ||
+                                            strncmp(name, "natural", 7) == 0);
     const bool on_cpu = ry_get_backend(test_rt) == RY_BACKEND_CPU;
-    if (is_half || is_planning || (on_cpu && (is_narrow || strstr(name, "runtime_init") != NULL)))
+    const bool is_alone = strcmp(suite, "fft-dist") == 0
+                              ? strstr(name, "local stage") != NULL || (on_cpu && !has_fftw_mpi)
+                              : is_half || is_planning;
+    if (is_alone || (on_cpu && (is_narrow || strstr(name, "runtime_init") != NULL)))
         assert_true(json_is_null(peer) && json_is_null(peer_seconds));
     else
         assert_true(json_is_string(peer) && json_real_value(peer_seconds) > 0);
@@ -110,6 +121,8 @@ static void transforms_are_right(void **state)
         skip();
 #endif
     assert_suite("fft-local", 1, "fft cf64 64^3");
+    const bool on_gpu = ry_get_backend(test_rt) == RY_BACKEND_CUDA;
+    assert_suite("fft-dist", 3, on_gpu ? "staged f64 256^3" : "planning f64 20^3");
 }
 
 static void the_table_ends_with_the_geometric_mean(void **state)
