@@ -4,7 +4,7 @@
 
 #include "data.h"
 
-enum { DIST_LONGEST = 512, DIST_PLANNING_SECONDS = 5 };
+enum { DIST_LONGEST = 512 };
 
 /*
  * A forward, out-of-place transform of a cube. The input is a product of three random sequences, one along

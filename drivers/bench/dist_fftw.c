@@ -5,6 +5,7 @@
 
 static dist_share plan(const bench_run *run, const dist_problem *problem)
 {
+    (void)run;
     fftw_mpi_init();
     const ptrdiff_t n = problem->n;
     dist_share share = dist_whole(problem);
@@ -24,7 +25,7 @@ static dist_share plan(const bench_run *run, const dist_problem *problem)
     if (share.swapped)
         fftw_forget_wisdom();
     const unsigned flags = FFTW_MEASURE | (share.swapped ? FFTW_MPI_TRANSPOSED_OUT : 0);
-    fftw_set_timelimit(DIST_PLANNING_SECONDS);
+    /* There is no time limit: under one, FFTW-MPI's planner deadlocks when the ranks' slabs differ. */
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = bench_seconds();
     if (problem->type == RY_F64)
@@ -32,11 +33,8 @@ static dist_share plan(const bench_run *run, const dist_problem *problem)
     else
         share.plan = fftw_mpi_plan_dft_3d(n, n, n, share.in, share.out, MPI_COMM_WORLD, FFTW_FORWARD, flags);
     share.planning_seconds = bench_largest(bench_seconds() - start);
-    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
     if (share.plan == NULL)
         bench_fail("FFTW-MPI found no plan");
-    if (share.planning_seconds >= DIST_PLANNING_SECONDS)
-        bench_skip(run, "the rest of FFTW-MPI's search for the next case, so its plan may be slow");
     return share;
 }
 

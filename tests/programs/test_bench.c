@@ -123,6 +123,9 @@ static void transforms_are_right(void **state)
     assert_suite("fft-local", 1, "fft cf64 64^3");
     const bool on_gpu = ry_get_backend(test_rt) == RY_BACKEND_CUDA;
     assert_suite("fft-dist", 3, on_gpu ? "staged f64 256^3" : "planning f64 20^3");
+    /* FFTW-MPI leaves one of these ranks empty. */
+    if (!on_gpu)
+        assert_suite("fft-dist", 6, "natural f64 20^3");
 }
 
 static void the_table_ends_with_the_geometric_mean(void **state)
