@@ -1,20 +1,6 @@
 /* A local plan follows the stream of each run, and can be captured in a CUDA graph. */
-#include "backend/cuda/gpu.h"
 #include "tests/fft/plan_check.h"
-
-/* clang-format off */
-#define CALLS(X) \
-    X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) \
-    X(cuGraphExecDestroy) X(cuGraphDestroy)
-/* clang-format on */
-
-static struct {
-    CALLS(RYI_CALL_POINTER)
-} cuda;
-
-static RYI_LIBRARY(library, cuda, CALLS, "libcuda.so.1", "libcuda.so.1");
-
-#define assert_cuda(call) assert_int_equal((call), CUDA_SUCCESS)
+#include "tests/support/own_cuda.h"
 
 /* Backward, it copies the spectrum to the scratch. */
 static const ry_fft_config REAL = {sizeof REAL, RY_F64, .ndims = 3, .extents = {16, 32, 32},
@@ -22,9 +8,7 @@ static const ry_fft_config REAL = {sizeof REAL, RY_F64, .ndims = 3, .extents = {
 
 static CUstream new_stream(void)
 {
-    if (ry_get_backend(test_rt) != RY_BACKEND_CUDA)
-        skip();
-    assert_ok(ryi_library_load(&library, 0));
+    need_gpu();
     CUstream stream;
     assert_cuda(ryi_driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
     return stream;

@@ -1,20 +1,5 @@
 /* GEMM plans keep to their stream, and can be captured in a CUDA graph. */
-#include "backend/cuda/gpu.h"
-#include "tests/support/support.h"
-
-/* clang-format off */
-#define CALLS(X) \
-    X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) \
-    X(cuGraphExecDestroy) X(cuGraphDestroy)
-/* clang-format on */
-
-static struct {
-    CALLS(RYI_CALL_POINTER)
-} cuda;
-
-static RYI_LIBRARY(library, cuda, CALLS, "libcuda.so.1", "libcuda.so.1");
-
-#define assert_cuda(call) assert_int_equal((call), CUDA_SUCCESS)
+#include "tests/support/own_cuda.h"
 
 enum { N = 40, ELEMENTS = N * N, SLOW_BYTES = 1 << 28 };
 
@@ -32,9 +17,7 @@ typedef struct scene {
 
 static void begin(scene *s, const char *operation)
 {
-    if (ry_get_backend(test_rt) != RY_BACKEND_CUDA)
-        skip();
-    assert_ok(ryi_library_load(&library, 0));
+    need_gpu();
     uint64_t seed = 1;
     s->host = (operands){.alpha = 1, .beta = 1};
     for (int i = 0; i < ELEMENTS; i++) {

@@ -1,29 +1,10 @@
 /* Rankyard in a program that makes CUDA calls of its own: its memory, its slow streams and its graphs. */
-#include "backend/cuda/gpu.h"
-#include "tests/support/support.h"
+#include "tests/support/own_cuda.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#define CALLS(X) \
-    X(cuMemAllocManaged) X(cuLaunchHostFunc) X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphDestroy)
-
-static struct {
-    CALLS(RYI_CALL_POINTER)
-} cuda;
-
-static RYI_LIBRARY(library, cuda, CALLS, "libcuda.so.1", "libcuda.so.1");
-
-#define assert_cuda(call) assert_int_equal((call), CUDA_SUCCESS)
-
 static const double ONE = 1, ZERO = 0;
-
-static void need_gpu(void)
-{
-    if (ry_get_backend(test_rt) != RY_BACKEND_CUDA)
-        skip();
-    assert_ok(ryi_library_load(&library, 0));
-}
 
 static void the_programs_own_memory_works(void **state)
 {

@@ -1,25 +1,11 @@
 /* Results that stay on the GPU: merged by NCCL, and captured in a CUDA graph. */
-#include "backend/cuda/gpu.h"
 #include "tests/reduce/oracle.h"
+#include "tests/support/own_cuda.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* clang-format off */
-#define CALLS(X) \
-    X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) \
-    X(cuGraphExecDestroy) X(cuGraphDestroy)
-/* clang-format on */
-
-static struct {
-    CALLS(RYI_CALL_POINTER)
-} cuda;
-
-static RYI_LIBRARY(library, cuda, CALLS, "libcuda.so.1", "libcuda.so.1");
-
-#define assert_cuda(call) assert_int_equal((call), CUDA_SUCCESS)
 
 enum { N = 9000, RESULTS = 6 };
 
@@ -34,9 +20,7 @@ static ry_runtime *runtime_with_nccl(void)
     setenv("NCCL_HOSTID", host, 1);
     setenv("NCCL_SOCKET_IFNAME", "lo", 1);
     setenv("NCCL_IB_DISABLE", "1", 1);
-    if (ry_get_backend(test_rt) != RY_BACKEND_CUDA)
-        skip();
-    assert_ok(ryi_library_load(&library, 0));
+    need_gpu();
     ry_runtime *rt;
     assert_ok(runtime_init(MPI_COMM_WORLD, &(ry_options){sizeof(ry_options), .nccl = RY_ON}, &rt));
     return rt;
@@ -143,9 +127,7 @@ static void a_graph_of_global_runs_gives_the_host_s_bits(void **state)
 static void a_run_that_needs_the_host_refuses_capture(void **state)
 {
     (void)state;
-    if (ry_get_backend(test_rt) != RY_BACKEND_CUDA)
-        skip();
-    assert_ok(ryi_library_load(&library, 0));
+    need_gpu();
     const ry_reduce_config config = {sizeof config, "s = sum(a)", "x", "a", RY_F64, .n = 1};
     double cell = 1;
     ry_reduce *plan;
