@@ -1,6 +1,7 @@
 /* Distributed plans against a direct DFT, and their refusals, which every rank must see. */
 #include "tests/fft/dist_check.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -152,8 +153,8 @@ static void scratch_is_known_before_planning(void **state)
 static void awkward_slabs_match_a_direct_dft(void **state)
 {
     (void)state;
-    static const int64_t shapes[][3] = {{98, 1, 1}, {1, 97, 1}, {8, 8, 1}, {6, 5, 4},
-                                        {3, 2, 3},  {1, 1, 1},  {4, 0, 4}};
+    static const int64_t shapes[][3] = {{98, 1, 1}, {50, 1, 1}, {97, 1, 1}, {1, 97, 1}, {8, 8, 1},
+                                        {6, 5, 4},  {3, 2, 3},  {1, 1, 1},  {4, 0, 4}};
     static const int axes[][2] = {{0, 1}, {0, 0}, {1, 0}, {1, 1}, {2, 1}};
     uint64_t seed = 7;
     for (size_t i = 0; i < COUNT(shapes); i++)
@@ -296,6 +297,25 @@ static void blocks_that_do_not_tile_fail_all(void **state)
         assert_fails(ry_dist_fft_create(test_rt, &config, &plan), RY_ERR_ARGUMENT, "ranks 0 and 1 overlap");
 }
 
+/* Each rank has 3 planes. The last one's rows are a point short, and then nobody holds anything. */
+static void a_gap_is_reported_with_its_place_and_its_neighbours(void **state)
+{
+    (void)state;
+    const int last = test_ranks - 1;
+    char words[160];
+    ry_dist_fft *plan;
+    ry_dist_fft_config config = slabs(3 * (int64_t)test_ranks, 5, 7, 0, 1);
+    config.grid.extents[2] -= is_last_rank();
+    const int used = snprintf(words, sizeof words, "gap at (%d, 0, 6) and miss 15 of %d points; ", 3 * last,
+                              105 * test_ranks);
+    snprintf(words + used, sizeof words - (size_t)used,
+             last == 0 ? "only rank %d holds any" : "the nearest boxes are those of ranks %d and %d",
+             last == 0 ? 0 : last - 1, last);
+    assert_fails(ry_dist_fft_create(test_rt, &config, &plan), RY_ERR_ARGUMENT, words);
+    config.grid = (ry_box){0};
+    assert_fails(ry_dist_fft_create(test_rt, &config, &plan), RY_ERR_ARGUMENT, "every rank's box is empty");
+}
+
 static void one_ranks_bad_run_fails_all_and_writes_nothing(void **state)
 {
     (void)state;
@@ -380,6 +400,7 @@ int main(void)
         cmocka_unit_test(an_imaginary_zero_mode_is_ignored),
         cmocka_unit_test(scratch_is_known_before_planning),
         cmocka_unit_test(blocks_that_do_not_tile_fail_all),
+        cmocka_unit_test(a_gap_is_reported_with_its_place_and_its_neighbours),
         cmocka_unit_test(awkward_slabs_match_a_direct_dft),
         cmocka_unit_test(pencils_match_a_direct_dft),
         cmocka_unit_test(the_description_gives_the_steps),
