@@ -56,7 +56,7 @@ static ry_status add_stages(ry_dist_fft *plan, const ryi_survey *survey, bool ba
         const int stop = back ? plan->stops - 1 - turn : turn;
         ryi_stage *stage = &plan->stages[back][turn];
         *stage = (ryi_stage){.device = plan->device,
-                             .spec = {.type = ryi_survey_complex_type(config),
+                             .spec = {.type = ryi_fft_complex_type(config->type),
                                       .sign = back ? RY_FFT_BACKWARD : RY_FFT_FORWARD,
                                       .real = stop == survey->route.real_stop,
                                       .gives_up_input = turn > 0,

@@ -19,16 +19,10 @@ static ry_box whole_array(const ry_dist_fft_config *config, bool transformed)
     return box;
 }
 
-ry_type ryi_survey_complex_type(const ry_dist_fft_config *config)
-{
-    return ryi_type(config->type)->real == RY_F32 ? RY_CF32 : RY_CF64;
-}
-
 /* Reads what describes the whole array. */
 static ry_status read_array(const ry_dist_fft_config *given, ry_dist_fft_config *config)
 {
     RYI_TRY(ryi_struct_read(config, sizeof *config, given, "config"));
-    RYI_TRY(ryi_type_check(config->type, "type"));
     RYI_REQUIRE(config->ndims == 0 || config->ndims == 2 || config->ndims == 3, "ndims is %d; use 2 or 3",
                 config->ndims);
     RYI_REQUIRE(config->fields >= 0, "fields is negative (%" PRId64 ")", config->fields);
@@ -37,10 +31,13 @@ static ry_status read_array(const ry_dist_fft_config *given, ry_dist_fft_config 
         config->extents[2] = 1;
     else
         config->ndims = 3;
-    size_t bytes;
-    int64_t all_bytes;
-    RYI_TRY(ryi_fft_check_array(ryi_survey_complex_type(config), RYI_BOX_AXES, config->extents, &bytes));
-    return ryi_size_multiply((int64_t)bytes, config->fields, "the product of extents and fields", &all_bytes);
+    const int64_t *n = config->extents;
+    RYI_TRY(ryi_fft_check_config(config->type, config->space, config->scaling, config->ndims, n));
+    int64_t bytes =
+        n[0] != 0 && n[1] != 0 && n[2] != 0 ? ryi_type(ryi_fft_complex_type(config->type))->bytes : 0;
+    for (int axis = 0; axis < RYI_BOX_AXES; axis++)
+        RYI_TRY(ryi_size_multiply(bytes, n[axis], "the product of extents", &bytes));
+    return ryi_size_multiply(bytes, config->fields, "the product of extents and fields", &bytes);
 }
 
 /* The box itself is checked later, with the other ranks'. */
@@ -51,7 +48,7 @@ static ry_status read_ghosts(const ry_dist_fft_config *config, const char *name,
         box->start[2] = ghosts->before[2] = ghosts->after[2] = 0;
         box->extents[2] = 1;
     }
-    double bytes = (double)ryi_type(ryi_survey_complex_type(config))->bytes * (double)config->fields;
+    double bytes = (double)ryi_type(ryi_fft_complex_type(config->type))->bytes * (double)config->fields;
     for (int axis = 0; axis < RYI_BOX_AXES; axis++) {
         RYI_REQUIRE(ghosts->before[axis] >= 0 && ghosts->after[axis] >= 0, "%s_ghosts is negative on axis %d",
                     name, axis);
@@ -67,10 +64,6 @@ static ry_status prepare(int ranks, const ry_dist_fft_config *given, ryi_survey 
 {
     ry_dist_fft_config *config = &survey->config;
     RYI_TRY(read_array(given, config));
-    RYI_REQUIRE(config->space == RY_DEVICE || config->space == RY_HOST,
-                "space is %d; use RY_DEVICE or RY_HOST", (int)config->space);
-    RYI_REQUIRE((unsigned)config->scaling <= RY_FFT_SCALE_UNITARY,
-                "scaling is %d; use a member of ry_fft_scaling", (int)config->scaling);
     RYI_TRY(read_ghosts(config, "grid", &config->grid, &config->grid_ghosts));
     RYI_TRY(read_ghosts(config, "spectrum", &config->spectrum, &config->spectrum_ghosts));
     RYI_NEW(*all, ranks);
@@ -155,30 +148,30 @@ ry_status ryi_survey_take(const ryi_comm *comm, ry_status status, const ry_dist_
     return agreed;
 }
 
-/* A rank's pencil when the ranks form `rows` rows along `axis`, and columns along the next. */
-static ry_box pencil(ry_box box, int axis, int rows, int rank, int ranks)
+/* A rank's pencil when the ranks form rows along `axis`, and `columns` columns along the next. */
+static ry_box pencil(ry_box box, int axis, int columns, int rank, int ranks)
 {
-    const int columns = ranks / rows;
-    ryi_box_split(&box, axis, rank / columns, rows);
+    ryi_box_split(&box, axis, rank / columns, ranks / columns);
     ryi_box_split(&box, axis + 1, rank % columns, columns);
     return box;
 }
 
 /* Rank 0 is the busiest. Slabs take two passes over its data, and pencils three. */
-static int best_rows(const ry_box *modes, int ranks)
+static int best_columns(const ry_box *modes, int ranks)
 {
-    int best = ranks;
+    int best = 1;
     double least = INFINITY;
-    for (int rows = ranks; rows > 0; rows--) {
-        if (ranks % rows != 0)
+    for (int columns = 1; columns <= ranks; columns++) {
+        if (ranks % columns != 0)
             continue;
-        const ry_box first = pencil(*modes, 0, rows, 0, ranks), last = pencil(*modes, 1, rows, 0, ranks);
-        const double cost = (rows == ranks || rows == 1 ? 2 : 3) *
+        const ry_box first = pencil(*modes, 0, columns, 0, ranks),
+                     last = pencil(*modes, 1, columns, 0, ranks);
+        const double cost = (columns == 1 || columns == ranks ? 2 : 3) *
                             ((double)ry_box_points(&first) + (double)ry_box_points(&last));
         /* Slabs along axis 0 are contiguous, which is worth a little imbalance. */
         if (cost < 0.9 * least) {
             least = cost;
-            best = rows;
+            best = columns;
         }
     }
     return best;
@@ -195,9 +188,9 @@ static ry_status suggest(ry_dist_fft_config *given, ry_spectrum_order order, int
     RYI_REQUIRE(rank >= 0 && rank < ranks, "rank is %d of %d ranks; it must be from 0 to ranks - 1", rank,
                 ranks);
     const ry_box modes = whole_array(&config, true);
-    const int rows = config.ndims == 2 ? ranks : best_rows(&modes, ranks);
-    given->grid = pencil(whole_array(&config, false), 0, rows, rank, ranks);
-    given->spectrum = pencil(modes, order == RY_SPECTRUM_TRANSPOSED, rows, rank, ranks);
+    const int columns = config.ndims == 2 ? 1 : best_columns(&modes, ranks);
+    given->grid = pencil(whole_array(&config, false), 0, columns, rank, ranks);
+    given->spectrum = pencil(modes, order == RY_SPECTRUM_TRANSPOSED, columns, rank, ranks);
     return RY_OK;
 }
 

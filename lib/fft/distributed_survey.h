@@ -17,7 +17,4 @@ typedef struct ryi_survey {
 ry_status ryi_survey_take(const ryi_comm *comm, ry_status status, const ry_dist_fft_config *given,
                           ryi_survey *survey);
 
-/* The type of the spectrum. */
-ry_type ryi_survey_complex_type(const ry_dist_fft_config *config);
-
 #endif

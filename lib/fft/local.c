@@ -8,21 +8,20 @@
 #include <inttypes.h>
 #include <math.h>
 
-ry_status ryi_fft_check_array(ry_type type, int axes, const int64_t *extents, size_t *bytes)
+ry_type ryi_fft_complex_type(ry_type type)
+{
+    return ryi_type(type)->real == RY_F32 ? RY_CF32 : RY_CF64;
+}
+
+ry_status ryi_fft_check_config(ry_type type, ry_space space, ry_fft_scaling scaling, int ndims,
+                               const int64_t *extents)
 {
     RYI_TRY(ryi_type_check(type, "type"));
-    RYI_REQUIRE(ryi_type(type)->is_complex,
-                "type is %s, but the transform is complex to complex; use RY_CF32 or RY_CF64",
-                ryi_type(type)->name);
-    int64_t size = ryi_type(type)->bytes;
-    for (int axis = 0; axis < axes; axis++) {
+    RYI_REQUIRE(space == RY_DEVICE || space == RY_HOST, "space is %d; use RY_DEVICE or RY_HOST", (int)space);
+    RYI_REQUIRE((unsigned)scaling <= RY_FFT_SCALE_UNITARY, "scaling is %d; use a member of ry_fft_scaling",
+                (int)scaling);
+    for (int axis = 0; axis < ndims; axis++)
         RYI_REQUIRE(extents[axis] >= 0, "extents[%d] is negative (%" PRId64 ")", axis, extents[axis]);
-        if (extents[axis] == 0)
-            size = 0;
-    }
-    for (int axis = 0; axis < axes; axis++)
-        RYI_TRY(ryi_size_multiply(size, extents[axis], "the product of extents", &size));
-    *bytes = (size_t)size;
     return RY_OK;
 }
 

@@ -6,8 +6,12 @@
 
 #include <rankyard/fft.h>
 
-/* Checks the type and extents of an array, and gives its size. */
-ry_status ryi_fft_check_array(ry_type type, int axes, const int64_t *extents, size_t *bytes);
+/* The type of the spectrum of a grid of a checked `type`. */
+ry_type ryi_fft_complex_type(ry_type type);
+
+/* Checks what the configs of local and distributed plans have in common. */
+ry_status ryi_fft_check_config(ry_type type, ry_space space, ry_fft_scaling scaling, int ndims,
+                               const int64_t *extents);
 
 ry_status ryi_fft_check_sign(int sign);
 

@@ -23,18 +23,12 @@ static void spread(const ry_fft_config *config, const int64_t *levels, const int
 
 static ry_status check_fields(const ry_fft_config *config)
 {
-    RYI_TRY(ryi_type_check(config->type, "type"));
-    RYI_REQUIRE(config->space == RY_DEVICE || config->space == RY_HOST,
-                "space is %d; use RY_DEVICE or RY_HOST", (int)config->space);
     RYI_REQUIRE(config->ndims >= 1 && config->ndims <= RYI_FFT_AXES, "ndims is %d; it must be 1, 2 or 3",
                 config->ndims);
     RYI_REQUIRE(config->batch_levels >= 0 && config->batch_levels <= RYI_FFT_LEVELS,
                 "batch_levels is %d; it must be 0, 1 or 2", config->batch_levels);
-    RYI_REQUIRE((unsigned)config->scaling <= RY_FFT_SCALE_UNITARY, "scaling is %d; use an ry_fft_scaling",
-                (int)config->scaling);
-    for (int axis = 0; axis < config->ndims; axis++)
-        RYI_REQUIRE(config->extents[axis] >= 0, "extents[%d] is negative (%" PRId64 ")", axis,
-                    config->extents[axis]);
+    RYI_TRY(
+        ryi_fft_check_config(config->type, config->space, config->scaling, config->ndims, config->extents));
     for (int level = 0; level < RYI_FFT_LEVELS; level++) {
         const int64_t count = config->batch[level];
         RYI_REQUIRE(count >= 0, "batch[%d] is negative (%" PRId64 ")", level, count);
@@ -91,10 +85,9 @@ ry_status ryi_fft_describe(const ry_fft_config *config, int sign, ryi_fft_direct
 {
     RYI_TRY(check_fields(config));
     RYI_TRY(ryi_fft_check_sign(sign));
-    const ryi_type_info *type = ryi_type(config->type);
-    *direction = (ryi_fft_direction){.spec = {.type = type->real == RY_F32 ? RY_CF32 : RY_CF64,
+    *direction = (ryi_fft_direction){.spec = {.type = ryi_fft_complex_type(config->type),
                                               .sign = sign,
-                                              .real = !type->is_complex,
+                                              .real = !ryi_type(config->type)->is_complex,
                                               .in_place = config->in_place != 0,
                                               .gives_up_input = config->overwrite_spectrum != 0,
                                               .misaligned = config->misaligned != 0}};

@@ -71,8 +71,9 @@ static void suggested_boxes_tile_in_order_and_take_few_exchanges(void **state)
     static const struct {
         int64_t extents[3];
         int ranks, exchanges[2];
-    } cases[] = {{{64, 64, 8}, 28, {1, 2}}, {{8, 8, 8}, 5, {1, 2}},   {{4, 4, 4}, 5, {1, 2}},
-                 {{8, 8, 1}, 4, {1, 2}},    {{8, 8, 16}, 64, {2, 3}}, {{6, 5, 4}, 2, {1, 2}}};
+    } cases[] = {{{256, 256, 2}, 28, {1, 2}}, {{64, 64, 8}, 28, {1, 2}}, {{8, 8, 8}, 5, {1, 2}},
+                 {{4, 4, 4}, 5, {1, 2}},      {{8, 8, 1}, 4, {1, 2}},    {{8, 8, 16}, 64, {2, 3}},
+                 {{6, 5, 4}, 2, {1, 2}}};
     for (size_t i = 0; i < 4 * COUNT(cases); i++) {
         const int64_t *n = cases[i / 4].extents;
         const int ranks = cases[i / 4].ranks;
