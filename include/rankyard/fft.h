@@ -98,7 +98,8 @@ ry_status ry_dist_fft_create(ry_runtime *rt, const ry_dist_fft_config *config, r
  * disjoint, and `in` is kept, or equal, with room for the larger. Every rank passes the same `sign`, and if
  * one fails, all do.
  *
- * Collective, blocking; one thread per plan. It cannot be captured in a CUDA graph.
+ * Collective, blocking; one thread per plan, or per runtime for plans that use NCCL. It cannot be captured in
+ * a CUDA graph.
  */
 ry_status ry_dist_fft_run(ry_dist_fft *plan, int sign, const void *in, void *out, ry_stream stream);
 
