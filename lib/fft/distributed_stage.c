@@ -14,6 +14,7 @@ enum {
     GPU_PARTS = 8,
     LEAST_GPU_PART_BYTES = 2 << 20,
     LEAST_COLUMNS = 16, /* Of a part that is cut across its rows. */
+    FIRST_AXIS = 1 << 0,
     MIDDLE_AXIS = 1 << 1
 };
 
@@ -58,11 +59,18 @@ static ryi_stage_home choose_home(const ryi_stage *stage)
     return stage->is_first ? RYI_HOME_SPARE : stage->spec.real ? RYI_HOME_PART : RYI_HOME_SOURCE;
 }
 
+/* Whether the host can transform the whole box in one pass, where parts would have to be gathered. */
+static bool is_one_pass(const ryi_stage *stage)
+{
+    return stage->exchange == NULL && stage->axes == FIRST_AXIS && !stage->spec.real &&
+           stage->spec.scale == 1 && !has_ghosts(&stage->from) && !has_ghosts(&stage->to);
+}
+
 /* A GPU is fastest on whole boxes, but takes parts to overlap messages or to keep its copies small. */
 static int64_t best_part_bytes(const ryi_stage *stage, int64_t bytes, bool overlap)
 {
     if (!ryi_device_is_gpu(stage->device))
-        return (int64_t)HOST_PART_BYTES * stage->device->threads;
+        return is_one_pass(stage) ? bytes : (int64_t)HOST_PART_BYTES * stage->device->threads;
     const bool copies = stage->home == RYI_HOME_PART || stage->axes == MIDDLE_AXIS ||
                         has_ghosts(&stage->from) || has_ghosts(&stage->to);
     return copies || (overlap && stage->exchange != NULL) ? ryi_max(bytes / GPU_PARTS, LEAST_GPU_PART_BYTES)

@@ -7,7 +7,7 @@ lib_libcore_la_SOURCES += \
 if HAVE_FFTW
 lib_libcore_la_SOURCES += \
 	lib/backend/cpu/fft.c lib/backend/cpu/fft_piece.c lib/backend/cpu/fft_piece.h \
-	lib/backend/cpu/fft_move.c lib/backend/cpu/fft_move.h lib/backend/cpu/fft_twiddle.c lib/backend/cpu/fft_twiddle.h
+	lib/backend/cpu/fft_columns.c lib/backend/cpu/fft_columns.h lib/backend/cpu/fft_move.c lib/backend/cpu/fft_move.h lib/backend/cpu/fft_twiddle.c lib/backend/cpu/fft_twiddle.h
 else
 lib_libcore_la_SOURCES += lib/backend/cpu/fft_absent.c
 endif

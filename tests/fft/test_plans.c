@@ -100,6 +100,26 @@ static void chosen_configs_match_a_direct_dft(void **state)
         check_config(&cases[i].config, cases[i].offset, &seed);
 }
 
+/* Every radix, ragged and misaligned tiles, and arrays that are written past the cache. */
+static void wide_columns_match_a_direct_dft(void **state)
+{
+    (void)state;
+    if (ry_get_backend(test_rt) != RY_BACKEND_CPU || !can_transform(RY_DEVICE))
+        skip();
+    static const int64_t lengths[] = {16, 18, 20, 27, 32, 49, 79, 120, 127, 131, 143, 256, 512};
+    uint64_t seed = 4;
+    for (size_t i = 0; i < 4 * COUNT(lengths); i++) {
+        ry_fft_config config = CONFIG((ry_type)(RY_F32 + i % 4), .ndims = 2);
+        config.extents[0] = lengths[i / 4];
+        config.extents[1] = 62 + test_random_below(&seed, 16);
+        config.in_place = test_random_below(&seed, 3) == 0;
+        check_config(&config, 4 * (size_t)test_random_below(&seed, 3), &seed);
+    }
+    for (int64_t columns = 8200; columns <= 8201; columns++)
+        check_config(&CONFIG(RY_CF64, .ndims = 1, 1, {20}, {columns}, {{columns}, {1}}, {{columns}, {1}}), 0,
+                     &seed);
+}
+
 /* The calls differ in one thing at a time, so a cache that overlooked it would give a wrong plan. */
 static void one_line_calls_tell_their_plans_apart(void **state)
 {
@@ -200,6 +220,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_configs_match_a_direct_dft),
         cmocka_unit_test(chosen_configs_match_a_direct_dft),
+        cmocka_unit_test(wide_columns_match_a_direct_dft),
         cmocka_unit_test(one_line_calls_tell_their_plans_apart),
         cmocka_unit_test(scratch_is_counted_in_bytes_of_64_bits),
         cmocka_unit_test(an_empty_batch_does_nothing),

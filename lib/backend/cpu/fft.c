@@ -1,5 +1,5 @@
 /*
- * Transforms on the host, as passes over the array in which threads give FFTW one cache-sized tile at a time.
+ * Transforms on the host, as passes over the array in which threads take one cache-sized tile at a time.
  * The first pass takes as many of the contiguous axes as fit a tile; each other axis has a pass of its own.
  * A single long axis is folded into a matrix and takes two passes, the first of which transposes it.
  * The contiguous pass of a real transform is the real one, so complex to real takes the passes in reverse.
@@ -7,6 +7,7 @@
 #include "backend/fft.h"
 
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/fft_columns.h"
 #include "backend/cpu/fft_move.h"
 #include "backend/cpu/fft_piece.h"
 #include "backend/cpu/fft_twiddle.h"
@@ -21,8 +22,9 @@
 
 enum {
     LEAST_FOLDED_ROWS = 16,
+    CACHED_BYTES = 2 << 20,
     BATCHED_POINTS = 2048, /* Short transforms share a tile, up to these many points. */
-    TILE_ROW_BYTES = 256,  /* Four cache lines. */
+    TILE_ROW_BYTES = RYI_COLUMN_TILE_BYTES,
     TILE_PAD_BYTES = 32,   /* Keeps a buffer's rows from crowding into a few of the cache's sets. */
     BUFFER_ALIGNMENT = 256 /* As the scratch itself. */
 };
@@ -33,6 +35,7 @@ enum {
  */
 typedef struct pass {
     ryi_piece piece;
+    ryi_column_fft columns; /* Takes the place of the piece, if it has steps. */
     size_t groups, rows, row_bytes, tile_row_bytes;
     size_t tiles;        /* In each group. */
     size_t buffer_bytes; /* Each thread has two buffers. */
@@ -49,25 +52,29 @@ typedef struct cpu_plan {
     size_t spare_offset; /* For a folded axis, where the scratch has room for the array; else 0. */
 } cpu_plan;
 
-static ry_status add_pass(cpu_plan *plan, const ryi_piece_shape *tile, int64_t rows, int64_t columns,
-                          int64_t width)
+static void lay_out_pass(ryi_fft_plan *common, pass *added, int64_t rows, int64_t columns, int64_t width,
+                         size_t tile_bytes)
 {
-    ryi_fft_plan *common = &plan->common;
-    pass *added = &plan->passes[plan->count++];
-    RYI_TRY(ryi_piece_create(common->device->options, tile, &added->piece));
     added->rows = (size_t)rows;
-    added->row_bytes = (size_t)(columns * ryi_type(tile->type)->bytes);
+    added->row_bytes = (size_t)(columns * ryi_type(common->shape.type)->bytes);
     added->groups = common->bytes / added->rows / added->row_bytes;
-    added->tile_row_bytes = (size_t)(width * ryi_type(tile->type)->bytes);
-    added->buffer_pitch = added->piece.bytes / added->rows;
+    added->tile_row_bytes = (size_t)(width * ryi_type(common->shape.type)->bytes);
+    added->buffer_pitch = tile_bytes / added->rows;
     added->tiles = (size_t)ryi_ceil_div((int64_t)added->row_bytes, (int64_t)added->tile_row_bytes);
-    added->buffer_bytes =
-        (size_t)ryi_ceil_div((int64_t)added->piece.bytes, BUFFER_ALIGNMENT) * BUFFER_ALIGNMENT;
+    added->buffer_bytes = (size_t)ryi_ceil_div((int64_t)tile_bytes, BUFFER_ALIGNMENT) * BUFFER_ALIGNMENT;
     added->threads =
         ryi_cpu_team(common->device, (int64_t)(added->groups * added->tiles), (int64_t)common->bytes);
     const size_t scratch_bytes = 2 * added->buffer_bytes * (size_t)added->threads;
     if (scratch_bytes > common->scratch_bytes)
         common->scratch_bytes = scratch_bytes;
+}
+
+static ry_status add_pass(cpu_plan *plan, const ryi_piece_shape *tile, int64_t rows, int64_t columns,
+                          int64_t width)
+{
+    pass *added = &plan->passes[plan->count++];
+    RYI_TRY(ryi_piece_create(plan->common.device->options, tile, &added->piece));
+    lay_out_pass(&plan->common, added, rows, columns, width, added->piece.bytes);
     return RY_OK;
 }
 
@@ -80,6 +87,12 @@ static int64_t tile_batch(int64_t count, int64_t points, int64_t most)
     return batch;
 }
 
+/* Another pass costs little while the array stays in the cache. */
+static bool merits_own_pass(const ryi_fft_plan *common, int64_t rows, int64_t columns)
+{
+    return common->bytes <= CACHED_BYTES && ryi_column_fft_suits(common, rows, columns);
+}
+
 /* Takes trailing axes off the `*axes` that remain, and multiplies their complex extents into `*inner`. */
 static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inner)
 {
@@ -90,7 +103,9 @@ static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inn
     const int64_t most = ryi_min(RYI_MEASURED_POINTS, threads > 1 ? points / (4 * threads) : points);
     int64_t first = *axes - 1;
     for (*inner = ryi_fft_complex_extent(shape, first);
-         first > 0 && *inner * shape->extents[first - 1] <= most; first--)
+         first > 0 && *inner * shape->extents[first - 1] <= most &&
+         !merits_own_pass(&plan->common, shape->extents[first - 1], *inner);
+         first--)
         *inner *= shape->extents[first - 1];
     ryi_piece_shape tile = {shape->type, shape->sign, (int)(*axes - first), .real = shape->real,
                             .patient = shape->patient};
@@ -128,6 +143,12 @@ static int64_t tile_pitch(ry_type type, int64_t width, int64_t columns)
 static ry_status add_column_pass(cpu_plan *plan, int64_t rows, int64_t columns)
 {
     const ryi_fft_shape *shape = &plan->common.shape;
+    if (ryi_column_fft_suits(&plan->common, rows, columns)) {
+        pass *added = &plan->passes[plan->count++];
+        lay_out_pass(&plan->common, added, rows, columns, TILE_ROW_BYTES / ryi_type(shape->type)->bytes,
+                     (size_t)rows * RYI_COLUMN_BUFFER_PITCH);
+        return ryi_column_fft_create(shape, rows, columns, &added->columns);
+    }
     const int64_t width = tile_width(shape->type, rows, columns);
     const int64_t pitch = tile_pitch(shape->type, width, columns);
     const ryi_piece_shape tile = {
@@ -229,6 +250,11 @@ static void run_tile(const pass *each, size_t index, const char *in, char *out, 
     const size_t offset = index / each->tiles * each->rows * each->row_bytes + column;
     const size_t bytes = (size_t)ryi_min((int64_t)each->tile_row_bytes, (int64_t)(each->row_bytes - column));
     const char *from = in + offset;
+    if (each->columns.steps != 0) {
+        const bool past_cache = in != out && each->groups * each->rows * each->row_bytes > CACHED_BYTES;
+        ryi_column_fft_run(&each->columns, from, out + offset, bytes, past_cache, buffers);
+        return;
+    }
     if (in == out || !suits_fftw(each, from)) {
         if (bytes < each->tile_row_bytes)
             memset(buffers, 0, each->piece.bytes);
@@ -283,6 +309,7 @@ static void destroy(ryi_fft_plan *common)
     cpu_plan *plan = (cpu_plan *)common;
     for (int i = 0; i < plan->count; i++) {
         ryi_piece_destroy(&plan->passes[i].piece);
+        ryi_column_fft_destroy(&plan->passes[i].columns);
         ryi_twiddles_destroy(&plan->passes[i].twiddles);
     }
     free(plan);
