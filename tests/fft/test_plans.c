@@ -115,6 +115,11 @@ static void wide_columns_match_a_direct_dft(void **state)
         config.in_place = test_random_below(&seed, 3) == 0;
         check_config(&config, 4 * (size_t)test_random_below(&seed, 3), &seed);
     }
+    for (int i = 0; i < 24; i++) {
+        const ry_fft_config config = CONFIG((ry_type)(RY_F32 + i % 4), .ndims = 1, 1, {29 * (1 + i % 3)},
+                                            {32 + 3 * i}, .in_place = i >= 12);
+        check_config(&config, 4 * (size_t)test_random_below(&seed, 3), &seed);
+    }
     for (int64_t columns = 8200; columns <= 8201; columns++)
         check_config(&CONFIG(RY_CF64, .ndims = 1, 1, {20}, {columns}, {{columns}, {1}}, {{columns}, {1}}), 0,
                      &seed);

@@ -41,6 +41,8 @@ typedef struct pass {
     size_t buffer_bytes; /* Each thread has two buffers. */
     size_t buffer_pitch;
     size_t in_bytes, out_bytes; /* Of a tile, in a pass over contiguous axes; otherwise 0. */
+    size_t lines; /* How many rows a contiguous pass turns into columns; in_bytes and out_bytes are then of
+                     one. */
     int threads;
     ryi_twiddles twiddles; /* Only a pass that transposes has them. */
 } pass;
@@ -93,6 +95,20 @@ static bool merits_own_pass(const ryi_fft_plan *common, int64_t rows, int64_t co
     return common->bytes <= CACHED_BYTES && ryi_column_fft_suits(common, rows, columns);
 }
 
+/* A pass over the last axis alone, with all its rows in one group. */
+static ry_status add_turning_pass(cpu_plan *plan, int64_t length, int64_t modes, int64_t lines)
+{
+    const ryi_fft_shape *shape = &plan->common.shape;
+    const int64_t element = ryi_type(shape->type)->bytes, width = TILE_ROW_BYTES / element;
+    pass *added = &plan->passes[plan->count++];
+    lay_out_pass(&plan->common, added, modes, lines, width,
+                 (size_t)length * (RYI_COLUMN_BUFFER_PITCH + TILE_ROW_BYTES / 2));
+    added->lines = (size_t)lines;
+    added->in_bytes = (size_t)(length * (shape->real ? element / 2 : element));
+    added->out_bytes = (size_t)(modes * element);
+    return ryi_column_fft_create(shape, length, width, &added->columns);
+}
+
 /* Takes trailing axes off the `*axes` that remain, and multiplies their complex extents into `*inner`. */
 static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inner)
 {
@@ -102,9 +118,11 @@ static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inn
     const int64_t threads = ryi_cpu_team(plan->common.device, points, (int64_t)plan->common.bytes);
     const int64_t most = ryi_min(RYI_MEASURED_POINTS, threads > 1 ? points / (4 * threads) : points);
     int64_t first = *axes - 1;
-    for (*inner = ryi_fft_complex_extent(shape, first);
-         first > 0 && *inner * shape->extents[first - 1] <= most &&
-         !merits_own_pass(&plan->common, shape->extents[first - 1], *inner);
+    *inner = ryi_fft_complex_extent(shape, first);
+    if (ryi_column_fft_suits_rows(&plan->common, shape->extents[first], points / *inner))
+        return add_turning_pass(plan, shape->extents[--*axes], *inner, points / *inner);
+    for (; first > 0 && *inner * shape->extents[first - 1] <= most &&
+           !merits_own_pass(&plan->common, shape->extents[first - 1], *inner);
          first--)
         *inner *= shape->extents[first - 1];
     ryi_piece_shape tile = {shape->type, shape->sign, (int)(*axes - first), .real = shape->real,
@@ -242,6 +260,13 @@ static void finish_transposed(const pass *each, size_t index, size_t row_bytes, 
 
 static void run_tile(const pass *each, size_t index, const char *in, char *out, char *buffers)
 {
+    if (each->lines != 0) {
+        const size_t width = each->tile_row_bytes * each->rows / each->out_bytes, first = index * width;
+        ryi_column_fft_run_rows(&each->columns, each->in_bytes != each->out_bytes,
+                                in + first * each->in_bytes, out + first * each->out_bytes,
+                                (size_t)ryi_min((int64_t)width, (int64_t)(each->lines - first)), buffers);
+        return;
+    }
     if (each->in_bytes != 0) {
         run_contiguous_tile(each, in + index * each->in_bytes, out + index * each->out_bytes, buffers);
         return;

@@ -10,8 +10,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { VECTOR_BYTES = 64, LARGEST_RADIX = 127, LEAST_ROWS = 16 };
+enum { VECTOR_BYTES = 64, LARGEST_RADIX = 127, LEAST_ROWS = 16, LEAST_LARGE_PRIME = 29 };
 
 /* Returns how many radices there are, or 0 if one is too large. Powers of two are shared out evenly. */
 static int factorize(int rows, int *radices)
@@ -36,6 +37,13 @@ bool ryi_column_fft_suits(const ryi_fft_plan *plan, int64_t rows, int64_t column
            factorize((int)rows, radices) != 0;
 }
 
+bool ryi_column_fft_suits_rows(const ryi_fft_plan *plan, int64_t length, int64_t count)
+{
+    int radices[RYI_MOST_RADICES];
+    return !(plan->shape.real && plan->shape.sign > 0) && ryi_column_fft_suits(plan, length, count) &&
+           radices[factorize((int)length, radices) - 1] >= LEAST_LARGE_PRIME;
+}
+
 ry_status ryi_column_fft_create(const ryi_fft_shape *shape, int64_t rows, int64_t columns,
                                 ryi_column_fft *fft)
 {
@@ -54,6 +62,37 @@ ry_status ryi_column_fft_create(const ryi_fft_shape *shape, int64_t rows, int64_
             roots[i] = (double)part;
     }
     return RY_OK;
+}
+
+/* Inlining makes the sizes of the input's and the output's elements constants. */
+static inline __attribute__((always_inline)) void run_rows(const ryi_column_fft *fft, size_t in_element,
+                                                           size_t element, const char *in, char *out,
+                                                           size_t count, char *matrix)
+{
+    const size_t modes = in_element < element ? fft->rows / 2 + 1 : fft->rows;
+    if (in_element < element)
+        memset(matrix, 0, fft->rows * RYI_COLUMN_TILE_BYTES);
+    for (size_t row = 0; row < count; row++)
+        for (size_t i = 0; i < fft->rows; i++, in += in_element)
+            memcpy(matrix + i * RYI_COLUMN_TILE_BYTES + row * element, in, in_element);
+    ryi_column_fft_run(fft, matrix, matrix, count * element, false,
+                       matrix + fft->rows * RYI_COLUMN_TILE_BYTES);
+    for (size_t row = 0; row < count; row++)
+        for (size_t i = 0; i < modes; i++, out += element)
+            memcpy(out, matrix + i * RYI_COLUMN_TILE_BYTES + row * element, element);
+}
+
+void ryi_column_fft_run_rows(const ryi_column_fft *fft, bool real, const char *in, char *out, size_t count,
+                             char *buffers)
+{
+    if (fft->single && real)
+        run_rows(fft, sizeof(float), 2 * sizeof(float), in, out, count, buffers);
+    else if (fft->single)
+        run_rows(fft, 2 * sizeof(float), 2 * sizeof(float), in, out, count, buffers);
+    else if (real)
+        run_rows(fft, sizeof(double), 2 * sizeof(double), in, out, count, buffers);
+    else
+        run_rows(fft, 2 * sizeof(double), 2 * sizeof(double), in, out, count, buffers);
 }
 
 void ryi_column_fft_destroy(ryi_column_fft *fft)

@@ -21,6 +21,9 @@ typedef struct ryi_column_fft {
 /* Whether the processor has the vectors, and the matrix a shape, that make this faster than FFTW. */
 bool ryi_column_fft_suits(const ryi_fft_plan *plan, int64_t rows, int64_t columns);
 
+/* The same for rows, which repay being turned into columns only if they have a large prime factor. */
+bool ryi_column_fft_suits_rows(const ryi_fft_plan *plan, int64_t length, int64_t count);
+
 ry_status ryi_column_fft_create(const ryi_fft_shape *shape, int64_t rows, int64_t columns,
                                 ryi_column_fft *fft);
 
@@ -30,6 +33,13 @@ ry_status ryi_column_fft_create(const ryi_fft_shape *shape, int64_t rows, int64_
  */
 void ryi_column_fft_run(const ryi_column_fft *fft, const char *in, char *out, size_t bytes, bool past_cache,
                         char *buffers);
+
+/*
+ * Transforms `count` packed rows, complex or real to complex, as the columns of a matrix one tile wide.
+ * `buffers` has room for that matrix too.
+ */
+void ryi_column_fft_run_rows(const ryi_column_fft *fft, bool real, const char *in, char *out, size_t count,
+                             char *buffers);
 
 /* Accepts a zeroed one. */
 void ryi_column_fft_destroy(ryi_column_fft *fft);
