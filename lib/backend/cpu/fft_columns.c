@@ -152,11 +152,13 @@ KERNEL void even_butterfly(bool single, size_t radix, const void *roots, size_t 
         y[k] = x[reversed[k] * radix / 16];
 }
 
+enum { MODES_AT_ONCE = 4 }; /* Their independent sums hide the latency of a multiply-add. */
+
 /* Sums directly, on the sums and differences of opposite points. */
 KERNEL void odd_butterfly(bool single, size_t radix, const void *roots, size_t unit, vector *x, vector *y)
 {
     y[0] = x[0];
-#pragma GCC unroll 3
+#pragma GCC unroll 6
     for (size_t j = 1; j <= radix / 2; j++) {
         const vector difference = APPLY(sub, x[j], x[radix - j]);
         x[j] = APPLY(add, x[j], x[radix - j]);
@@ -164,18 +166,27 @@ KERNEL void odd_butterfly(bool single, size_t radix, const void *roots, size_t u
         y[0] = APPLY(add, y[0], x[j]);
     }
     const vector one = root_part(single, roots, 0, 0);
-#pragma GCC unroll 3
-    for (size_t k = 1; k <= radix / 2; k++) {
-        vector even = x[0], odd = _mm512_setzero_ps();
-        size_t power = 0;
-#pragma GCC unroll 3
+#pragma GCC unroll 2
+    for (size_t first = 1; first <= radix / 2; first += MODES_AT_ONCE) {
+        vector even[MODES_AT_ONCE] = {x[0], x[0], x[0], x[0]}, odd[MODES_AT_ONCE] = {0};
+        size_t powers[MODES_AT_ONCE] = {0};
+#pragma GCC unroll 6
         for (size_t j = 1; j <= radix / 2; j++) {
-            power = power + k >= radix ? power + k - radix : power + k;
-            even = FUSE(fmadd, x[j], root_part(single, roots, power * unit, 0), even);
-            odd = FUSE(fmadd, x[radix - j], root_part(single, roots, power * unit, 1), odd);
+#pragma GCC unroll 4
+            for (size_t i = 0; i < MODES_AT_ONCE; i++) {
+                powers[i] += (first + i) * unit;
+                powers[i] -= powers[i] >= radix * unit ? radix * unit : 0;
+                even[i] = FUSE(fmadd, x[j], root_part(single, roots, powers[i], 0), even[i]);
+                odd[i] = FUSE(fmadd, x[radix - j], root_part(single, roots, powers[i], 1), odd[i]);
+            }
         }
-        y[k] = FUSE(fmaddsub, even, one, odd);
-        y[radix - k] = FUSE(fmsubadd, even, one, odd);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < MODES_AT_ONCE; i++) {
+            if (first + i <= radix / 2) {
+                y[first + i] = FUSE(fmaddsub, even[i], one, odd[i]);
+                y[radix - first - i] = FUSE(fmsubadd, even[i], one, odd[i]);
+            }
+        }
     }
 }
 
@@ -247,6 +258,12 @@ KERNEL void run_step(bool single, int radix, const step *s)
         break;
     case 8:
         RUN_RADIX(8, 8);
+        break;
+    case 11:
+        RUN_RADIX(11, 11);
+        break;
+    case 13:
+        RUN_RADIX(13, 13);
         break;
     case 16:
         RUN_RADIX(16, 16);
