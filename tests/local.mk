@@ -5,7 +5,8 @@ AM_TESTS_ENVIRONMENT = export TEST_SOURCE_DIR='$(abs_srcdir)' TEST_BUILD_DIR='$(
 EXTRA_DIST += tests/one-node.sh tests/run-one tests/support/cases.sh tests/tally
 
 check_LTLIBRARIES = tests/libsupport.la
-tests_libsupport_la_SOURCES = tests/support/own_cuda.h tests/support/support.c tests/support/support.h
+tests_libsupport_la_SOURCES = tests/support/compiles.h tests/support/own_cuda.h \
+	tests/support/support.c tests/support/support.h
 # One shared copy of libcore, with every name visible, keeps the tests small. -rpath makes libtool build it shared.
 check_LTLIBRARIES += lib/librankyard-internal.la
 lib_librankyard_internal_la_SOURCES =

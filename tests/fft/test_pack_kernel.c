@@ -1,10 +1,5 @@
 /* The kernels that move arrays compile. Needs NVRTC, but no GPU. */
-#include "backend/cuda/compile.h"
-#include "base/options.h"
-#include "tests/support/support.h"
-
-#include <cuda.h>
-#include <stdlib.h>
+#include "tests/support/compiles.h"
 
 static void the_kernel_compiles(void **state)
 {
@@ -14,15 +9,8 @@ static void the_kernel_compiles(void **state)
     static const int architectures[] = {75, 90};
     static const ryi_source sources[] = {{.file = "pack.cu", .prelude = ""},
                                          {.file = "fft.cu", .prelude = ""}};
-    ry_options options;
-    assert_ok(ryi_options_resolve(NULL, &options));
-    for (size_t i = 0; i < 2 * COUNT(architectures); i++) {
-        void *image;
-        assert_ok(ryi_compile(&options, &sources[i % 2], architectures[i / 2], CUDA_VERSION, &image));
-        assert_memory_equal(image, "\177ELF", 4);
-        free(image);
-    }
-    ryi_options_release(&options);
+    for (size_t i = 0; i < 2 * COUNT(architectures); i++)
+        assert_compiles(sources[i % 2], architectures[i / 2]);
 }
 
 int main(void)

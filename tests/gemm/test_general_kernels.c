@@ -1,11 +1,8 @@
 /* The general kernels compile for every type. Needs NVRTC, but no GPU. */
 #include "backend/cuda/general.h"
-#include "base/options.h"
 #include "gemm/config.h"
 #include "tests/gemm/numbers.h"
-
-#include <cuda.h>
-#include <stdlib.h>
+#include "tests/support/compiles.h"
 
 static void compile(const ry_gemm_config *config, int architecture)
 {
@@ -13,17 +10,10 @@ static void compile(const ry_gemm_config *config, int architecture)
         skip();
     ryi_gemm_description description;
     ryi_general g;
-    ry_options options;
     char prelude[RYI_GENERAL_PRELUDE_BYTES];
-    void *image;
     assert_ok(ryi_gemm_describe(config, &description));
     assert_ok(ryi_cuda_general_describe(&description.product, 132, &g));
-    const ryi_source source = ryi_cuda_general_source(&g, prelude);
-    assert_ok(ryi_options_resolve(NULL, &options));
-    assert_ok(ryi_compile(&options, &source, architecture, CUDA_VERSION, &image));
-    assert_memory_equal(image, "\177ELF", 4);
-    free(image);
-    ryi_options_release(&options);
+    assert_compiles(ryi_cuda_general_source(&g, prelude), architecture);
 }
 
 static void every_type_compiles(void **state)

@@ -1,9 +1,6 @@
 /* The passes round cuBLAS compile. Needs NVRTC, but no GPU. */
 #include "backend/cuda/passes.h"
-#include "base/options.h"
-#include "tests/support/support.h"
-
-#include <stdlib.h>
+#include "tests/support/compiles.h"
 
 static void the_kernels_compile(void **state)
 {
@@ -21,8 +18,6 @@ static void the_kernels_compile(void **state)
         {"gemm_packing.cu", RY_CF16, RY_CF16, RY_CF32, RY_F16, RY_F32, 90},
         {"gemm_packing.cu", RY_CU8, RY_CS64, RY_CS64, RY_F64, RY_F64, 75},
     };
-    ry_options options;
-    assert_ok(ryi_options_resolve(NULL, &options));
     for (size_t i = 0; i < COUNT(cases); i++) {
         const ryi_product product = {.a.type = cases[i].input,
                                      .b.type = cases[i].input,
@@ -31,13 +26,8 @@ static void the_kernels_compile(void **state)
                                      .accumulator = cases[i].accumulator,
                                      .scalar = cases[i].accumulator};
         const ryi_pass_prelude prelude = ryi_pass_specialise(&product, cases[i].packed, cases[i].sum);
-        const ryi_source source = {.file = cases[i].file, .prelude = prelude.text};
-        void *image;
-        assert_ok(ryi_compile(&options, &source, cases[i].architecture, CUDA_VERSION, &image));
-        assert_memory_equal(image, "\177ELF", 4);
-        free(image);
+        assert_compiles((ryi_source){cases[i].file, prelude.text}, cases[i].architecture);
     }
-    ryi_options_release(&options);
 }
 
 int main(void)

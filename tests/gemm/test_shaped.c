@@ -1,12 +1,8 @@
 /* The GPU's methods that are specialised by shape, on random shapes, layouts and alignments. */
-#include "backend/cuda/compile.h"
 #include "backend/cuda/shaped.h"
 #include "backend/cuda/small_shape.h"
-#include "base/options.h"
 #include "tests/gemm/cases.h"
-
-#include <cuda.h>
-#include <stdlib.h>
+#include "tests/support/compiles.h"
 
 enum { TRIALS = 16 };
 
@@ -127,17 +123,6 @@ static void skinny_shapes_choose_them(void **state)
     assert_string_equal(gemm_check(&tall, (gemm_case){0}), "panels");
 }
 
-static void compile(const char *file, const char *prelude, int architecture)
-{
-    ry_options options;
-    void *image;
-    assert_ok(ryi_options_resolve(NULL, &options));
-    assert_ok(ryi_compile(&options, &(ryi_source){file, prelude}, architecture, CUDA_VERSION, &image));
-    assert_memory_equal(image, "\177ELF", 4);
-    ryi_options_release(&options);
-    free(image);
-}
-
 static void the_kernels_compile(void **state)
 {
     (void)state;
@@ -152,9 +137,9 @@ static void the_kernels_compile(void **state)
         ryi_small_shape shape;
         char prelude[RYI_TALL_PRELUDE_BYTES];
         assert_true(ryi_small_shape_of(&product, architecture == 90, 0, &shape));
-        compile("gemm_small.cu", shape.prelude, architecture);
+        assert_compiles((ryi_source){"gemm_small.cu", shape.prelude}, architecture);
         ryi_tall_prelude(&product, prelude);
-        compile("gemm_tall.cu", prelude, architecture);
+        assert_compiles((ryi_source){"gemm_tall.cu", prelude}, architecture);
     }
 }
 

@@ -1,28 +1,14 @@
 /* Every kind of reduction kernel compiles. Needs NVRTC, but no GPU. */
-#include "backend/cuda/compile.h"
 #include "backend/cuda/pair_tiling.h"
 #include "backend/cuda/reduce_source.h"
-#include "base/options.h"
 #include "reduce/parser.h"
-#include "tests/support/support.h"
+#include "tests/support/compiles.h"
 
-#include <cuda.h>
 #include <stdlib.h>
 #include <string.h>
 
 static ryi_program program;
 static ryi_names names;
-
-static void compile_source(const char *file, const char *prelude, int architecture)
-{
-    ry_options options;
-    void *image;
-    assert_ok(ryi_options_resolve(NULL, &options));
-    assert_ok(ryi_compile(&options, &(ryi_source){file, prelude}, architecture, CUDA_VERSION, &image));
-    assert_memory_equal(image, "\177ELF", 4);
-    ryi_options_release(&options);
-    free(image);
-}
 
 static void compile(const ry_reduce_config *config, ryi_delivery delivery, int architecture)
 {
@@ -31,7 +17,7 @@ static void compile(const ry_reduce_config *config, ryi_delivery delivery, int a
     assert_ok(ryi_program_parse(config, &program, &names));
     assert_ok(ryi_reduce_prelude(&program, delivery, ryi_block_shape_of(&program, 0), &prelude));
     assert_null(strstr(prelude, "mine"));
-    compile_source("reduce.cu", prelude, architecture);
+    assert_compiles((ryi_source){"reduce.cu", prelude}, architecture);
     free(prelude);
 }
 
@@ -53,7 +39,7 @@ static void block_dots_compile(void **state)
     for (size_t i = 0; i < COUNT(cases); i++) {
         const ryi_pair_tiling tiling =
             ryi_pair_tiling_of(cases[i].type, cases[i].size.rows, cases[i].size.columns, !cases[i].fast, 0);
-        compile_source("block_dot.cu", tiling.prelude, cases[i].architecture);
+        assert_compiles((ryi_source){"block_dot.cu", tiling.prelude}, cases[i].architecture);
     }
 }
 
