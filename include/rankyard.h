@@ -3,6 +3,7 @@
 #define RANKYARD_H
 
 #include "rankyard/box.h"
+#include "rankyard/conv.h"
 #include "rankyard/fft.h"
 #include "rankyard/fft_plan.h"
 #include "rankyard/gemm.h"

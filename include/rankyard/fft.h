@@ -54,6 +54,12 @@ typedef struct ry_dist_fft_config {
     ry_box grid;            /**< What this rank holds before a forward transform, and after a backward one. */
     ry_box spectrum;        /**< What it holds after a forward transform, and before a backward one. */
     ry_ghosts grid_ghosts, spectrum_ghosts; /**< Never read or written. */
+    /**
+     * For dealiasing, the same on every rank: the spectrum has the shape of that of a grid of these extents,
+     * and keeps the wavenumbers from -(m - 1) / 2 to m / 2. Forward drops the others, and backward takes
+     * them as 0. Each is at most its extent, which 0 stands for. The scaling still counts the grid's points.
+     */
+    int64_t modes[3];
 } ry_dist_fft_config;
 
 #define RY_DIST_FFT_CONFIG_INIT RY_SIZED(ry_dist_fft_config)
@@ -66,19 +72,20 @@ typedef enum ry_spectrum_order {
 } ry_spectrum_order;
 
 /**
- * Sets `grid` and `spectrum` to good boxes for rank `rank` of `ranks`, given `type`, `ndims` and `extents`:
- * slabs, or pencils where slabs would leave too many ranks idle. The boxes' starts never decrease with the
- * rank along the first axis that is divided. Local, thread-safe.
+ * Sets `grid` and `spectrum` to good boxes for rank `rank` of `ranks`, given `type`, `ndims`, `extents` and
+ * `modes`: slabs, or pencils where slabs would leave too many ranks idle. The boxes' starts never decrease
+ * with the rank along the first axis that is divided. Local, thread-safe.
  */
 ry_status ry_dist_fft_suggest(ry_dist_fft_config *config, ry_spectrum_order order, int rank, int ranks);
 
 /**
  * The signed wavenumber on `axis` of the spectrum box's plane number `index`, counted from the box's start:
- * 0 to n / 2, then -(n - 1) / 2 to -1. Local, thread-safe.
+ * 0 to n / 2, then -(n - 1) / 2 to -1, where n is the axis's `modes` or else its extent. Local, thread-safe.
  */
 static inline int64_t ry_dist_fft_wavenumber(const ry_dist_fft_config *config, int axis, int64_t index)
 {
-    const int64_t k = config->spectrum.start[axis] + index, n = config->extents[axis];
+    const int64_t k = config->spectrum.start[axis] + index;
+    const int64_t n = config->modes[axis] != 0 ? config->modes[axis] : config->extents[axis];
     return k <= n / 2 ? k : k - n;
 }
 

@@ -56,6 +56,7 @@ typedef struct ry_fft_config {
      * Without it, a run on such arrays draws on the pool and cannot be captured.
      */
     int misaligned;
+    int64_t modes[3]; /**< For dealiasing, as in ry_dist_fft_config. */
 } ry_fft_config;
 
 #define RY_FFT_CONFIG_INIT RY_SIZED(ry_fft_config)
