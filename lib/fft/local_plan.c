@@ -2,6 +2,7 @@
 #include "base/size.h"
 #include "fft/local.h"
 #include "fft/local_config.h"
+#include "fft/turns.h"
 #include "runtime/call.h"
 #include "runtime/operands.h"
 
@@ -16,8 +17,7 @@ struct ry_fft_plan {
     ryi_transform *transforms[2];
     size_t scratch_bytes;
     void *scratch;
-    void *scratch_free; /* An event, on a GPU. */
-    ry_stream last_stream;
+    ryi_turns turns;
 };
 
 static ry_status plan_transforms(ry_fft_plan *plan, const ry_fft_config *given)
@@ -46,8 +46,7 @@ static void release(const ry_fft_plan *plan)
 {
     ryi_transform_destroy(plan->transforms[0]);
     ryi_transform_destroy(plan->transforms[1]);
-    if (plan->scratch_free != NULL)
-        plan->device->backend->stream->event_destroy(plan->device, plan->scratch_free);
+    ryi_turns_destroy(&plan->turns);
     if (plan->scratch != NULL)
         plan->device->backend->memory->free(plan->device, RYI_MEMORY_DEVICE, plan->scratch);
 }
@@ -75,8 +74,7 @@ static ry_status prepare(ry_fft_plan *plan, const ry_fft_config *config)
         return RY_OK;
     ryi_device *device = plan->device;
     RYI_TRY(device->backend->memory->alloc(device, RYI_MEMORY_DEVICE, plan->scratch_bytes, &plan->scratch));
-    return ryi_device_is_gpu(device) ? device->backend->stream->event_create(device, &plan->scratch_free)
-                                     : RY_OK;
+    return ryi_turns_create(device, &plan->turns);
 }
 
 static ry_status create(ry_runtime *rt, const ry_fft_config *config, ry_fft_plan **plan)
@@ -112,25 +110,6 @@ static ry_status check_placement(const ryi_fft_direction *direction, const void 
     return ryi_fft_check_overlap(in, direction->in_bytes, out, direction->out_bytes);
 }
 
-/* Runs on different streams take turns. A graph cannot wait for an event from outside it. */
-static ry_status run_in_turn(ry_fft_plan *plan, ryi_transform *transform, const void *in, void *out,
-                             ry_stream stream)
-{
-    ryi_device *device = plan->device;
-    const ryi_stream_ops *streams = device->backend->stream;
-    bool capturing;
-    RYI_TRY(streams->is_capturing(device, stream, &capturing));
-    if (capturing)
-        return ryi_transform_run(transform, in, out, plan->scratch, stream);
-    /* Only the default stream's handle is sure to mean the same stream twice. */
-    if (stream != NULL || plan->last_stream != NULL)
-        RYI_TRY(streams->event_wait(device, plan->scratch_free, stream));
-    plan->last_stream = stream;
-    const ry_status status = ryi_transform_run(transform, in, out, plan->scratch, stream);
-    const ry_status recorded = streams->event_record(device, plan->scratch_free, stream);
-    return status != RY_OK ? status : recorded;
-}
-
 static ry_status run(ry_fft_plan *plan, int sign, const void *in, void *out, ry_stream stream)
 {
     RYI_TRY(ryi_fft_check_sign(sign));
@@ -146,8 +125,8 @@ static ry_status run(ry_fft_plan *plan, int sign, const void *in, void *out, ry_
     RYI_TRY(check_placement(direction, in, out));
     if (!ryi_transform_suits(transform, in, out))
         RYI_TRY(ryi_refuse_capture(plan->rt, stream, "an array is misaligned; plan with misaligned"));
-    return plan->scratch_free != NULL ? run_in_turn(plan, transform, in, out, stream)
-                                      : ryi_transform_run(transform, in, out, plan->scratch, stream);
+    RYI_TRY(ryi_turns_begin(&plan->turns, stream));
+    return ryi_turns_end(&plan->turns, stream, ryi_transform_run(transform, in, out, plan->scratch, stream));
 }
 
 ry_status ry_fft_run(ry_fft_plan *plan, int sign, const void *in, void *out, ry_stream stream)
