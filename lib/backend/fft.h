@@ -55,9 +55,15 @@ typedef struct ryi_fft_ops {
      */
     ry_status (*run)(ryi_fft_plan *plan, const void *in, void *out, void *scratch, ry_stream stream);
     void (*destroy)(ryi_fft_plan *plan);
-    /* Does the compiling that `move` would otherwise do on first use. */
+    /* Does the compiling that `move` and `multiply` would otherwise do on first use. */
     ry_status (*prepare_moves)(ryi_device *device);
     ry_status (*move)(ryi_device *device, const ryi_fft_move *move, ry_stream stream);
+    /*
+     * Multiplies the complex elements of `to` by those of `from`, which have `parts` and may repeat. There is
+     * no scale. On a GPU both are aligned as their elements.
+     */
+    ry_status (*multiply)(ryi_device *device, const ryi_fft_move *move, ry_stream stream);
+    ry_status (*clear)(ryi_device *device, void *array, size_t bytes, ry_stream stream);
     bool embeds;
 } ryi_fft_ops;
 

@@ -27,6 +27,14 @@ typedef struct ryi_fft_spectra {
     int single;
 } ryi_fft_spectra;
 
+/* Multiplies the two parts of `value` by the one or two `parts` of `factor`. */
+#define RYI_FFT_MULTIPLY(real, value, factor, parts)                                                \
+    do {                                                                                            \
+        const real re = (value)[0], im = (value)[1];                                                \
+        (value)[0] = (parts) == 1 ? re * (factor)[0] : re * (factor)[0] - im * (factor)[(parts)-1]; \
+        (value)[1] = (parts) == 1 ? im * (factor)[0] : im * (factor)[0] + re * (factor)[(parts)-1]; \
+    } while (0)
+
 /* Where point number `index` of a move lies on each side. */
 static inline void ryi_fft_move_find(const ryi_fft_move *move, int64_t index, char **to, const char **from)
 {

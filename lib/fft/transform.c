@@ -125,36 +125,45 @@ static bool can_embed(const ryi_transform_spec *spec, ryi_fft_plan *core)
 }
 
 /* Neighbouring dimensions that are contiguous on both sides become one. */
-static ryi_fft_move move_of(const ryi_transform_spec *spec, bool input, packing order, const int64_t *to,
-                            const int64_t *from)
+ryi_fft_move ryi_fft_move_between(const int *order, const int64_t *extents, ry_type to_type,
+                                  const int64_t *to, ry_type from_type, const int64_t *from)
 {
-    const int64_t element = ryi_transform_element_bytes(spec, input);
-    ryi_fft_move move = {.extents = {1}, .points = 1, .scale = 1, .single = spec->type == RY_CF32};
-    move.parts = ryi_transform_side_is_real(spec, input) ? 1 : 2;
+    ryi_fft_move move = {
+        .extents = {1}, .points = 1, .scale = 1, .single = ryi_type(from_type)->real == RY_F32};
+    move.parts = ryi_type(from_type)->is_complex ? 2 : 1;
     for (int i = RYI_FFT_LAST; i >= 0; i--) {
-        const int dim = orders[order][i], last = move.dims - 1;
-        const int64_t extent = ryi_transform_extent(spec, input, dim);
-        move.points *= extent;
-        if (extent == 1)
+        const int dim = order[i], last = move.dims - 1;
+        move.points *= extents[dim];
+        if (extents[dim] == 1)
             continue;
-        if (last >= 0 && to[dim] * element == move.extents[last] * move.to_strides[last] &&
-            from[dim] * element == move.extents[last] * move.from_strides[last]) {
-            move.extents[last] *= extent;
+        const int64_t to_step = to[dim] * ryi_type(to_type)->bytes,
+                      from_step = from[dim] * ryi_type(from_type)->bytes;
+        if (last >= 0 && to_step == move.extents[last] * move.to_strides[last] &&
+            from_step == move.extents[last] * move.from_strides[last]) {
+            move.extents[last] *= extents[dim];
             continue;
         }
-        move.extents[move.dims] = extent;
-        move.to_strides[move.dims] = to[dim] * element;
-        move.from_strides[move.dims++] = from[dim] * element;
+        move.extents[move.dims] = extents[dim];
+        move.to_strides[move.dims] = to_step;
+        move.from_strides[move.dims++] = from_step;
     }
     return move;
 }
 
-/* Adds room to the scratch, and returns where it begins. */
-static size_t reserve(ryi_transform *made, size_t bytes)
+static ryi_fft_move move_of(const ryi_transform_spec *spec, bool input, packing order, const int64_t *to,
+                            const int64_t *from)
 {
-    const size_t offset =
-        (made->scratch_bytes + SCRATCH_ALIGNMENT - 1) / SCRATCH_ALIGNMENT * SCRATCH_ALIGNMENT;
-    made->scratch_bytes = offset + bytes;
+    const ry_type type = ryi_transform_side_is_real(spec, input) ? ryi_type(spec->type)->real : spec->type;
+    int64_t extents[RYI_FFT_DIMS];
+    for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
+        extents[dim] = ryi_transform_extent(spec, input, dim);
+    return ryi_fft_move_between(orders[order], extents, type, to, type, from);
+}
+
+size_t ryi_scratch_reserve(size_t *scratch_bytes, size_t bytes)
+{
+    const size_t offset = (*scratch_bytes + SCRATCH_ALIGNMENT - 1) / SCRATCH_ALIGNMENT * SCRATCH_ALIGNMENT;
+    *scratch_bytes = offset + bytes;
     return offset;
 }
 
@@ -172,9 +181,11 @@ static void lay_out_moves(ryi_transform *made, packing order)
     scaler->scale = spec->scale != 0 ? spec->scale : 1;
     made->scratch_bytes = made->core != NULL ? made->core->scratch_bytes : 0;
     if (made->gathers)
-        made->gathered_offset = reserve(made, in_bytes);
+        made->gathered_offset = ryi_scratch_reserve(&made->scratch_bytes, in_bytes);
     if (made->scatters)
-        made->result_offset = made->gathers && !spec->real ? made->gathered_offset : reserve(made, out_bytes);
+        made->result_offset = made->gathers && !spec->real
+                                  ? made->gathered_offset
+                                  : ryi_scratch_reserve(&made->scratch_bytes, out_bytes);
 }
 
 static ry_status create_core(ryi_fft_plan core, ryi_fft_plan **plan)

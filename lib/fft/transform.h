@@ -51,6 +51,13 @@ static inline int64_t ryi_transform_extent(const ryi_transform_spec *spec, bool 
 
 int64_t ryi_transform_element_bytes(const ryi_transform_spec *spec, bool input);
 
+/* A move with no arrays yet. `order` lists the dimensions from the slowest; strides count elements. */
+ryi_fft_move ryi_fft_move_between(const int *order, const int64_t *extents, ry_type to_type,
+                                  const int64_t *to, ry_type from_type, const int64_t *from);
+
+/* Adds room to a scratch, aligned to 256, and returns where it begins. */
+size_t ryi_scratch_reserve(size_t *scratch_bytes, size_t bytes);
+
 ry_status ryi_transform_create(ryi_device *device, const ryi_transform_spec *spec, ryi_transform **transform);
 
 /* Whether a run on these arrays needs nothing but its scratch. */

@@ -10,9 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* In every type these bytes are a normal number of modest size. */
-enum { FILLER = 0x3c, SEED_BYTES = 4096 };
-
 typedef struct search {
     ryi_device *device;
     const ryi_product *product;
@@ -88,17 +85,6 @@ static ry_status upload(const search *s, void *to, const void *from, size_t byte
     return s->device->backend->stream->finish(s->device, s->stream);
 }
 
-static ry_status fill(const search *s, char *block, size_t bytes)
-{
-    unsigned char seed[SEED_BYTES];
-    memset(seed, FILLER, sizeof seed);
-    RYI_TRY(upload(s, block, seed, bytes < sizeof seed ? bytes : sizeof seed));
-    for (size_t done = sizeof seed; done < bytes; done *= 2)
-        RYI_TRY(s->device->backend->memory->copy(s->device, block + done, block,
-                                                 done < bytes - done ? done : bytes - done, s->stream));
-    return RY_OK;
-}
-
 static ry_status make_operand(search *s, size_t bytes, void **operand)
 {
     const int64_t entries = s->product->pointers ? s->product->batch : 1;
@@ -107,7 +93,7 @@ static ry_status make_operand(search *s, size_t bytes, void **operand)
     void *block;
     RYI_TRY(ryi_size_multiply(pitch, entries, "the scratch for tuning", &total));
     RYI_TRY(allocate(s, (size_t)total, &block));
-    RYI_TRY(fill(s, block, (size_t)total));
+    RYI_TRY(ryi_tune_fill(s->device, block, (size_t)total, s->stream));
     *operand = block;
     if (!s->product->pointers)
         return RY_OK;

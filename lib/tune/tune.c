@@ -13,10 +13,11 @@
 #include <string.h>
 
 #define WINNER "variant "
+#define TRIED "; %d of %d variants tried"
 
 /* A batch outlasts the clock's jitter, and a rival must beat the leader by more than the noise. */
 static const double BATCH_SECONDS = 1e-3, CLEARLY_FASTER = 0.98;
-enum { BATCHES = 5, MOST_ITERATIONS = 1000 };
+enum { BATCHES = 5, MOST_ITERATIONS = 1000, FILLER = 0x3c, SEED_BYTES = 4096 };
 
 typedef struct timing {
     int variant, iterations;
@@ -34,14 +35,21 @@ static void open_record(const ryi_device *device, const ryi_tune_key *key, ryi_r
     ryi_record_open(device->options, "tuning", hash, record);
 }
 
-int ryi_tune_recall(const ryi_device *device, const ryi_tune_key *key)
+/* NULL, or text to be freed. */
+static char *read_record(const ryi_device *device, const ryi_tune_key *key)
 {
     ryi_record record;
     size_t bytes;
-    int64_t variant = 0;
     open_record(device, key, &record);
     char *text = ryi_record_read(&record, &bytes);
     ryi_record_close(&record);
+    return text;
+}
+
+int ryi_tune_recall(const ryi_device *device, const ryi_tune_key *key)
+{
+    int64_t variant = 0;
+    char *text = read_record(device, key);
     if (text != NULL && strncmp(text, WINNER, strlen(WINNER)) == 0) {
         const char *digits = text + strlen(WINNER);
         if (!ryi_text_number((ryi_text){digits, (int)strcspn(digits, ":")}, key->variants - 1, &variant))
@@ -51,16 +59,38 @@ int ryi_tune_recall(const ryi_device *device, const ryi_tune_key *key)
     return (int)variant;
 }
 
+bool ryi_tune_is_complete(const ryi_device *device, const ryi_tune_key *key)
+{
+    char all[RYI_TUNE_TEXT_BYTES], *text = read_record(device, key);
+    snprintf(all, sizeof all, TRIED, key->variants, key->variants);
+    const bool complete = text != NULL && strstr(text, all) != NULL;
+    free(text);
+    return complete;
+}
+
+ry_status ryi_tune_fill(ryi_device *device, void *block, size_t bytes, ry_stream stream)
+{
+    const ryi_memory_ops *memory = device->backend->memory;
+    unsigned char seed[SEED_BYTES];
+    memset(seed, FILLER, sizeof seed);
+    RYI_TRY(memory->copy(device, block, seed, bytes < sizeof seed ? bytes : sizeof seed, stream));
+    RYI_TRY(device->backend->stream->finish(device, stream));
+    for (size_t done = sizeof seed; done < bytes; done *= 2)
+        RYI_TRY(memory->copy(device, (char *)block + done, block, done < bytes - done ? done : bytes - done,
+                             stream));
+    return RY_OK;
+}
+
 static void remember(const ryi_device *device, const ryi_tune_key *key, const ryi_tunable *tunable,
                      const timing *best, int tried)
 {
     char text[5 * RYI_TUNE_TEXT_BYTES];
-    snprintf(
-        text, sizeof text,
-        WINNER "%d: %s\nproblem: %s %s\ndevice: %s\nseconds: %.3e (%d iterations; %d of %d variants tried)\n"
-               "GB/s: %.1f\nGFLOP/s: %.1f\n",
-        best->variant, best->name, key->service, key->problem, device->model, best->seconds, best->iterations,
-        tried, key->variants, 1e-9 * tunable->bytes / best->seconds, 1e-9 * tunable->flops / best->seconds);
+    snprintf(text, sizeof text,
+             WINNER "%d: %s\nproblem: %s %s\ndevice: %s\nseconds: %.3e (%d iterations" TRIED ")\n"
+                    "GB/s: %.1f\nGFLOP/s: %.1f\n",
+             best->variant, best->name, key->service, key->problem, device->model, best->seconds,
+             best->iterations, tried, key->variants, 1e-9 * tunable->bytes / best->seconds,
+             1e-9 * tunable->flops / best->seconds);
     ryi_log(device->options, RY_LOG_INFO, "tuned %s %s: %s", key->service, key->problem, best->name);
     ryi_record record;
     open_record(device, key, &record);

@@ -31,6 +31,12 @@ typedef struct ryi_tunable {
 /* The winner of an earlier search, or 0. */
 int ryi_tune_recall(const ryi_device *device, const ryi_tune_key *key);
 
+/* Whether an earlier search tried every variant. */
+bool ryi_tune_is_complete(const ryi_device *device, const ryi_tune_key *key);
+
+/* Fills an operand with bytes that in every type are a normal number of modest size. */
+ry_status ryi_tune_fill(ryi_device *device, void *block, size_t bytes, ry_stream stream);
+
 /* Times variants in order until `seconds` have passed, records the fastest, and restores the operands. */
 ry_status ryi_tune_search(const ryi_device *device, const ryi_tune_key *key, const ryi_tunable *tunable,
                           double seconds, int *winner);

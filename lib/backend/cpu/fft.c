@@ -359,4 +359,6 @@ const ryi_fft_ops ryi_cpu_fft = {.preload = preload,
                                  .run = run,
                                  .destroy = destroy,
                                  .prepare_moves = prepare_moves,
-                                 .move = ryi_cpu_fft_move};
+                                 .move = ryi_cpu_fft_move,
+                                 .multiply = ryi_cpu_fft_multiply,
+                                 .clear = ryi_cpu_fft_clear};

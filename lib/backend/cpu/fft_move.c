@@ -1,9 +1,9 @@
-/* Strided, scaled copies on the host. */
+/* Strided copies, products and clearing on the host. */
 #include "backend/cpu/fft_move.h"
 
 #include "backend/cpu/team.h"
 
-enum { BLOCK_POINTS = 4096 };
+enum { BLOCK_POINTS = 4096, CLEARED_BYTES = 1 << 16 };
 
 typedef float loose_float __attribute__((aligned(1)));
 typedef double loose_double __attribute__((aligned(1)));
@@ -23,32 +23,91 @@ static inline void scale_numbers(const ryi_fft_move *move, char *to, const char 
         ((loose_double *)to)[i] = ((const loose_double *)from)[i] * scale;
 }
 
-static void move_block(const ryi_fft_move *move, int64_t element_bytes, int64_t first)
+static int64_t element_bytes(const ryi_fft_move *move, int parts)
+{
+    return parts * (int64_t)(move->single ? sizeof(float) : sizeof(double));
+}
+
+/* Works on `count` points along the fastest dimension. */
+typedef void row_step(const ryi_fft_move *move, char *to, const char *from, int64_t count);
+
+static void move_row(const ryi_fft_move *move, char *to, const char *from, int64_t count)
+{
+    const int64_t to_step = move->to_strides[0], from_step = move->from_strides[0];
+    if (to_step == element_bytes(move, move->parts) && from_step == to_step)
+        scale_numbers(move, to, from, count * move->parts);
+    else
+        for (int64_t i = 0; i < count; i++)
+            scale_numbers(move, to + i * to_step, from + i * from_step, move->parts);
+}
+
+static inline void multiply_numbers(bool single, int parts, char *to, const char *from, int64_t count)
+{
+    if (single) {
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++)
+            RYI_FFT_MULTIPLY(float, (loose_float *)to + 2 * i, (const loose_float *)from + parts * i, parts);
+        return;
+    }
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++)
+        RYI_FFT_MULTIPLY(double, (loose_double *)to + 2 * i, (const loose_double *)from + parts * i, parts);
+}
+
+static void multiply_row(const ryi_fft_move *move, char *to, const char *from, int64_t count)
+{
+    const int64_t to_step = move->to_strides[0], from_step = move->from_strides[0];
+    if (to_step != element_bytes(move, 2) || from_step != element_bytes(move, move->parts))
+        for (int64_t i = 0; i < count; i++)
+            multiply_numbers(move->single, move->parts, to + i * to_step, from + i * from_step, 1);
+    else if (move->parts == 1)
+        multiply_numbers(move->single, 1, to, from, count);
+    else
+        multiply_numbers(move->single, 2, to, from, count);
+}
+
+static inline void step_block(const ryi_fft_move *move, row_step *step, int64_t first)
 {
     const int64_t end = ryi_min(first + BLOCK_POINTS, move->points);
-    const int64_t to_step = move->to_strides[0], from_step = move->from_strides[0];
     while (first < end) {
         const int64_t count = ryi_min(end - first, move->extents[0] - first % move->extents[0]);
         char *to;
         const char *from;
         ryi_fft_move_find(move, first, &to, &from);
-        if (to_step == element_bytes && from_step == element_bytes)
-            scale_numbers(move, to, from, count * move->parts);
-        else
-            for (int64_t i = 0; i < count; i++)
-                scale_numbers(move, to + i * to_step, from + i * from_step, move->parts);
+        step(move, to, from, count);
         first += count;
     }
+}
+
+static void step_rows(const ryi_device *device, const ryi_fft_move *move, row_step *step)
+{
+    const int64_t blocks = ryi_ceil_div(move->points, BLOCK_POINTS);
+    const int64_t bytes = move->points * element_bytes(move, move->parts);
+#pragma omp parallel for schedule(static) num_threads(ryi_cpu_team(device, blocks, bytes))
+    for (int64_t block = 0; block < blocks; block++)
+        step_block(move, step, block * BLOCK_POINTS);
 }
 
 ry_status ryi_cpu_fft_move(ryi_device *device, const ryi_fft_move *move, ry_stream stream)
 {
     (void)stream;
-    const int64_t element_bytes = move->parts * (int64_t)(move->single ? sizeof(float) : sizeof(double));
-    const int64_t blocks = ryi_ceil_div(move->points, BLOCK_POINTS);
-#pragma omp parallel for schedule(static) \
-    num_threads(ryi_cpu_team(device, blocks, move->points *element_bytes))
-    for (int64_t block = 0; block < blocks; block++)
-        move_block(move, element_bytes, block * BLOCK_POINTS);
+    step_rows(device, move, move_row);
+    return RY_OK;
+}
+
+ry_status ryi_cpu_fft_multiply(ryi_device *device, const ryi_fft_move *move, ry_stream stream)
+{
+    (void)stream;
+    step_rows(device, move, multiply_row);
+    return RY_OK;
+}
+
+ry_status ryi_cpu_fft_clear(ryi_device *device, void *array, size_t bytes, ry_stream stream)
+{
+    (void)stream;
+    const int64_t end = (int64_t)bytes, blocks = ryi_ceil_div(end, CLEARED_BYTES);
+#pragma omp parallel for schedule(static) num_threads(ryi_cpu_team(device, blocks, end))
+    for (int64_t first = 0; first < end; first += CLEARED_BYTES)
+        memset((char *)array + first, 0, (size_t)ryi_min(CLEARED_BYTES, end - first));
     return RY_OK;
 }

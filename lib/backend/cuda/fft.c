@@ -89,7 +89,8 @@ static ry_status launch(CUfunction kernel, int64_t threads, const void *argument
 static ry_status prepare_moves(ryi_device *device)
 {
     CUfunction kernel;
-    return get_kernel(device, "move_array", &kernel);
+    RYI_TRY(get_kernel(device, "move_array", &kernel));
+    return get_kernel(device, "multiply_array", &kernel);
 }
 
 static ry_status move(ryi_device *device, const ryi_fft_move *asked, ry_stream stream)
@@ -97,6 +98,19 @@ static ry_status move(ryi_device *device, const ryi_fft_move *asked, ry_stream s
     CUfunction kernel;
     RYI_TRY(get_kernel(device, "move_array", &kernel));
     return launch(kernel, asked->points, asked, stream);
+}
+
+static ry_status multiply(ryi_device *device, const ryi_fft_move *asked, ry_stream stream)
+{
+    CUfunction kernel;
+    RYI_TRY(get_kernel(device, "multiply_array", &kernel));
+    return launch(kernel, asked->points, asked, stream);
+}
+
+static ry_status clear(ryi_device *device, void *array, size_t bytes, ry_stream stream)
+{
+    (void)device;
+    return RYI_CU(cuMemsetD8Async, ryi_device_address(array), 0, bytes, stream);
 }
 
 static cufftType type_of(const ryi_fft_shape *shape)
@@ -195,4 +209,6 @@ const ryi_fft_ops ryi_cuda_fft = {.preload = preload,
                                   .destroy = destroy,
                                   .prepare_moves = prepare_moves,
                                   .move = move,
+                                  .multiply = multiply,
+                                  .clear = clear,
                                   .embeds = true};

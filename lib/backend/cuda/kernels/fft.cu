@@ -1,4 +1,4 @@
-/* The steps round cuFFT. A thread takes one element at a time; both kernels are bound by memory. */
+/* The steps round cuFFT. A thread takes one element at a time; all are bound by memory. */
 #include "backend/fft_steps.h"
 
 template <typename real, int parts> struct alignas(sizeof(real) * parts) element {
@@ -43,6 +43,32 @@ extern "C" __global__ void move_array(const ryi_fft_move move)
         move_elements<double, 1>(move);
     else
         move_elements<double, 2>(move);
+}
+
+template <typename real, int parts> static void multiply_elements(const ryi_fft_move &move)
+{
+    const int64_t threads = (int64_t)gridDim.x * blockDim.x;
+    for (int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; i < move.points; i += threads) {
+        char *to;
+        const char *from;
+        ryi_fft_move_find(&move, i, &to, &from);
+        element<real, 2> value = *(const element<real, 2> *)to;
+        const element<real, parts> factor = *(const element<real, parts> *)from;
+        RYI_FFT_MULTIPLY(real, value.part, factor.part, parts);
+        *(element<real, 2> *)to = value;
+    }
+}
+
+extern "C" __global__ void multiply_array(const ryi_fft_move move)
+{
+    if (move.single && move.parts == 1)
+        multiply_elements<float, 1>(move);
+    else if (move.single)
+        multiply_elements<float, 2>(move);
+    else if (move.parts == 1)
+        multiply_elements<double, 1>(move);
+    else
+        multiply_elements<double, 2>(move);
 }
 
 /* Of a row and its mirror image, the thread of the earlier one mends both. */
