@@ -11,6 +11,13 @@ tests_fft_mpi_distributed_LDADD = $(fft_test_libs)
 tests_fft_liboracle_la_SOURCES += tests/fft/plan_check.c tests/fft/plan_check.h
 check_PROGRAMS += tests/fft/test_plans
 tests_fft_test_plans_LDADD = $(fft_test_libs)
+tests_fft_liboracle_la_SOURCES += tests/fft/spectral_check.c tests/fft/spectral_check.h tests/fft/spectral_specs.c
+check_PROGRAMS += tests/fft/test_spectral tests/fft/test_spectral_transforms tests/fft/test_spectral_convolutions \
+	tests/fft/test_spectral_sizes
+tests_fft_test_spectral_LDADD = $(fft_test_libs)
+tests_fft_test_spectral_transforms_LDADD = $(fft_test_libs)
+tests_fft_test_spectral_convolutions_LDADD = $(fft_test_libs)
+tests_fft_test_spectral_sizes_LDADD = $(fft_test_libs)
 if HAVE_FFTW
 check_PROGRAMS += tests/fft/test_fftw
 tests_fft_test_fftw_LDADD = $(fft_test_libs)

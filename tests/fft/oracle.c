@@ -37,8 +37,7 @@ static void dft_line(const exact *in, int64_t stride, int64_t n, const exact *ro
     }
 }
 
-/* Along the axis of `n` points that lie `stride` apart. */
-static void dft_along(exact *values, int64_t points, int64_t n, int64_t stride, int sign)
+void dft_along(exact *values, int64_t points, int64_t n, int64_t stride, int sign)
 {
     exact *roots = allocate(2 * (size_t)n * sizeof *roots), *line = roots + n;
     for (int64_t j = 0; j < n; j++)

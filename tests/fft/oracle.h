@@ -8,6 +8,9 @@
 
 typedef long double complex exact;
 
+/* In place, along the axis of `n` points that lie `stride` apart in a packed array. */
+void dft_along(exact *values, int64_t points, int64_t n, int64_t stride, int sign);
+
 /* In place, on a packed 3-D array. */
 void direct_dft(exact *values, const int64_t *extents, int sign);
 
