@@ -25,6 +25,15 @@ ry_status ryi_fft_check_config(ry_type type, ry_space space, ry_fft_scaling scal
     return RY_OK;
 }
 
+ry_status ryi_fft_check_modes(int ndims, const int64_t *extents, const int64_t *modes)
+{
+    for (int axis = 0; axis < ndims; axis++)
+        RYI_REQUIRE(modes[axis] >= 0 && modes[axis] <= extents[axis],
+                    "modes[%d] is %" PRId64 "; it must be from 0 to extents[%d], which is %" PRId64, axis,
+                    modes[axis], axis, extents[axis]);
+    return RY_OK;
+}
+
 ry_status ryi_fft_check_sign(int sign)
 {
     RYI_REQUIRE(sign == RY_FFT_FORWARD || sign == RY_FFT_BACKWARD,

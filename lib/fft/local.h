@@ -13,6 +13,8 @@ ry_type ryi_fft_complex_type(ry_type type);
 ry_status ryi_fft_check_config(ry_type type, ry_space space, ry_fft_scaling scaling, int ndims,
                                const int64_t *extents);
 
+ry_status ryi_fft_check_modes(int ndims, const int64_t *extents, const int64_t *modes);
+
 ry_status ryi_fft_check_sign(int sign);
 
 /* Refuses arrays that overlap without being the same. */

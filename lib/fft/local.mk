@@ -1,6 +1,6 @@
 lib_libcore_la_SOURCES += \
 	lib/backend/fft.h lib/backend/fft_steps.h lib/backend/spectral.h lib/fft/spectral.h \
-	lib/fft/spectral.c lib/fft/spectral_padded.c lib/fft/turns.c lib/fft/turns.h \
+	lib/fft/local_way.c lib/fft/local_way.h lib/fft/spectral.c lib/fft/spectral_padded.c lib/fft/turns.c lib/fft/turns.h \
 	lib/fft/local_config.c lib/fft/local_config.h lib/fft/local_plan.c lib/fft/transform.c lib/fft/transform.h \
 	lib/fft/box.c lib/fft/distributed.h lib/fft/distributed_plan.c lib/fft/distributed_run.c \
 	lib/fft/distributed_stage.c lib/fft/distributed_stage.h lib/fft/distributed_survey.c lib/fft/distributed_survey.h \

@@ -29,6 +29,7 @@ static ry_status check_fields(const ry_fft_config *config)
                 "batch_levels is %d; it must be 0, 1 or 2", config->batch_levels);
     RYI_TRY(
         ryi_fft_check_config(config->type, config->space, config->scaling, config->ndims, config->extents));
+    RYI_TRY(ryi_fft_check_modes(config->ndims, config->extents, config->modes));
     for (int level = 0; level < RYI_FFT_LEVELS; level++) {
         const int64_t count = config->batch[level];
         RYI_REQUIRE(count >= 0, "batch[%d] is negative (%" PRId64 ")", level, count);
@@ -59,8 +60,9 @@ static ry_status check_nesting(const int64_t *extents, const int64_t *strides, c
     }
 }
 
-static ry_status lay_out(const ry_fft_config *config, ryi_transform_spec *spec, bool input, size_t *bytes)
+static ry_status lay_out(const ry_fft_config *config, ryi_fft_direction *direction, bool input)
 {
+    ryi_transform_spec *spec = &direction->spec;
     const bool is_grid = input == (spec->sign == RY_FFT_FORWARD);
     const ry_fft_layout *layout = is_grid ? &config->grid : &config->spectrum;
     const char *name = is_grid ? "grid" : "spectrum";
@@ -70,15 +72,32 @@ static ry_status lay_out(const ry_fft_config *config, ryi_transform_spec *spec, 
     for (int dim = RYI_FFT_LAST; dim >= 0; dim--) {
         RYI_REQUIRE(strides[dim] >= 0, "a stride of the %s is negative (%" PRId64 ")", name, strides[dim]);
         strides[dim] = strides[dim] != 0 ? strides[dim] : packed;
-        extents[dim] = ryi_transform_extent(spec, input, dim);
+        extents[dim] = ryi_spectral_extent(&direction->spectral, input, dim);
         RYI_REQUIRE(extents[dim] <= MOST_BYTES / element / strides[dim],
                     "the %s's product of strides and extents is too large", name);
+        *(input ? &direction->spectral.dims[dim].in_stride : &direction->spectral.dims[dim].out_stride) =
+            strides[dim];
         const bool padded = dim == RYI_FFT_LAST && spec->real && spec->in_place && is_grid;
         packed = strides[dim] * (padded ? 2 * (extents[dim] / 2 + 1) : extents[dim]);
     }
     RYI_TRY(check_nesting(extents, strides, name, &span));
-    *bytes = (size_t)(span * element);
+    *(input ? &direction->in_bytes : &direction->out_bytes) = (size_t)(span * element);
     return RY_OK;
+}
+
+/* All but the strides. */
+static void describe_spectral(const ry_fft_config *config, ryi_fft_direction *direction)
+{
+    const ryi_transform_spec *spec = &direction->spec;
+    direction->spectral = (ryi_spectral_spec){spec->type, spec->sign < 0 ? RYI_TO_SPECTRUM : RYI_TO_GRID,
+                                              spec->real, .in_place = spec->in_place, .scale = spec->scale};
+    for (int dim = 0; dim < RYI_FFT_DIMS; dim++) {
+        const int axis = dim - (RYI_FFT_DIMS - config->ndims);
+        const int64_t n = spec->extents[dim],
+                      modes = axis >= 0 && config->modes[axis] != 0 ? config->modes[axis] : n;
+        direction->spectral.dims[dim] = (ryi_spectral_dim){axis >= 0 ? n : 0, n, .modes = modes};
+        direction->pruned |= modes < n;
+    }
 }
 
 ry_status ryi_fft_describe(const ry_fft_config *config, int sign, ryi_fft_direction *direction)
@@ -100,6 +119,7 @@ ry_status ryi_fft_describe(const ry_fft_config *config, int sign, ryi_fft_direct
         points *= dim >= RYI_FFT_LEVELS ? (double)spec->extents[dim] : 1;
     }
     spec->scale = ryi_fft_scale(config->scaling, sign, points);
-    RYI_TRY(lay_out(config, spec, true, &direction->in_bytes));
-    return lay_out(config, spec, false, &direction->out_bytes);
+    describe_spectral(config, direction);
+    RYI_TRY(lay_out(config, direction, true));
+    return lay_out(config, direction, false);
 }

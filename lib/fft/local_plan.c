@@ -1,7 +1,7 @@
 /* The public calls on local plans. */
 #include "base/size.h"
 #include "fft/local.h"
-#include "fft/local_config.h"
+#include "fft/local_way.h"
 #include "fft/turns.h"
 #include "runtime/call.h"
 #include "runtime/operands.h"
@@ -12,9 +12,9 @@ struct ry_fft_plan {
     ry_runtime *rt;
     ryi_device *device;
     int sign; /* Or 0 for both. */
-    /* Forward, then backward. A transform is NULL if it was not asked for, or has nothing to do. */
+    /* Forward, then backward. A way is zeroed if it was not asked for, or has nothing to do. */
     ryi_fft_direction directions[2];
-    ryi_transform *transforms[2];
+    ryi_fft_way ways[2];
     size_t scratch_bytes;
     void *scratch;
     ryi_turns turns;
@@ -35,17 +35,17 @@ static ry_status plan_transforms(ry_fft_plan *plan, const ry_fft_config *given)
         if (config.sign == -sign || direction->in_bytes == 0)
             continue;
         direction->spec.patient = true;
-        RYI_TRY(ryi_transform_create(plan->device, &direction->spec, &plan->transforms[back]));
-        if (plan->transforms[back]->scratch_bytes > plan->scratch_bytes)
-            plan->scratch_bytes = plan->transforms[back]->scratch_bytes;
+        RYI_TRY(ryi_fft_way_create(plan->device, direction, &plan->ways[back]));
+        if (plan->ways[back].scratch_bytes > plan->scratch_bytes)
+            plan->scratch_bytes = plan->ways[back].scratch_bytes;
     }
     return RY_OK;
 }
 
 static void release(const ry_fft_plan *plan)
 {
-    ryi_transform_destroy(plan->transforms[0]);
-    ryi_transform_destroy(plan->transforms[1]);
+    ryi_fft_way_destroy(&plan->ways[0]);
+    ryi_fft_way_destroy(&plan->ways[1]);
     ryi_turns_destroy(&plan->turns);
     if (plan->scratch != NULL)
         plan->device->backend->memory->free(plan->device, RYI_MEMORY_DEVICE, plan->scratch);
@@ -103,10 +103,10 @@ static ry_status check_placement(const ryi_fft_direction *direction, const void 
 {
     const ryi_transform_spec *spec = &direction->spec;
     RYI_REQUIRE(in == out || !spec->in_place, "the plan is in place, but in is not out");
-    RYI_REQUIRE(
-        in != out || spec->in_place ||
-            (!spec->real && memcmp(spec->in_strides, spec->out_strides, sizeof spec->in_strides) == 0),
-        "in is out, but their layouts differ; plan with in_place");
+    RYI_REQUIRE(in != out || spec->in_place ||
+                    (!spec->real && !direction->pruned &&
+                     memcmp(spec->in_strides, spec->out_strides, sizeof spec->in_strides) == 0),
+                "in is out, but their layouts differ; plan with in_place");
     return ryi_fft_check_overlap(in, direction->in_bytes, out, direction->out_bytes);
 }
 
@@ -115,18 +115,18 @@ static ry_status run(ry_fft_plan *plan, int sign, const void *in, void *out, ry_
     RYI_TRY(ryi_fft_check_sign(sign));
     RYI_REQUIRE(plan->sign != -sign, "sign is %d, but the plan was made for sign %d alone", sign, plan->sign);
     const ryi_fft_direction *direction = &plan->directions[sign == RY_FFT_BACKWARD];
-    ryi_transform *transform = plan->transforms[sign == RY_FFT_BACKWARD];
-    if (transform == NULL)
+    ryi_fft_way *way = &plan->ways[sign == RY_FFT_BACKWARD];
+    if (direction->in_bytes == 0)
         return RY_OK;
     if (plan->device != plan->rt->device)
         RYI_TRY(ryi_refuse_capture(plan->rt, stream, "the plan is for host memory"));
     RYI_TRY(ryi_fft_admit_array(plan->rt, plan->device, in, direction->in_bytes, "in", stream));
     RYI_TRY(ryi_fft_admit_array(plan->rt, plan->device, out, direction->out_bytes, "out", stream));
     RYI_TRY(check_placement(direction, in, out));
-    if (!ryi_transform_suits(transform, in, out))
+    if (!ryi_fft_way_suits(way, in, out))
         RYI_TRY(ryi_refuse_capture(plan->rt, stream, "an array is misaligned; plan with misaligned"));
     RYI_TRY(ryi_turns_begin(&plan->turns, stream));
-    return ryi_turns_end(&plan->turns, stream, ryi_transform_run(transform, in, out, plan->scratch, stream));
+    return ryi_turns_end(&plan->turns, stream, ryi_fft_way_run(way, in, out, plan->scratch, stream));
 }
 
 ry_status ry_fft_run(ry_fft_plan *plan, int sign, const void *in, void *out, ry_stream stream)

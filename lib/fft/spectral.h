@@ -24,7 +24,7 @@ int64_t ryi_spectral_extent(const ryi_spectral_spec *spec, bool input, int dim);
 /* From its first element to its last. */
 size_t ryi_spectral_bytes(const ryi_spectral_spec *spec, bool input);
 
-/* Pads the array in scratch and uses the fft table. It takes everything, on any device. */
+/* Pads the array in scratch and uses the fft table. It takes everything, at any alignment. */
 extern const ryi_spectral_ops ryi_spectral_padded;
 
 #endif

@@ -16,6 +16,11 @@ static size_t part_bytes(const ry_fft_config *config)
     return config->type == RY_F32 || config->type == RY_CF32 ? sizeof(float) : sizeof(double);
 }
 
+static int64_t modes_of(const ry_fft_config *config, int axis)
+{
+    return config->modes[axis] != 0 ? config->modes[axis] : config->extents[axis];
+}
+
 static trial_side side_of(const ry_fft_config *config, bool grid)
 {
     const ry_fft_layout *layout = grid ? &config->grid : &config->spectrum;
@@ -23,7 +28,9 @@ static trial_side side_of(const ry_fft_config *config, bool grid)
     trial_side side = {.real = grid && is_real(config), .points = 1};
     int64_t extents[5], strides[5], packed = 1;
     for (int dim = dims - 1; dim >= 0; dim--) {
-        const int64_t n = dim < levels ? config->batch[dim] : config->extents[dim - levels];
+        const int64_t n = dim < levels ? config->batch[dim]
+                          : grid       ? config->extents[dim - levels]
+                                       : modes_of(config, dim - levels);
         const int64_t given = dim < levels ? layout->batch_strides[dim] : layout->strides[dim - levels];
         const bool halved = dim == dims - 1 && is_real(config);
         extents[dim] = halved && !grid ? n / 2 + 1 : n;
@@ -41,21 +48,34 @@ static trial_side side_of(const ry_fft_config *config, bool grid)
     return side;
 }
 
-/* Complex to real is the real part of a sum over the half spectrum, with the modes that stand for two
- * doubled. */
-static void expect_one(const trial *t, const int64_t *extents, const exact *in, exact *out, long double scale)
+/* Where element `i` of one spectrum lies among all the modes. */
+static int64_t mode_place(const ry_fft_config *config, int64_t i)
 {
-    const int64_t rows = extents[0] * extents[1], n = extents[2];
-    const int64_t in_width = t->out.real ? n / 2 + 1 : n, out_width = t->in.real ? n / 2 + 1 : n;
-    exact *full = test_calloc((size_t)(rows * n), sizeof *full);
-    for (int64_t i = 0; i < rows * in_width; i++) {
-        const int64_t k = i % in_width;
-        full[i / in_width * n + k] = in[i] * (t->out.real && k != 0 && 2 * k != n ? 2 : 1);
+    int64_t place = 0, stride = 1;
+    for (int last = config->ndims - 1, axis = last; axis >= 0; stride *= config->extents[axis--]) {
+        const int64_t modes = modes_of(config, axis),
+                      stored = is_real(config) && axis == last ? modes / 2 + 1 : modes;
+        const int64_t k = i % stored;
+        place += (k <= modes / 2 ? k : config->extents[axis] + k - modes) * stride;
+        i /= stored;
+    }
+    return place;
+}
+
+/* Complex to real is the real part of a sum over the half spectrum, in which a mode may stand for two. */
+static void expect_one(const trial *t, const int64_t *extents, int64_t count, int64_t member,
+                       long double scale)
+{
+    const int64_t in_points = t->in.points / count, out_points = t->out.points / count, n = extents[2];
+    exact *full = test_calloc((size_t)(extents[0] * extents[1] * n), sizeof *full);
+    for (int64_t i = 0; i < in_points; i++) {
+        const int64_t place = t->sign > 0 ? mode_place(&t->config, i) : i, k = place % n;
+        full[place] = t->in.values[member * in_points + i] * (t->out.real && k != 0 && 2 * k != n ? 2 : 1);
     }
     direct_dft(full, extents, t->sign);
-    for (int64_t i = 0; i < rows * out_width; i++) {
-        const exact value = full[i / out_width * n + i % out_width] * scale;
-        out[i] = t->out.real ? creall(value) : value;
+    for (int64_t i = 0; i < out_points; i++) {
+        const exact value = full[t->sign < 0 ? mode_place(&t->config, i) : i] * scale;
+        t->out.values[member * out_points + i] = t->out.real ? creall(value) : value;
     }
     test_free(full);
 }
@@ -76,8 +96,7 @@ static void expect(trial *t)
     t->tolerance =
         64 * (part_bytes(config) == sizeof(float) ? FLT_EPSILON : DBL_EPSILON) * sqrtl(points) * scale;
     for (int64_t i = 0; i < count; i++)
-        expect_one(t, extents, t->in.values + i * (t->in.points / count),
-                   t->out.values + i * (t->out.points / count), scale);
+        expect_one(t, extents, count, i, scale);
 }
 
 static size_t element_bytes(const trial *t, const trial_side *side)

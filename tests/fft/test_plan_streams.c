@@ -29,11 +29,12 @@ static void a_graph_holds_the_whole_run(void **state)
 {
     (void)state;
     uint64_t seed = 1;
-    for (int i = 0; i < 8; i++) {
+    for (int i = 0; i < 16; i++) {
         CUstream stream = new_stream();
         ry_fft_config config = REAL;
         config.type = i & 1 ? RY_CF32 : RY_F64;
         config.misaligned = i & 2;
+        config.modes[1] = config.modes[2] = i & 8 ? 21 : 0;
         ry_fft_plan *plan;
         CUgraph graph;
         CUgraphExec ready;
@@ -41,7 +42,7 @@ static void a_graph_holds_the_whole_run(void **state)
         trial t = trial_begin(&config, i & 4 ? 1 : -1, config.misaligned ? 4 : 0, &seed);
         assert_cuda(cuda.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
         assert_ok(run(plan, &t, stream));
-        if (!config.misaligned && t.sign < 0)
+        if (!config.misaligned && t.sign < 0 && config.modes[1] == 0)
             assert_fails(ry_fft_run(plan, -1, t.in.array.data + 4, t.out.array.data, stream), RY_ERR_STATE,
                          "misaligned");
         assert_cuda(cuda.cuStreamEndCapture(stream, &graph));

@@ -19,7 +19,7 @@ static void check_config(const ry_fft_config *config, size_t offset, uint64_t *s
 }
 
 /* Packed, or with gaps, or with gaps and the dimensions in any order. */
-static ry_fft_layout random_strides(const ry_fft_config *config, bool halved, uint64_t *seed)
+static ry_fft_layout random_strides(const ry_fft_config *config, bool spectrum, uint64_t *seed)
 {
     ry_fft_layout layout = {0};
     const int levels = config->batch_levels, dims = levels + config->ndims;
@@ -31,37 +31,49 @@ static ry_fft_layout random_strides(const ry_fft_config *config, bool halved, ui
         order[pick] = order[i];
         stride += style % 2 * test_random_below(seed, 2);
         *(dim < levels ? &layout.batch_strides[dim] : &layout.strides[dim - levels]) = stride;
-        const int64_t n = dim < levels ? config->batch[dim] : config->extents[dim - levels];
-        stride *= halved && dim == dims - 1 ? n / 2 + 1 : n;
+        const int64_t *axes = spectrum && config->modes[0] != 0 ? config->modes : config->extents;
+        const int64_t n = dim < levels ? config->batch[dim] : axes[dim - levels];
+        stride *= spectrum && config->type <= RY_F64 && dim == dims - 1 ? n / 2 + 1 : n;
     }
     return layout;
 }
 
-static void random_configs_match_a_direct_dft(void **state)
+static void check_random_configs(int trials, bool dealiased, uint64_t seed)
 {
-    (void)state;
     if (!can_transform(RY_DEVICE))
         skip();
     static const size_t offsets[] = {0, 0, 0, 1, 4, 8};
-    uint64_t seed = 1;
-    const int trials = ry_get_backend(test_rt) == RY_BACKEND_CPU ? 600 : 120;
     for (int i = 0; i < trials; i++) {
         ry_fft_config config = CONFIG(.type = (ry_type)(RY_F32 + i % 4), .ndims = 1 + i % 3);
         config.space = i % 11 == 0 && can_transform(RY_HOST) ? RY_HOST : RY_DEVICE;
         config.batch_levels = (int)test_random_below(&seed, 3);
         for (int axis = 0; axis < config.ndims; axis++)
             config.extents[axis] = 1 + test_random_below(&seed, config.ndims == 1 ? 30 : 7);
+        for (int axis = 0; dealiased && axis < config.ndims; axis++)
+            config.modes[axis] = 1 + test_random_below(&seed, config.extents[axis]);
         for (int level = 0; level < config.batch_levels; level++)
             config.batch[level] = 1 + test_random_below(&seed, 4);
         const bool real = config.type <= RY_F64;
         config.grid = random_strides(&config, false, &seed);
-        config.spectrum = !real && i % 5 < 2 ? config.grid : random_strides(&config, real, &seed);
+        config.spectrum = !real && i % 5 < 2 ? config.grid : random_strides(&config, true, &seed);
         config.scaling = (ry_fft_scaling)test_random_below(&seed, 4);
         config.in_place = test_random_below(&seed, 3) == 0;
         config.overwrite_spectrum = test_random_below(&seed, 2) == 0;
         config.misaligned = test_random_below(&seed, 5) == 0;
         check_config(&config, offsets[test_random_below(&seed, COUNT(offsets))], &seed);
     }
+}
+
+static void random_configs_match_a_direct_dft(void **state)
+{
+    (void)state;
+    check_random_configs(ry_get_backend(test_rt) == RY_BACKEND_CPU ? 600 : 120, false, 1);
+}
+
+static void dealiased_configs_match_a_direct_dft(void **state)
+{
+    (void)state;
+    check_random_configs(ry_get_backend(test_rt) == RY_BACKEND_CPU ? 300 : 12, true, 5);
 }
 
 static void chosen_configs_match_a_direct_dft(void **state)
@@ -88,6 +100,12 @@ static void chosen_configs_match_a_direct_dft(void **state)
         {CONFIG(RY_F32, .ndims = 1, .extents = {8192}, .sign = RY_FFT_BACKWARD), 0},
         {CONFIG(RY_F32, .ndims = 2, .extents = {4, 4}), 0},
         {CONFIG(RY_F32, .ndims = 3, .extents = {32, 32, 64}, .in_place = 1), 0},
+        /* The rules of 2/3 and 3/2, with an axis left whole; then on arrays that split their numbers. */
+        {CONFIG(RY_F64, .ndims = 3, .extents = {24, 10, 48}, .modes = {16, 0, 32},
+                .scaling = RY_FFT_SCALE_FORWARD),
+         0},
+        {CONFIG(RY_CF32, .ndims = 2, .extents = {32, 32}, .modes = {21, 21}), 1},
+        {CONFIG(RY_CF32, .ndims = 2, .extents = {32, 32}, .modes = {21, 21}, .misaligned = 1), 2},
         /* A box within a larger array; then middle axes, with small planes and with large ones. */
         {CONFIG(RY_CF64, .ndims = 3, 1, {6, 5, 4}, {2}, {{56, 8, 1}, {500}}), 0},
         {CONFIG(RY_CF64, .ndims = 1, 2, {12}, {30, 20}, {{20}, {240, 1}}, {{20}, {240, 1}}), 0},
@@ -183,6 +201,8 @@ static void bad_configs_are_refused(void **state)
         {CONFIG(RY_F32, .ndims = 1, 0, {4}, {5}), "batch[0] is 5, but batch_levels is 0"},
         {CONFIG(RY_F32, .ndims = 1, 1, {4}, {-1}), "batch[0] is negative"},
         {CONFIG(RY_F32, .ndims = 1, .scaling = (ry_fft_scaling)9), "scaling is 9"},
+        {CONFIG(RY_F32, .ndims = 2, .extents = {4, 4}, .modes = {4, 5}), "modes[1] is 5"},
+        {CONFIG(RY_F32, .ndims = 1, .extents = {4}, .modes = {-1}), "modes[0] is -1"},
         {CONFIG(RY_F32, .ndims = 1, .sign = 2), "sign is 2"},
         {CONFIG(RY_F32, .ndims = 1, .extents = {4}, .grid = {.strides = {-1}}), "grid is negative"},
         {CONFIG(RY_F32, .ndims = 1, .extents = {4}, .grid = {.strides = {INT64_MAX}}), "too large"},
@@ -224,6 +244,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_configs_match_a_direct_dft),
+        cmocka_unit_test(dealiased_configs_match_a_direct_dft),
         cmocka_unit_test(chosen_configs_match_a_direct_dft),
         cmocka_unit_test(wide_columns_match_a_direct_dft),
         cmocka_unit_test(one_line_calls_tell_their_plans_apart),

@@ -2,7 +2,9 @@
 #include "runtime/runtime.h"
 #include "tests/fft/spectral_check.h"
 
+#include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 
 static void the_padded_route_matches_a_direct_dft(void **state)
 {
@@ -85,6 +87,9 @@ static void a_search_is_remembered_and_not_repeated(void **state)
     (void)state;
     if (!can_transform(RY_DEVICE))
         skip();
+    /* A model of which the cache knows nothing. */
+    snprintf(test_rt->device->model, sizeof test_rt->device->model, "rigged %ld %ld", (long)getpid(),
+             (long)time(NULL));
     rigged_runs = 0;
     assert_int_equal(variant_chosen(15, 60), -1);
     assert_int_equal(variant_chosen(16, 0), 0);
