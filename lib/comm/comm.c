@@ -63,14 +63,14 @@ ry_status ryi_comm_open_node(const ryi_comm *parent, int order, ryi_comm *node)
 void ryi_comm_close(ryi_comm *comm)
 {
     /* Whatever was open at MPI_Finalize can no longer be freed. */
-    if (comm->size != 0 && ryi_mpi_is_up())
+    if (comm->size != 0 && comm->handle != MPI_COMM_NULL && ryi_mpi_is_up())
         MPI_Comm_free(&comm->handle);
     comm->size = 0;
 }
 
 ry_status ryi_comm_agree(const ryi_comm *comm, ry_status status)
 {
-    if (comm->size == 0)
+    if (comm->size <= 1)
         return status;
     int first = status != RY_OK ? comm->rank : comm->size;
     RYI_TRY(RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm->handle));

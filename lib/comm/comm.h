@@ -13,6 +13,9 @@ typedef struct ryi_comm {
     int rank, size;
 } ryi_comm;
 
+/* This rank alone, with no need of MPI. It serves only to agree, to compare and to gather layouts. */
+#define RYI_COMM_ALONE ((ryi_comm){MPI_COMM_NULL, 0, 1})
+
 /* Between MPI_Init and MPI_Finalize. */
 bool ryi_mpi_is_up(void);
 

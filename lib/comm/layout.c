@@ -127,7 +127,8 @@ ry_status ryi_layout_check(const ryi_comm *comm, const int64_t *extents, const c
 {
     for (int rank = 0; rank < comm->size; rank++)
         RYI_TRY(check_box(extents, name, rank, &layout[rank]));
-    RYI_TRY(check_disjoint(comm, name, layout));
+    if (comm->size > 1)
+        RYI_TRY(check_disjoint(comm, name, layout));
     const ry_box array = {.extents = {extents[0], extents[1], extents[2]}};
     return check_covered(&array, name, layout, comm->size);
 }

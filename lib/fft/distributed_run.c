@@ -1,4 +1,4 @@
-/* Runs a distributed plan: forward along its route, or backward from the far end. */
+/* Runs a distributed plan: forward along its route, backward from the far end, or there and back. */
 #include "fft/distributed.h"
 #include "fft/local.h"
 #include "runtime/call.h"
@@ -12,28 +12,35 @@ typedef struct run {
     ry_stream stream;
 } run;
 
-static ry_status admit_array(const run *asked, const void *array, size_t bytes, const char *name)
+static const ryi_stage *first_stage(const ry_dist_fft *plan, bool back)
 {
-    return ryi_fft_admit_array(asked->plan->rt, asked->plan->device, array, bytes, name, asked->stream);
+    return &plan->stages[back ? plan->trip_stages : 0];
+}
+
+ry_status ryi_dist_check_arrays(const ry_dist_fft *plan, bool back, const void *in, const void *out,
+                                ry_stream stream)
+{
+    const ryi_stage *first = first_stage(plan, back), *last = first + plan->trip_stages - 1;
+    const size_t in_bytes = ryi_storage_bytes(&first->from, first->fields);
+    const size_t out_bytes = ryi_storage_bytes(&last->to, last->fields);
+    RYI_TRY(ryi_fft_admit_array(plan->rt, plan->device, in, in_bytes, "in", stream));
+    RYI_TRY(ryi_fft_admit_array(plan->rt, plan->device, out, out_bytes, "out", stream));
+    return ryi_fft_check_overlap(in, in_bytes, out, out_bytes);
 }
 
 static ry_status check_arguments(const run *asked, int sign)
 {
-    const ry_dist_fft *plan = asked->plan;
-    const ryi_stage *first = plan->stages[asked->back], *last = first + plan->stops - 1;
-    const size_t in_bytes = ryi_storage_bytes(&first->from, first->fields);
-    const size_t out_bytes = ryi_storage_bytes(&last->to, last->fields);
     RYI_TRY(ryi_fft_check_sign(sign));
-    RYI_TRY(ryi_refuse_capture(plan->rt, asked->stream, "a distributed transform needs the host"));
-    RYI_TRY(admit_array(asked, asked->in, in_bytes, "in"));
-    RYI_TRY(admit_array(asked, asked->out, out_bytes, "out"));
-    return ryi_fft_check_overlap(asked->in, in_bytes, asked->out, out_bytes);
+    RYI_TRY(ryi_refuse_capture(asked->plan->rt, asked->stream, "a distributed transform needs the host"));
+    return ryi_dist_check_arrays(asked->plan, asked->back, asked->in, asked->out, asked->stream);
 }
 
 /* One reduction finds the lowest rank that failed, and the lowest that asked for each direction. */
 static ry_status agree_to_start(const ryi_comm *comm, ry_status status, bool back)
 {
     enum { FORWARD, BACKWARD, FAILED, KINDS };
+    if (comm->size == 1)
+        return status;
     int lowest[KINDS] = {comm->size, comm->size, comm->size};
     lowest[status != RY_OK ? FAILED : back ? BACKWARD : FORWARD] = comm->rank;
     RYI_TRY(RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, lowest, KINDS, MPI_INT, MPI_MIN, comm->handle));
@@ -58,25 +65,30 @@ static void *home_of(const run *asked, const ryi_stage *stage, const void *from)
     }
 }
 
+static ry_status run_stage(const run *asked, const ryi_stage *stage, const void *from)
+{
+    const ryi_stage_arrays arrays = {from, home_of(asked, stage, from), asked->plan->scratch,
+                                     asked->plan->multiplier};
+    return ryi_stage_run(stage, &arrays, asked->stream);
+}
+
 /* Every rank leaves at the same exchange, since each one agrees on its outcome. */
 static ry_status follow_route(const run *asked, const void *from)
 {
     const ry_dist_fft *plan = asked->plan;
-    const ryi_stage *stage = plan->stages[asked->back];
+    const ryi_stage *stage = first_stage(plan, asked->back);
     for (int turn = 0; stage->exchange != NULL; turn++, stage++) {
         ryi_exchange_begin(stage->exchange, asked->stream);
-        const ry_status status =
-            ryi_stage_run(stage, from, home_of(asked, stage, from), plan->scratch, asked->stream);
-        RYI_TRY(ryi_exchange_finish(stage->exchange, status));
+        RYI_TRY(ryi_exchange_finish(stage->exchange, run_stage(asked, stage, from)));
         from = ryi_transport_buffer(plan->transport, turn % RYI_TRANSPORT_BUFFERS);
     }
-    return ryi_stage_run(stage, from, asked->out, plan->scratch, asked->stream);
+    return run_stage(asked, stage, from);
 }
 
 /* With no exchange in between, the output could overwrite input that has yet to be read. */
 static ry_status protect_input_and_follow(const run *asked)
 {
-    const ryi_stage *stage = asked->plan->stages[asked->back];
+    const ryi_stage *stage = first_stage(asked->plan, asked->back);
     if (stage->exchange != NULL || asked->in != asked->out || stage->part_bytes == 0 ||
         ryi_stage_keeps_places(stage))
         return follow_route(asked, asked->in);
@@ -91,10 +103,16 @@ static ry_status protect_input_and_follow(const run *asked)
     return status != RY_OK ? status : freed;
 }
 
-static ry_status check_and_run(ry_dist_fft *plan, int sign, const void *in, void *out, ry_stream stream)
+ry_status ryi_dist_run_alone(ry_dist_fft *plan, bool back, const void *in, void *out, ry_stream stream)
+{
+    return protect_input_and_follow(&(run){plan, back, in, out, stream});
+}
+
+ry_status ryi_dist_run(ry_dist_fft *plan, int sign, const void *in, void *out, ry_stream stream)
 {
     const run asked = {plan, sign == RY_FFT_BACKWARD, in, out, stream};
-    RYI_TRY(ryi_mpi_check_usable());
+    if (plan->comm.size > 1)
+        RYI_TRY(ryi_mpi_check_usable());
     RYI_TRY(agree_to_start(&plan->comm, check_arguments(&asked, sign), asked.back));
     /* Every rank finished its stream in the last run, so its peers may write at once. */
     if (plan->transport != NULL)
@@ -106,5 +124,5 @@ static ry_status check_and_run(ry_dist_fft *plan, int sign, const void *in, void
 
 ry_status ry_dist_fft_run(ry_dist_fft *plan, int sign, const void *in, void *out, ry_stream stream)
 {
-    RYI_RETURN_FRAMED(plan, plan->rt, check_and_run(plan, sign, in, out, stream));
+    RYI_RETURN_FRAMED(plan, plan->rt, ryi_dist_run(plan, sign, in, out, stream));
 }

@@ -3,6 +3,8 @@
 #define RYI_FFT_DISTRIBUTED_STAGE_H
 
 #include "comm/exchange.h"
+#include "fft/route.h"
+#include "fft/spectral.h"
 #include "fft/transform.h"
 
 /* How a box is stored. The offset, to its first point, and the strides count elements. */
@@ -19,9 +21,16 @@ typedef enum ryi_stage_home {
     RYI_HOME_OUTPUT  /* In the caller's array. */
 } ryi_stage_home;
 
+/* A part is some planes of one field, or some whole fields. The last may be shorter than the others. */
+enum { RYI_PART_SHAPES = 2 };
+
 typedef struct ryi_stage {
     ryi_device *device;
-    ryi_transform_spec spec; /* All but its extents and strides. */
+    ry_type type; /* The complex one. */
+    ryi_spectral_kind kind;
+    ryi_array_shape shape; /* Real only if this stage has the real axis. */
+    bool real_multiplier;
+    double scale;
     unsigned axes;
     int64_t fields;
     ryi_storage from, to;
@@ -30,15 +39,34 @@ typedef struct ryi_stage {
     /* Set by ryi_stage_cut. */
     ryi_stage_home home;
     int cut_axis;
-    int64_t part_planes;
+    int64_t part_planes, part_fields;
     size_t part_bytes;
-    ryi_transform *transforms[2]; /* For a whole part, and for a shorter last one. */
+    /* Set by ryi_stage_plan, which makes one kind of plan or the other. */
+    ryi_transform *transforms[RYI_PART_SHAPES];
+    ryi_spectral_plan *spectral[RYI_PART_SHAPES];
+    size_t scratch_bytes, multiplier_bytes;
 } ryi_stage;
+
+typedef struct ryi_stage_arrays {
+    const void *from;
+    void *home, *scratch;
+    const void *multiplier;
+} ryi_stage_arrays;
+
+/* What one shape of part, or one part, of a convolving stage keeps of the multiplier. */
+typedef struct ryi_stage_factors {
+    ry_box modes;
+    size_t offset; /* Within the stage's multiplier. */
+    ryi_spectral_plan *plan;
+} ryi_stage_factors;
 
 /* `ghosts` may be NULL. */
 ryi_storage ryi_storage_of(const ry_box *box, const ry_ghosts *ghosts, int64_t element_bytes);
 
 size_t ryi_storage_bytes(const ryi_storage *storage, int64_t fields);
+
+/* Where a box within the stored one begins, in elements. */
+int64_t ryi_storage_offset(const ryi_storage *storage, const ry_box *box);
 
 /* Whether the stage leaves every element where it found it, so that its two arrays may be one. */
 bool ryi_stage_keeps_places(const ryi_stage *stage);
@@ -46,12 +74,14 @@ bool ryi_stage_keeps_places(const ryi_stage *stage);
 /* Chooses the parts and their home. With `overlap` they are never larger, and have the same home. */
 void ryi_stage_cut(ryi_stage *stage, bool overlap);
 
-/* Plans the transforms of a cut stage, and grows `scratch_bytes` to what they need. */
-ry_status ryi_stage_plan(ryi_stage *stage, size_t *scratch_bytes);
+/* Plans the transforms of a cut stage. */
+ry_status ryi_stage_plan(ryi_stage *stage, double tune_seconds);
+
+/* Piece number `index` of a planned stage's multiplier, or false past the last. The first is the largest. */
+bool ryi_stage_find_factors(const ryi_stage *stage, int64_t index, ryi_stage_factors *factors);
 
 /* Ordered on `stream`, within the stage's exchange if it has one. */
-ry_status ryi_stage_run(const ryi_stage *stage, const void *from, void *home, void *scratch,
-                        ry_stream stream);
+ry_status ryi_stage_run(const ryi_stage *stage, const ryi_stage_arrays *arrays, ry_stream stream);
 
 /* Accepts a zeroed stage. */
 void ryi_stage_release(ryi_stage *stage);

@@ -13,139 +13,192 @@
 
 static ry_box whole_array(const ry_dist_fft_config *config, bool transformed)
 {
-    ry_box box = {.extents = {config->extents[0], config->extents[1], config->extents[2]}};
+    const int64_t *n = transformed ? config->modes : config->extents;
+    ry_box box = {.extents = {n[0], n[1], n[2]}};
     int64_t *last = &box.extents[config->ndims - 1];
     *last = ryi_spectrum_length(*last, transformed && !ryi_type(config->type)->is_complex);
     return box;
 }
 
-/* Reads what describes the whole array. */
-static ry_status read_array(const ry_dist_fft_config *given, ry_dist_fft_config *config)
+ry_status ryi_request_check_size(const ryi_request *request)
 {
+    const int64_t *n = request->lengths;
+    int64_t bytes =
+        n[0] != 0 && n[1] != 0 && n[2] != 0 ? ryi_type(ryi_fft_complex_type(request->config.type))->bytes : 0;
+    for (int axis = 0; axis < RYI_BOX_AXES; axis++)
+        RYI_TRY(ryi_size_multiply(bytes, n[axis], "the product of extents", &bytes));
+    return ryi_size_multiply(bytes, request->config.fields, "the product of extents and fields", &bytes);
+}
+
+/* Reads what describes the whole array. */
+static ry_status read_array(const ry_dist_fft_config *given, ryi_request *request)
+{
+    ry_dist_fft_config *config = &request->config;
+    *request = (ryi_request){.trips = RYI_BOTH_WAYS};
     RYI_TRY(ryi_struct_read(config, sizeof *config, given, "config"));
     RYI_REQUIRE(config->ndims == 0 || config->ndims == 2 || config->ndims == 3, "ndims is %d; use 2 or 3",
                 config->ndims);
     RYI_REQUIRE(config->fields >= 0, "fields is negative (%" PRId64 ")", config->fields);
     config->fields = ryi_max(config->fields, 1);
     if (config->ndims == 2)
-        config->extents[2] = 1;
+        config->extents[2] = config->modes[2] = 1;
     else
         config->ndims = 3;
-    const int64_t *n = config->extents;
-    RYI_TRY(ryi_fft_check_config(config->type, config->space, config->scaling, config->ndims, n));
-    int64_t bytes =
-        n[0] != 0 && n[1] != 0 && n[2] != 0 ? ryi_type(ryi_fft_complex_type(config->type))->bytes : 0;
-    for (int axis = 0; axis < RYI_BOX_AXES; axis++)
-        RYI_TRY(ryi_size_multiply(bytes, n[axis], "the product of extents", &bytes));
-    return ryi_size_multiply(bytes, config->fields, "the product of extents and fields", &bytes);
+    RYI_TRY(
+        ryi_fft_check_config(config->type, config->space, config->scaling, config->ndims, config->extents));
+    for (int axis = 0; axis < RYI_BOX_AXES; axis++) {
+        int64_t *modes = &config->modes[axis];
+        request->lengths[axis] = config->extents[axis];
+        RYI_REQUIRE(*modes >= 0 && *modes <= config->extents[axis],
+                    "modes[%d] is %" PRId64 "; it must be from 0 to the extent, %" PRId64, axis, *modes,
+                    config->extents[axis]);
+        *modes = *modes != 0 ? *modes : config->extents[axis];
+    }
+    return ryi_request_check_size(request);
 }
 
 /* The box itself is checked later, with the other ranks'. */
-static ry_status read_ghosts(const ry_dist_fft_config *config, const char *name, ry_box *box,
-                             ry_ghosts *ghosts)
+ry_status ryi_request_read_box(const ry_dist_fft_config *config, const char *name, const char *ghosts_name,
+                               ry_box *box, ry_ghosts *ghosts)
 {
-    if (config->ndims == 2) {
-        box->start[2] = ghosts->before[2] = ghosts->after[2] = 0;
-        box->extents[2] = 1;
+    for (int axis = config->ndims; axis < RYI_BOX_AXES; axis++) {
+        box->start[axis] = ghosts->before[axis] = ghosts->after[axis] = 0;
+        box->extents[axis] = 1;
     }
     double bytes = (double)ryi_type(ryi_fft_complex_type(config->type))->bytes * (double)config->fields;
     for (int axis = 0; axis < RYI_BOX_AXES; axis++) {
-        RYI_REQUIRE(ghosts->before[axis] >= 0 && ghosts->after[axis] >= 0, "%s_ghosts is negative on axis %d",
-                    name, axis);
+        RYI_REQUIRE(ghosts->before[axis] >= 0 && ghosts->after[axis] >= 0, "%s is negative on axis %d",
+                    ghosts_name, axis);
         const int64_t planes = ryi_max(1, ryi_min(box->extents[axis], config->extents[axis]));
         bytes *= (double)ghosts->before[axis] + (double)planes + (double)ghosts->after[axis];
     }
-    RYI_REQUIRE(bytes < 0x1p62, "the %s box with its %s_ghosts is too large", name, name);
+    RYI_REQUIRE(bytes < 0x1p62, "the %s box with its %s is too large", name, ghosts_name);
     return RY_OK;
 }
 
-static ry_status prepare(int ranks, const ry_dist_fft_config *given, ryi_survey *survey,
-                         ry_dist_fft_config **all)
+ry_status ryi_request_read(const ry_dist_fft_config *given, ryi_request *request)
 {
-    ry_dist_fft_config *config = &survey->config;
-    RYI_TRY(read_array(given, config));
-    RYI_TRY(read_ghosts(config, "grid", &config->grid, &config->grid_ghosts));
-    RYI_TRY(read_ghosts(config, "spectrum", &config->spectrum, &config->spectrum_ghosts));
-    RYI_NEW(*all, ranks);
+    ry_dist_fft_config *config = &request->config;
+    RYI_TRY(read_array(given, request));
+    RYI_TRY(ryi_request_read_box(config, "grid", "grid_ghosts", &config->grid, &config->grid_ghosts));
+    return ryi_request_read_box(config, "spectrum", "spectrum_ghosts", &config->spectrum,
+                                &config->spectrum_ghosts);
+}
+
+enum { MOST_SETTINGS = 24 };
+
+static ry_status check_setting(const ryi_setting *own, int64_t first, int rank)
+{
+    RYI_REQUIRE(first == own->value || strcmp(own->name, "type") != 0,
+                "ranks 0 and %d disagree on type: %s and %s", rank, ryi_type((ry_type)first)->name,
+                ryi_type((ry_type)own->value)->name);
+    RYI_REQUIRE(first == own->value, "ranks 0 and %d disagree on %s: %" PRId64 " and %" PRId64, rank,
+                own->name, first, own->value);
+    return RY_OK;
+}
+
+ry_status ryi_settings_compare(const ryi_comm *comm, const ryi_setting *settings, size_t count)
+{
+    if (comm->size == 1)
+        return RY_OK;
+    int64_t first[MOST_SETTINGS];
+    for (size_t i = 0; i < count; i++)
+        first[i] = settings[i].value;
+    ry_status status = RYI_MPI(MPI_Bcast, first, (int)count, MPI_INT64_T, 0, comm->handle);
+    for (size_t i = 0; i < count && status == RY_OK; i++)
+        status = check_setting(&settings[i], first[i], comm->rank);
+    return ryi_comm_agree(comm, status);
+}
+
+static ry_status compare_requests(const ryi_comm *comm, const ryi_request *request)
+{
+    const ry_dist_fft_config *config = &request->config;
+    const ryi_setting settings[] = {{"type", config->type},
+                                    {"ndims", config->ndims},
+                                    RYI_AXIS_SETTINGS("extents", config->extents),
+                                    RYI_AXIS_SETTINGS("boundaries", request->boundaries),
+                                    {"form", request->form},
+                                    RYI_AXIS_SETTINGS("lengths", request->lengths),
+                                    RYI_AXIS_SETTINGS("modes", config->modes),
+                                    {"fields", config->fields},
+                                    {"scaling", config->scaling},
+                                    {"real_multiplier", request->real_multiplier}};
+    _Static_assert(RYI_COUNT(settings) <= MOST_SETTINGS, "the settings fit their message");
+    return ryi_settings_compare(comm, settings, RYI_COUNT(settings));
+}
+
+void ryi_axes_align(int64_t *values, int ndims)
+{
+    const int64_t aligned[] = {values[ndims % 3], values[(ndims + 1) % 3], values[(ndims + 2) % 3]};
+    memcpy(values, aligned, sizeof aligned);
+}
+
+ry_status ryi_layout_gather(const ryi_comm *comm, int ndims, const int64_t *extents, const char *name,
+                            const ry_box *own, ry_box *layout)
+{
+    layout[0] = *own;
+    if (comm->size > 1)
+        RYI_TRY(
+            RYI_MPI(MPI_Allgather, own, sizeof *own, MPI_BYTE, layout, sizeof *own, MPI_BYTE, comm->handle));
+    RYI_TRY(ryi_layout_check(comm, extents, name, layout));
+    for (int rank = 0; rank < comm->size; rank++) {
+        ryi_axes_align(layout[rank].start, ndims);
+        ryi_axes_align(layout[rank].extents, ndims);
+    }
+    return RY_OK;
+}
+
+static ryi_array_shape align_request(ryi_request *request)
+{
+    ry_dist_fft_config *config = &request->config;
+    int64_t *const lists[] = {config->extents,
+                              config->modes,
+                              request->lengths,
+                              config->grid_ghosts.before,
+                              config->grid_ghosts.after,
+                              config->spectrum_ghosts.before,
+                              config->spectrum_ghosts.after};
+    for (size_t i = 0; i < RYI_COUNT(lists); i++)
+        ryi_axes_align(lists[i], config->ndims);
+    ryi_array_shape shape = {.real = !ryi_type(config->type)->is_complex};
+    memcpy(shape.points, config->extents, sizeof shape.points);
+    memcpy(shape.lengths, request->lengths, sizeof shape.lengths);
+    memcpy(shape.modes, config->modes, sizeof shape.modes);
+    return shape;
+}
+
+/* Every rank checks the same boxes, so all reach the same verdict. */
+static ry_status find_route(const ryi_comm *comm, ryi_survey *survey)
+{
+    const ry_dist_fft_config *config = &survey->request.config;
+    const bool convolves = survey->request.trips == RYI_THERE_AND_BACK;
+    const ry_box modes = whole_array(config, true);
+    ry_box *grid = survey->boxes, *spectrum = grid + comm->size;
+    RYI_TRY(compare_requests(comm, &survey->request));
+    RYI_TRY(ryi_layout_gather(comm, config->ndims, config->extents, "grid", &config->grid, grid));
+    if (!convolves)
+        RYI_TRY(
+            ryi_layout_gather(comm, config->ndims, modes.extents, "spectrum", &config->spectrum, spectrum));
+    const ryi_array_shape shape = align_request(&survey->request);
+    survey->route =
+        ryi_route_find(&shape, comm->size, grid, convolves ? NULL : spectrum, spectrum + comm->size);
+    return RY_OK;
+}
+
+static ry_status prepare(int ranks, const ryi_request *request, ryi_survey *survey)
+{
+    survey->request = *request;
     RYI_NEW(survey->boxes, (size_t)RYI_MOST_STOPS * (size_t)ranks);
     return RY_OK;
 }
 
-static ry_status check_same_array(const ry_dist_fft_config *first, const ry_dist_fft_config *other, int rank)
-{
-    RYI_REQUIRE(first->type == other->type, "ranks 0 and %d disagree on type: %s and %s", rank,
-                ryi_type(first->type)->name, ryi_type(other->type)->name);
-    const struct {
-        const char *name;
-        int64_t first, other;
-    } members[] = {{"ndims", first->ndims, other->ndims},
-                   {"extents[0]", first->extents[0], other->extents[0]},
-                   {"extents[1]", first->extents[1], other->extents[1]},
-                   {"extents[2]", first->extents[2], other->extents[2]},
-                   {"fields", first->fields, other->fields},
-                   {"scaling", first->scaling, other->scaling}};
-    for (size_t i = 0; i < RYI_COUNT(members); i++)
-        RYI_REQUIRE(members[i].first == members[i].other,
-                    "ranks 0 and %d disagree on %s: %" PRId64 " and %" PRId64, rank, members[i].name,
-                    members[i].first, members[i].other);
-    return RY_OK;
-}
-
-/* Moves axis 2, which a 2-D array does not use, to the front. */
-static void rotate(int64_t *axes)
-{
-    const int64_t rotated[] = {axes[2], axes[0], axes[1]};
-    memcpy(axes, rotated, sizeof rotated);
-}
-
-static void add_leading_axis(ryi_survey *survey, int ranks)
-{
-    ry_dist_fft_config *config = &survey->config;
-    int64_t *const lists[] = {config->extents, config->grid_ghosts.before, config->grid_ghosts.after,
-                              config->spectrum_ghosts.before, config->spectrum_ghosts.after};
-    for (size_t i = 0; i < RYI_COUNT(lists); i++)
-        rotate(lists[i]);
-    for (ry_box *box = survey->boxes; box < survey->boxes + (ptrdiff_t)2 * ranks; box++) {
-        rotate(box->start);
-        rotate(box->extents);
-    }
-}
-
-/* Every rank checks the same data, so all reach the same verdict. */
-static ry_status compare(const ryi_comm *comm, ryi_survey *survey, ry_dist_fft_config *all)
-{
-    ry_dist_fft_config *config = &survey->config;
-    ry_box *grid = survey->boxes, *spectrum = grid + comm->size;
-    RYI_TRY(RYI_MPI(MPI_Allgather, config, sizeof *config, MPI_BYTE, all, sizeof *config, MPI_BYTE,
-                    comm->handle));
-    for (int rank = 0; rank < comm->size; rank++) {
-        RYI_TRY(check_same_array(&all[0], &all[rank], rank));
-        grid[rank] = all[rank].grid;
-        spectrum[rank] = all[rank].spectrum;
-    }
-    const ry_box modes = whole_array(config, true);
-    RYI_TRY(ryi_layout_check(comm, config->extents, "grid", grid));
-    RYI_TRY(ryi_layout_check(comm, modes.extents, "spectrum", spectrum));
-    if (config->ndims == 2)
-        add_leading_axis(survey, comm->size);
-    config->grid = grid[comm->rank];
-    config->spectrum = spectrum[comm->rank];
-    survey->route = ryi_route_find(config->extents, !ryi_type(config->type)->is_complex, comm->size, grid,
-                                   spectrum, spectrum + comm->size);
-    return RY_OK;
-}
-
-ry_status ryi_survey_take(const ryi_comm *comm, ry_status status, const ry_dist_fft_config *given,
+ry_status ryi_survey_take(const ryi_comm *comm, ry_status status, const ryi_request *request,
                           ryi_survey *survey)
 {
-    ry_dist_fft_config *all = NULL;
     if (status == RY_OK)
-        status = prepare(comm->size, given, survey, &all);
-    ry_status agreed = ryi_comm_agree(comm, status);
-    if (status == RY_OK && agreed == RY_OK)
-        agreed = compare(comm, survey, all);
-    free(all);
-    return agreed;
+        status = prepare(comm->size, request, survey);
+    RYI_TRY(ryi_comm_agree(comm, status));
+    return status != RY_OK ? status : find_route(comm, survey);
 }
 
 /* A rank's pencil when the ranks form rows along `axis`, and `columns` columns along the next. */
@@ -157,14 +210,15 @@ static ry_box pencil(ry_box box, int axis, int columns, int rank, int ranks)
 }
 
 /* Rank 0 is the busiest. Slabs take two passes over its data, and pencils three. */
-static int best_columns(const ry_box *modes, int ranks)
+static int best_columns(const int64_t *extents, const ry_box *modes, int ranks)
 {
+    const ry_box rows_done = {.extents = {extents[0], extents[1], modes->extents[2]}};
     int best = 1;
     double least = INFINITY;
     for (int columns = 1; columns <= ranks; columns++) {
         if (ranks % columns != 0)
             continue;
-        const ry_box first = pencil(*modes, 0, columns, 0, ranks),
+        const ry_box first = pencil(rows_done, 0, columns, 0, ranks),
                      last = pencil(*modes, 1, columns, 0, ranks);
         const double cost = (columns == 1 || columns == ranks ? 2 : 3) *
                             ((double)ry_box_points(&first) + (double)ry_box_points(&last));
@@ -179,17 +233,18 @@ static int best_columns(const ry_box *modes, int ranks)
 
 static ry_status suggest(ry_dist_fft_config *given, ry_spectrum_order order, int rank, int ranks)
 {
-    ry_dist_fft_config config;
-    RYI_TRY(read_array(given, &config));
+    ryi_request request;
+    const ry_dist_fft_config *config = &request.config;
+    RYI_TRY(read_array(given, &request));
     RYI_REQUIRE(given->size >= offsetof(ry_dist_fft_config, grid_ghosts),
                 "config->size is too small; start from RY_DIST_FFT_CONFIG_INIT");
     RYI_REQUIRE(order == RY_SPECTRUM_TRANSPOSED || order == RY_SPECTRUM_NATURAL,
                 "order is %d; use RY_SPECTRUM_TRANSPOSED or RY_SPECTRUM_NATURAL", (int)order);
     RYI_REQUIRE(rank >= 0 && rank < ranks, "rank is %d of %d ranks; it must be from 0 to ranks - 1", rank,
                 ranks);
-    const ry_box modes = whole_array(&config, true);
-    const int columns = config.ndims == 2 ? 1 : best_columns(&modes, ranks);
-    given->grid = pencil(whole_array(&config, false), 0, columns, rank, ranks);
+    const ry_box modes = whole_array(config, true);
+    const int columns = config->ndims == 2 ? 1 : best_columns(config->extents, &modes, ranks);
+    given->grid = pencil(whole_array(config, false), 0, columns, rank, ranks);
     given->spectrum = pencil(modes, order == RY_SPECTRUM_TRANSPOSED, columns, rank, ranks);
     return RY_OK;
 }

@@ -55,16 +55,48 @@ static exact mode_at(const problem *made, const int64_t *at, bool real)
     return real ? (made->output[index] + conjl(made->output[mirror])) / 2 : made->output[index];
 }
 
-static void side_fill(const side *array, int64_t field, const problem *made, bool spectrum, bool real)
+static int64_t modes_of(const ry_dist_fft_config *config, int axis)
+{
+    if (axis == 2 && config->ndims == 2)
+        return 1;
+    return config->modes[axis] != 0 ? config->modes[axis] : config->extents[axis];
+}
+
+/* The real or complex array whose spectrum has only the modes that the plan keeps. */
+static void drop_modes(const ry_dist_fft_config *config, problem *made)
+{
+    const int64_t *n = made->whole.extents, points = ry_box_points(&made->whole);
+    const int last = config->ndims == 2 ? 1 : 2;
+    for (int64_t i = 0; i < points; i++) {
+        const int64_t at[] = {i / n[2] / n[1], i / n[2] % n[1], i % n[2]};
+        long double weight = 1;
+        for (int axis = 0; axis < 3; axis++) {
+            const int64_t m = modes_of(config, axis);
+            const bool halved = is_real(config->type) && axis == last;
+            if (at[axis] > m / 2 && (halved || n[axis] - at[axis] > (m - 1) / 2))
+                weight = 0;
+            else if (halved && 2 * at[axis] % n[axis] != 0)
+                weight *= 2;
+        }
+        made->input[i] = weight * mode_at(made, at, is_real(config->type)) / (long double)points;
+    }
+    direct_dft(made->input, n, RY_FFT_BACKWARD);
+}
+
+static void side_fill(const side *array, int64_t field, const problem *made, const ry_dist_fft_config *config,
+                      bool spectrum)
 {
     for (int64_t i = 0; i < ry_box_points(&array->box); i++) {
         int64_t at[3], place = field;
         for (int64_t axis = 2, rest = i; axis >= 0; rest /= array->box.extents[axis--])
             at[axis] = array->box.start[axis] + rest % array->box.extents[axis];
-        for (int axis = 0; axis < 3; axis++)
+        for (int axis = 0; axis < 3; axis++) {
             place = place * array->stored.extents[axis] + at[axis] - array->stored.start[axis];
-        const exact value =
-            spectrum ? mode_at(made, at, real) : made->input[global_index(&made->whole, &array->box, i)];
+            if (at[axis] > modes_of(config, axis) / 2)
+                at[axis] += made->whole.extents[axis] - modes_of(config, axis);
+        }
+        const exact value = spectrum ? mode_at(made, at, is_real(config->type))
+                                     : made->input[global_index(&made->whole, &array->box, i)];
         for (int part = 0; part < array->parts; part++)
             array->values[place * array->parts + part] = part ? cimagl(value) : creall(value);
     }
@@ -100,7 +132,7 @@ static void assert_holds(const side *array, const char *found, long double facto
 static void check_run(ry_dist_fft *plan, const ry_dist_fft_config *config, const side *sides, bool back,
                       uint64_t own_seed)
 {
-    const side *from = &sides[back], *to = &sides[!back];
+    const side *from = &sides[back], *to = &sides[1 + back];
     const bool in_place = test_random_below(&own_seed, 2);
     const size_t offset = test_random_below(&own_seed, 2) ? 0 : (size_t)1 << test_random_below(&own_seed, 4);
     const guarded in =
@@ -132,17 +164,21 @@ void check_plan(ry_dist_fft *plan, const ry_dist_fft_config *config, uint64_t *s
 {
     const int64_t extents[] = {config->extents[0], config->extents[1],
                                config->ndims == 2 ? 1 : config->extents[2]};
-    const side sides[] = {side_make(config, false), side_make(config, true)};
+    /* The grid, its spectrum, and the grid that comes back. */
+    const side sides[] = {side_make(config, false), side_make(config, true), side_make(config, false)};
     for (int64_t field = 0; field == 0 || field < config->fields; field++) {
         problem made = problem_make(RY_CF64, RY_FFT_FORWARD, extents, seed);
-        side_fill(&sides[0], field, &made, false, is_real(config->type));
-        side_fill(&sides[1], field, &made, true, is_real(config->type));
+        side_fill(&sides[0], field, &made, config, false);
+        side_fill(&sides[1], field, &made, config, true);
+        if (config->modes[0] != 0 || config->modes[1] != 0 || config->modes[2] != 0)
+            drop_modes(config, &made);
+        side_fill(&sides[2], field, &made, config, false);
         problem_free(&made);
     }
     for (int back = 0; back < 2; back++)
         check_run(plan, config, sides, back, test_random(seed) + (uint64_t)test_rank);
-    test_free(sides[0].values);
-    test_free(sides[1].values);
+    for (size_t i = 0; i < COUNT(sides); i++)
+        test_free(sides[i].values);
 }
 
 void check_config(ry_runtime *rt, const ry_dist_fft_config *config, uint64_t *seed)
@@ -186,6 +222,9 @@ ry_dist_fft_config random_config(uint64_t *seed)
     ry_box whole = {.extents = {1, 1, 1}}, layout[MOST_RANKS];
     for (int axis = 0; axis < config.ndims; axis++)
         config.extents[axis] = whole.extents[axis] = 1 + test_random_below(seed, 7);
+    const bool dealiases = test_random_below(seed, 3) == 0;
+    for (int axis = 0; axis < config.ndims && dealiases; axis++)
+        config.modes[axis] = test_random_below(seed, config.extents[axis] + 1);
     const int64_t kind = test_random_below(seed, 6);
     assert_ok(ry_dist_fft_suggest(&config, kind ? RY_SPECTRUM_TRANSPOSED : RY_SPECTRUM_NATURAL, test_rank,
                                   test_ranks));
@@ -193,9 +232,11 @@ ry_dist_fft_config random_config(uint64_t *seed)
         return config;
     random_layout(seed, &whole, test_ranks, layout);
     config.grid = own_box(layout);
+    for (int axis = 0; axis < config.ndims; axis++)
+        whole.extents[axis] = modes_of(&config, axis);
     if (is_real(config.type))
         whole.extents[config.ndims - 1] = whole.extents[config.ndims - 1] / 2 + 1;
-    if (is_real(config.type) || kind > 2)
+    if (is_real(config.type) || dealiases || kind > 2)
         random_layout(seed, &whole, test_ranks, layout);
     config.spectrum = own_box(layout);
     return config;

@@ -109,6 +109,57 @@ static void suggested_boxes_match_a_direct_dft(void **state)
     }
 }
 
+/* The 2/3 and 3/2 rules, in several parts, and many small fields that share parts unevenly. */
+static void dealiased_boxes_match_a_direct_dft(void **state)
+{
+    (void)state;
+    static const struct {
+        ry_type type;
+        int64_t n[3], modes[3], fields;
+    } cases[] = {{RY_F64, {45, 48, 64}, {29, 31, 43}, 2}, {RY_CF32, {48, 36, 60}, {32, 24, 40}, 1},
+                 {RY_F32, {12, 12, 12}, {8, 8, 8}, 3},    {RY_CF64, {9, 40, 8}, {0, 1, 0}, 1},
+                 {RY_F64, {14, 16, 15}, {0, 0, 0}, 37},   {RY_CF64, {14, 16, 15}, {9, 0, 10}, 23}};
+    uint64_t seed = 15;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        ry_dist_fft_config config = {sizeof config, cases[i].type, .fields = cases[i].fields};
+        memcpy(config.extents, cases[i].n, sizeof config.extents);
+        memcpy(config.modes, cases[i].modes, sizeof config.modes);
+        assert_ok(ry_dist_fft_suggest(&config, (ry_spectrum_order)(i % 2), test_rank, test_ranks));
+        check_config(test_rt, &config, &seed);
+    }
+}
+
+static void dropped_modes_take_no_scratch(void **state)
+{
+    (void)state;
+    if (test_ranks == 1)
+        skip();
+    int64_t full, dealiased;
+    ry_dist_fft_config config = suggested(RY_F64, 1536, 1536, 1536, RY_SPECTRUM_TRANSPOSED);
+    assert_ok(ry_dist_fft_scratch_bytes(test_rt, &config, &full));
+    config.modes[0] = config.modes[1] = config.modes[2] = 1024;
+    assert_ok(ry_dist_fft_suggest(&config, RY_SPECTRUM_TRANSPOSED, test_rank, test_ranks));
+    assert_ok(ry_dist_fft_scratch_bytes(test_rt, &config, &dealiased));
+    assert_in_range(dealiased, full * 4 / 10, full / 2);
+}
+
+/* What lies past the size of a program's struct is not read. */
+static void a_config_may_end_before_modes(void **state)
+{
+    (void)state;
+    if (!can_transform(RY_DEVICE))
+        skip();
+    ry_dist_fft_config config = {offsetof(ry_dist_fft_config, modes), RY_F64, .extents = {6, 5, 4},
+                                 .modes = {2, -1, 9}};
+    ry_dist_fft *plan;
+    uint64_t seed = 16;
+    assert_ok(ry_dist_fft_suggest(&config, RY_SPECTRUM_TRANSPOSED, test_rank, test_ranks));
+    assert_ok(ry_dist_fft_create(test_rt, &config, &plan));
+    memset(config.modes, 0, sizeof config.modes);
+    check_plan(plan, &config, &seed);
+    ry_dist_fft_destroy(plan);
+}
+
 /* Only the Hermitian part of a spectrum counts, so an imaginary zero mode adds nothing. */
 static void an_imaginary_zero_mode_is_ignored(void **state)
 {
@@ -261,6 +312,8 @@ static void one_ranks_bad_config_fails_all(void **state)
     ASSERT_CHANGE_REFUSED(bad.space = (ry_space)7, "space is 7");
     ASSERT_CHANGE_REFUSED(bad.extents[1] = -8, "extents[1] is negative");
     ASSERT_CHANGE_REFUSED(bad.extents[1] = INT64_MAX, "too large");
+    ASSERT_CHANGE_REFUSED(bad.modes[1] = -1, "modes[1] is -1");
+    ASSERT_CHANGE_REFUSED(bad.modes[2] = 9, "modes[2] is 9");
     ASSERT_CHANGE_REFUSED(bad.grid.extents[2] = -1, "grid.extents[2] is negative");
     ASSERT_CHANGE_REFUSED(bad.grid.extents[2] = INT64_MAX, "grid box leaves the array");
     ASSERT_CHANGE_REFUSED(bad.grid.start[1] = -1, "grid box leaves the array");
@@ -278,6 +331,7 @@ static void one_ranks_bad_config_fails_all(void **state)
     ASSERT_CHANGE_REFUSED(bad.ndims = 2, "disagree on ndims: 3 and 2");
     ASSERT_CHANGE_REFUSED(bad.scaling = RY_FFT_SCALE_UNITARY, "disagree on scaling");
     ASSERT_CHANGE_REFUSED(bad.extents[2] = 9, "disagree on extents[2]: 8 and 9");
+    ASSERT_CHANGE_REFUSED(bad.modes[0] = 5, "disagree on modes[0]: 8 and 5");
     /* This overlap comes with a gap of the same size. */
     ASSERT_CHANGE_REFUSED(bad.grid.start[0] = 0, "grid boxes of ranks 0 and");
     ASSERT_CHANGE_REFUSED(bad.spectrum.start[1] = 1, "overlap at (0, 1, 0)");
@@ -397,6 +451,9 @@ int main(void)
         cmocka_unit_test(every_transport_matches_a_direct_dft),
         cmocka_unit_test(large_ghosted_boxes_match_a_direct_dft),
         cmocka_unit_test(suggested_boxes_match_a_direct_dft),
+        cmocka_unit_test(dealiased_boxes_match_a_direct_dft),
+        cmocka_unit_test(dropped_modes_take_no_scratch),
+        cmocka_unit_test(a_config_may_end_before_modes),
         cmocka_unit_test(an_imaginary_zero_mode_is_ignored),
         cmocka_unit_test(scratch_is_known_before_planning),
         cmocka_unit_test(blocks_that_do_not_tile_fail_all),

@@ -26,42 +26,58 @@ static void assert_tiles_once(const ry_box *whole, const ry_box *layout, int ran
     test_free(owners);
 }
 
-static ry_box modes_of(const int64_t *extents, bool real)
+static ryi_array_shape plain_shape(const int64_t *n, bool real)
 {
-    return (ry_box){.extents = {extents[0], extents[1], real ? extents[2] / 2 + 1 : extents[2]}};
+    return (ryi_array_shape){real, {n[0], n[1], n[2]}, {n[0], n[1], n[2]}, {n[0], n[1], n[2]}};
+}
+
+/* The whole array, once the axes in `done` are transformed. */
+static ry_box whole_after(const ryi_array_shape *shape, unsigned done)
+{
+    ry_box whole = {0};
+    for (int axis = 0; axis < 3; axis++)
+        whole.extents[axis] = done >> axis & 1 ? shape->modes[axis] : shape->points[axis];
+    if (shape->real && done & 4)
+        whole.extents[2] = shape->modes[2] / 2 + 1;
+    return whole;
 }
 
 /* Every stop tiles the array, and every axis is transformed once, at a stop that keeps it whole. */
-static int count_exchanges(const int64_t *extents, bool real, int ranks)
+static ryi_route sound_route(const ryi_array_shape *shape, int ranks, const ry_box *last)
 {
-    const ryi_route route = ryi_route_find(extents, real, ranks, grid, spectrum, spare);
-    int transforms[3] = {0};
+    const ryi_route route = ryi_route_find(shape, ranks, grid, last, spare);
+    unsigned done = 0;
     for (int stop = 0; stop < route.stops; stop++) {
         ry_box before[MOST_RANKS], after[MOST_RANKS];
+        const unsigned axes = route.axes[stop];
+        const ry_box arriving = whole_after(shape, done), leaving = whole_after(shape, done | axes);
         for (int rank = 0; rank < ranks; rank++) {
             before[rank] = ryi_route_box(&route, stop, rank, false);
             after[rank] = ryi_route_box(&route, stop, rank, true);
+            for (int axis = 0; axis < 3; axis++)
+                if (axes >> axis & 1 && ry_box_points(&before[rank]) != 0)
+                    assert_int_equal(route.layouts[stop][rank].start[axis], 0);
         }
-        const ry_box arriving = modes_of(extents, real && transforms[2]);
-        for (int axis = 2; axis >= 0; axis--) {
-            if ((route.axes[stop] >> axis & 1) == 0)
-                continue;
-            transforms[axis]++;
-            assert_true(!real || transforms[2]);
-            for (int rank = 0; rank < ranks; rank++)
-                assert_true(ry_box_points(&before[rank]) == 0 || before[rank].extents[axis] == extents[axis]);
-        }
-        const ry_box leaving = modes_of(extents, real && transforms[2]);
+        assert_int_equal(done & axes, 0);
+        done |= axes;
+        assert_true(!shape->real || done == 0 || done & 4);
         assert_tiles_once(&arriving, before, ranks);
         assert_tiles_once(&leaving, after, ranks);
         if (stop == 0)
             assert_memory_equal(before, grid, (size_t)ranks * sizeof *grid);
-        if (stop == route.stops - 1)
-            assert_memory_equal(after, spectrum, (size_t)ranks * sizeof *grid);
+        if (stop == route.stops - 1 && last != NULL)
+            assert_memory_equal(after, last, (size_t)ranks * sizeof *grid);
     }
-    for (int axis = 0; axis < 3; axis++)
-        assert_int_equal(transforms[axis], extents[axis] > 1 || (real && axis == 2));
-    return route.stops - 1;
+    for (int axis = 0; axis < 3 && (last != NULL || done != 4); axis++)
+        assert_int_equal(done >> axis & 1, shape->lengths[axis] > 1 || (shape->real && axis == 2));
+    assert_true(last != NULL || route.axes[route.stops - 1] != 0);
+    return route;
+}
+
+static int count_exchanges(const int64_t *extents, bool real, int ranks)
+{
+    const ryi_array_shape shape = plain_shape(extents, real);
+    return sound_route(&shape, ranks, spectrum).stops - 1;
 }
 
 /* With more ranks than planes too. */
@@ -121,19 +137,49 @@ static void usual_layouts_take_few_exchanges(void **state)
     }
 }
 
+/* Plain, truncated and padded transforms, and convolutions. */
 static void random_layouts_get_sound_routes(void **state)
 {
     (void)state;
     uint64_t seed = 4;
-    for (int trial = 0; trial < 500; trial++) {
-        ry_box whole = {0};
-        for (int axis = 0; axis < 3; axis++)
-            whole.extents[axis] = 1 + test_random_below(&seed, 12);
-        const int ranks = 1 + (int)test_random_below(&seed, MOST_RANKS);
-        random_layout(&seed, &whole, ranks, grid);
-        const ry_box modes = modes_of(whole.extents, trial % 2);
+    for (int trial = 0; trial < 1200; trial++) {
+        const int kind = trial / 2 % 4, ranks = 1 + (int)test_random_below(&seed, trial % 3 ? MOST_RANKS : 4);
+        ryi_array_shape shape = {.real = trial % 2};
+        for (int axis = 0; axis < 3; axis++) {
+            const int64_t n = shape.points[axis] = 1 + test_random_below(&seed, 12);
+            shape.lengths[axis] =
+                kind >= 2 && test_random_below(&seed, 2) ? n + test_random_below(&seed, 9) : n;
+            shape.modes[axis] = kind == 1 ? 1 + test_random_below(&seed, n) : shape.lengths[axis];
+        }
+        const ry_box points = whole_after(&shape, 0), modes = whole_after(&shape, 7);
+        random_layout(&seed, &points, ranks, grid);
         random_layout(&seed, &modes, ranks, spectrum);
-        assert_in_range(count_exchanges(whole.extents, trial % 2, ranks), 0, 4);
+        assert_in_range(sound_route(&shape, ranks, kind == 3 ? NULL : spectrum).stops, 1, 5);
+    }
+}
+
+/* From slabs of a 24^3 grid, in one exchange. */
+static void zeros_are_not_sent(void **state)
+{
+    (void)state;
+    enum { RANKS = 4 };
+    static const struct {
+        bool real, convolves;
+        int64_t length, modes;
+        int sent;
+    } cases[] = {{false, true, 24, 24, 24 * 24 * 24},  {true, true, 24, 24, 24 * 24 * 13},
+                 {false, true, 48, 48, 24 * 24 * 48},  {true, true, 48, 48, 24 * 24 * 25},
+                 {false, false, 24, 16, 24 * 16 * 16}, {true, false, 24, 16, 24 * 16 * 9}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const int64_t n = cases[i].length, m = cases[i].modes;
+        const ryi_array_shape shape = {cases[i].real, {24, 24, 24}, {n, n, n}, {m, m, m}};
+        const ry_box modes = whole_after(&shape, 7);
+        split_evenly(shape.points, (int[]){RANKS, 1, 1}, grid);
+        split_evenly(modes.extents, (int[]){1, RANKS, 1}, spectrum);
+        const ryi_route route = sound_route(&shape, RANKS, cases[i].convolves ? NULL : spectrum);
+        const ry_box sent = whole_after(&shape, route.axes[0]);
+        assert_int_equal(route.stops, 2);
+        assert_int_equal(ry_box_points(&sent), cases[i].sent);
     }
 }
 
@@ -173,6 +219,7 @@ int main(void)
         cmocka_unit_test(usual_layouts_take_few_exchanges),
         cmocka_unit_test(random_layouts_get_sound_routes),
         cmocka_unit_test(suggested_boxes_tile_in_order_and_take_few_exchanges),
+        cmocka_unit_test(zeros_are_not_sent),
         cmocka_unit_test(wavenumbers_are_signed),
         cmocka_unit_test(splits_are_even_and_in_order),
         cmocka_unit_test(bad_splits_are_refused),
