@@ -46,13 +46,11 @@ static ry_status read_array(const ry_dist_fft_config *given, ryi_request *reques
         config->ndims = 3;
     RYI_TRY(
         ryi_fft_check_config(config->type, config->space, config->scaling, config->ndims, config->extents));
+    RYI_TRY(ryi_fft_check_modes(config->ndims, config->extents, config->modes));
     for (int axis = 0; axis < RYI_BOX_AXES; axis++) {
-        int64_t *modes = &config->modes[axis];
         request->lengths[axis] = config->extents[axis];
-        RYI_REQUIRE(*modes >= 0 && *modes <= config->extents[axis],
-                    "modes[%d] is %" PRId64 "; it must be from 0 to the extent, %" PRId64, axis, *modes,
-                    config->extents[axis]);
-        *modes = *modes != 0 ? *modes : config->extents[axis];
+        if (config->modes[axis] == 0)
+            config->modes[axis] = config->extents[axis];
     }
     return ryi_request_check_size(request);
 }

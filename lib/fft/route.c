@@ -161,8 +161,20 @@ static ryi_route lay_out(const problem *given, const candidate *tried)
     return route;
 }
 
+/* How long the ranks wait for the busiest one's transforms, at a pass over its box for each axis. */
+static double wait_at(const ryi_route *route, int stop, int ranks)
+{
+    double busiest = 0, total = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        const ry_box box = ryi_route_box(route, stop, rank, true);
+        busiest = fmax(busiest, (double)ry_box_points(&box));
+        total += (double)ry_box_points(&box);
+    }
+    return (busiest - total / ranks) * __builtin_popcount(route->axes[stop]);
+}
+
 /* An exchange lasts as long as its busiest rank, which handles what it keeps once and the rest twice. */
-static double cost_of(const ryi_route *route, int ranks)
+static double cost_of(const ryi_route *route, int ranks, bool convolves)
 {
     double cost = 0;
     for (int stop = 1; stop < route->stops; stop++) {
@@ -174,6 +186,9 @@ static double cost_of(const ryi_route *route, int ranks)
             busiest = ryi_max(busiest, ry_box_points(&from) + ry_box_points(&to) - ry_box_points(&kept));
         }
         cost += (double)busiest * (ryi_route_is_real(route, stop, false) ? 0.5 : 1);
+        /* A convolution could save bytes by gathering its array before it is padded. */
+        if (convolves)
+            cost += wait_at(route, stop, ranks);
     }
     return cost;
 }
@@ -189,7 +204,7 @@ static candidate cheapest(const problem *given)
             for (int by_columns = 0; by_columns < 2 && given->ranks % rows == 0; by_columns++) {
                 const candidate tried = {orders[order], rows, by_columns};
                 const ryi_route route = lay_out(given, &tried);
-                const double cost = cost_of(&route, given->ranks);
+                const double cost = cost_of(&route, given->ranks, given->spectrum == NULL);
                 if (cost < margin * least) {
                     least = cost;
                     best = tried;

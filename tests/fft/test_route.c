@@ -65,8 +65,9 @@ static ryi_route sound_route(const ryi_array_shape *shape, int ranks, const ry_b
         assert_tiles_once(&leaving, after, ranks);
         if (stop == 0)
             assert_memory_equal(before, grid, (size_t)ranks * sizeof *grid);
-        if (stop == route.stops - 1 && last != NULL)
-            assert_memory_equal(after, last, (size_t)ranks * sizeof *grid);
+        for (int rank = 0; rank < ranks && stop == route.stops - 1 && last != NULL; rank++)
+            if (ry_box_points(&after[rank]) != 0)
+                assert_memory_equal(&after[rank], &last[rank], sizeof *last);
     }
     for (int axis = 0; axis < 3 && (last != NULL || done != 4); axis++)
         assert_int_equal(done >> axis & 1, shape->lengths[axis] > 1 || (shape->real && axis == 2));
@@ -183,6 +184,20 @@ static void zeros_are_not_sent(void **state)
     }
 }
 
+/* Gathering it would move fewer bytes. */
+static void every_rank_shares_an_open_plane(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 8; i++) {
+        const int ranks = 2 + i / 2;
+        const ryi_array_shape shape = {i % 2, {1, 60, 60}, {1, 120, 120}, {1, 120, 120}};
+        split_evenly(shape.points, (int[]){1, ranks, 1}, grid);
+        const ryi_route route = sound_route(&shape, ranks, NULL);
+        for (int rank = 0; rank < ranks; rank++)
+            assert_true(ry_box_points(&route.layouts[route.stops - 1][rank]) != 0);
+    }
+}
+
 static void splits_are_even_and_in_order(void **state)
 {
     (void)state;
@@ -220,6 +235,7 @@ int main(void)
         cmocka_unit_test(random_layouts_get_sound_routes),
         cmocka_unit_test(suggested_boxes_tile_in_order_and_take_few_exchanges),
         cmocka_unit_test(zeros_are_not_sent),
+        cmocka_unit_test(every_rank_shares_an_open_plane),
         cmocka_unit_test(wavenumbers_are_signed),
         cmocka_unit_test(splits_are_even_and_in_order),
         cmocka_unit_test(bad_splits_are_refused),
