@@ -18,6 +18,11 @@ tests_fft_test_spectral_LDADD = $(fft_test_libs)
 tests_fft_test_spectral_transforms_LDADD = $(fft_test_libs)
 tests_fft_test_spectral_convolutions_LDADD = $(fft_test_libs)
 tests_fft_test_spectral_sizes_LDADD = $(fft_test_libs)
+tests_fft_liboracle_la_SOURCES += tests/fft/conv_cases.c tests/fft/conv_check.c tests/fft/conv_check.h \
+	tests/fft/conv_refusals.c tests/fft/conv_values.h
+check_PROGRAMS += tests/fft/test_conv tests/fft/mpi_conv
+tests_fft_test_conv_LDADD = $(fft_test_libs)
+tests_fft_mpi_conv_LDADD = $(fft_test_libs)
 if HAVE_FFTW
 check_PROGRAMS += tests/fft/test_fftw
 tests_fft_test_fftw_LDADD = $(fft_test_libs)

@@ -1,4 +1,5 @@
-/* A local plan follows the stream of each run, and can be captured in a CUDA graph. */
+/* Local plans follow the stream of each run, and can be captured in a CUDA graph. */
+#include "tests/fft/conv_check.h"
 #include "tests/fft/plan_check.h"
 #include "tests/support/own_cuda.h"
 
@@ -25,6 +26,20 @@ static ry_status run(ry_fft_plan *plan, const trial *t, CUstream stream)
     return ry_fft_run(plan, t->sign, t->in.array.data, t->out.array.data, stream);
 }
 
+/* Ends the capture, wipes out any work that escaped it, and launches the graph. */
+static void replay(CUstream stream, const guarded *out, const void *other_contents)
+{
+    CUgraph graph;
+    CUgraphExec ready;
+    assert_cuda(cuda.cuStreamEndCapture(stream, &graph));
+    assert_cuda(cuda.cuGraphInstantiateWithFlags(&ready, graph, 0));
+    guarded_write(out, other_contents, out->bytes);
+    assert_cuda(cuda.cuGraphLaunch(ready, stream));
+    finish_stream(stream);
+    assert_cuda(cuda.cuGraphExecDestroy(ready));
+    assert_cuda(cuda.cuGraphDestroy(graph));
+}
+
 static void a_graph_holds_the_whole_run(void **state)
 {
     (void)state;
@@ -36,8 +51,6 @@ static void a_graph_holds_the_whole_run(void **state)
         config.misaligned = i & 2;
         config.modes[1] = config.modes[2] = i & 8 ? 21 : 0;
         ry_fft_plan *plan;
-        CUgraph graph;
-        CUgraphExec ready;
         assert_ok(ry_fft_create(test_rt, &config, &plan));
         trial t = trial_begin(&config, i & 4 ? 1 : -1, config.misaligned ? 4 : 0, &seed);
         assert_cuda(cuda.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
@@ -45,38 +58,39 @@ static void a_graph_holds_the_whole_run(void **state)
         if (!config.misaligned && t.sign < 0 && config.modes[1] == 0)
             assert_fails(ry_fft_run(plan, -1, t.in.array.data + 4, t.out.array.data, stream), RY_ERR_STATE,
                          "misaligned");
-        assert_cuda(cuda.cuStreamEndCapture(stream, &graph));
-        assert_cuda(cuda.cuGraphInstantiateWithFlags(&ready, graph, 0));
-        /* Wipes out any work that escaped the capture. */
-        guarded_write(&t.out.array, t.out.image, t.out.bytes);
-        assert_cuda(cuda.cuGraphLaunch(ready, stream));
-        finish_stream(stream);
+        replay(stream, &t.out.array, t.out.image);
         trial_finish(&t);
-        assert_cuda(cuda.cuGraphExecDestroy(ready));
-        assert_cuda(cuda.cuGraphDestroy(graph));
         ry_fft_destroy(plan);
     }
 }
 
-/* Each input arrives late on its own stream, so that the runs pile up and then start together. */
+/* Keeps both streams busy, so that runs pile up and then start together. Returns memory to be freed. */
+static void *delay(const CUstream streams[2])
+{
+    enum { SLOW_BYTES = 1 << 28 };
+    void *slow;
+    assert_ok(ry_alloc(test_rt, (size_t)2 * SLOW_BYTES, &slow));
+    for (int copy = 0; copy < 100; copy++)
+        assert_ok(ry_copy_async(test_rt, (char *)slow + SLOW_BYTES, slow, SLOW_BYTES, streams[copy % 2]));
+    return slow;
+}
+
+/* Each input arrives late, on its own stream. */
 static void two_streams_wait_for_their_inputs_and_take_turns(void **state)
 {
     (void)state;
-    enum { SLOW_BYTES = 1 << 28 };
     const CUstream streams[] = {new_stream(), new_stream()};
     uint64_t seed = 2;
     ry_fft_plan *plan;
     trial trials[2];
-    void *late[2], *slow;
+    void *late[2];
     assert_ok(ry_fft_create(test_rt, &REAL, &plan));
-    assert_ok(ry_alloc(test_rt, (size_t)2 * SLOW_BYTES, &slow));
     for (int i = 0; i < 2; i++) {
         trials[i] = trial_begin(&REAL, RY_FFT_BACKWARD, 0, &seed);
         late[i] = test_upload(trials[i].in.image, trials[i].in.bytes);
         guarded_write(&trials[i].in.array, trials[i].out.image, trials[i].out.bytes);
     }
-    for (int copy = 0; copy < 100; copy++)
-        assert_ok(ry_copy_async(test_rt, (char *)slow + SLOW_BYTES, slow, SLOW_BYTES, streams[copy % 2]));
+    void *slow = delay(streams);
     for (int i = 0; i < 2; i++)
         assert_ok(ry_copy_async(test_rt, trials[i].in.array.data, late[i], trials[i].in.bytes, streams[i]));
     for (int turn = 0; turn < 100; turn++)
@@ -90,9 +104,63 @@ static void two_streams_wait_for_their_inputs_and_take_turns(void **state)
     ry_fft_destroy(plan);
 }
 
+/* The first has lengths for the own kernels, and the others leave them to cuFFT. */
+static const ry_conv_config CONVOLUTIONS[] = {
+    {sizeof(ry_conv_config), RY_F64, 3, {16, 16, 32}, .boundaries = {RY_OPEN, RY_OPEN, RY_OPEN}},
+    {sizeof(ry_conv_config), RY_F32, 2, {37, 101}, .boundaries = {RY_OPEN, RY_PERIODIC}},
+    {sizeof(ry_conv_config), RY_CF64, 2, .extents = {37, 101}},
+};
+
+static void a_graph_holds_a_whole_convolution(void **state)
+{
+    (void)state;
+    need_gpu();
+    uint64_t seed = 3;
+    for (size_t i = 0; i < COUNT(CONVOLUTIONS); i++) {
+        conv_case c = conv_case_create(&CONVOLUTIONS[i]);
+        conv_case_multiply(&c, FROM_HOST, &seed);
+        for (size_t offset = 0; offset < 2; offset++) {
+            CUstream stream = new_stream();
+            const conv_trial t = conv_trial_begin(&c, false, offset, &seed);
+            assert_cuda(cuda.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+            assert_ok(ry_conv_run(c.plan, t.in.data, t.out.data, stream));
+            replay(stream, &t.out, t.image);
+            conv_trial_finish(&t);
+        }
+        ry_conv_destroy(c.plan);
+    }
+}
+
+/* The multiplier changes while they are still queued. */
+static void convolutions_on_two_streams_take_turns(void **state)
+{
+    (void)state;
+    uint64_t seed = 4;
+    for (size_t i = 0; i < COUNT(CONVOLUTIONS); i++) {
+        const CUstream streams[] = {new_stream(), new_stream()};
+        conv_case c = conv_case_create(&CONVOLUTIONS[i]);
+        conv_case_multiply(&c, FROM_DEVICE, &seed);
+        const conv_trial trials[] = {conv_trial_begin(&c, false, 0, &seed),
+                                     conv_trial_begin(&c, false, 0, &seed)};
+        void *slow = delay(streams);
+        for (int turn = 0; turn < 40; turn++)
+            assert_ok(
+                ry_conv_run(c.plan, trials[turn % 2].in.data, trials[turn % 2].out.data, streams[turn % 2]));
+        conv_case_multiply(&c, FROM_HOST, &seed);
+        for (int turn = 0; turn < 2; turn++) {
+            finish_stream(streams[turn]);
+            conv_trial_finish(&trials[turn]);
+        }
+        assert_ok(ry_free(test_rt, slow));
+        ry_conv_destroy(c.plan);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_graph_holds_the_whole_run),
-                                       cmocka_unit_test(two_streams_wait_for_their_inputs_and_take_turns)};
+                                       cmocka_unit_test(two_streams_wait_for_their_inputs_and_take_turns),
+                                       cmocka_unit_test(a_graph_holds_a_whole_convolution),
+                                       cmocka_unit_test(convolutions_on_two_streams_take_turns)};
     return run_on_backends(tests);
 }
