@@ -82,8 +82,8 @@ static inline void step_block(const ryi_fft_move *move, row_step *step, int64_t 
 static void step_rows(const ryi_device *device, const ryi_fft_move *move, row_step *step)
 {
     const int64_t blocks = ryi_ceil_div(move->points, BLOCK_POINTS);
-    const int64_t bytes = move->points * element_bytes(move, move->parts);
-#pragma omp parallel for schedule(static) num_threads(ryi_cpu_team(device, blocks, bytes))
+#pragma omp parallel for schedule(static) \
+    num_threads(ryi_cpu_team(device, blocks, element_bytes(move, move->parts) * move->points))
     for (int64_t block = 0; block < blocks; block++)
         step_block(move, step, block * BLOCK_POINTS);
 }
@@ -107,7 +107,8 @@ ry_status ryi_cpu_fft_clear(ryi_device *device, void *array, size_t bytes, ry_st
     (void)stream;
     const int64_t end = (int64_t)bytes, blocks = ryi_ceil_div(end, CLEARED_BYTES);
 #pragma omp parallel for schedule(static) num_threads(ryi_cpu_team(device, blocks, end))
-    for (int64_t first = 0; first < end; first += CLEARED_BYTES)
-        memset((char *)array + first, 0, (size_t)ryi_min(CLEARED_BYTES, end - first));
+    for (int64_t block = 0; block < blocks; block++)
+        memset((char *)array + block * CLEARED_BYTES, 0,
+               (size_t)ryi_min(CLEARED_BYTES, end - block * CLEARED_BYTES));
     return RY_OK;
 }
