@@ -6,3 +6,5 @@ noinst_PROGRAMS += drivers/examples/cg
 drivers_examples_cg_LDADD = lib/librankyard.la
 noinst_PROGRAMS += drivers/examples/taylor_green
 drivers_examples_taylor_green_LDADD = lib/librankyard.la
+noinst_PROGRAMS += drivers/examples/poisson
+drivers_examples_poisson_LDADD = lib/librankyard.la

@@ -1,7 +1,7 @@
 /*
  * The Taylor-Green vortex at Re = 1600 in a periodic box: Navier-Stokes by the pseudo-spectral method, with
- * the 2/3 rule and RK4. The data stays on the device. A transform takes a vector's three components at once
- * and leaves the spectrum transposed, and the pointwise work is done by reduction plans.
+ * the 2/3 rule and RK4. The data stays on the device. A transform takes a vector's three components at once,
+ * and gives only the modes that the rule keeps, transposed. The pointwise work is done by reduction plans.
  */
 #include <rankyard.h>
 
@@ -24,7 +24,7 @@ typedef struct flow {
     int64_t points, modes;            /* This rank's, on the grid and in the spectrum. */
     double *velocity, *vorticity;     /* On the grid. */
     double *u, *start, *stage, *work; /* Fourier coefficients. */
-    double *k;                        /* Each mode's wavenumbers, then its weight under the 2/3 rule. */
+    double *k;                        /* Each mode's wavenumbers. */
 } flow;
 
 /* Device memory, which is freed with the runtime. */
@@ -40,11 +40,11 @@ static void copy(const flow *f, double *to, const double *from, int64_t doubles)
     RY_CHECK(ry_copy(f->rt, to, from, (size_t)doubles * sizeof(double)));
 }
 
-/* In the spectrum, the first four vectors are those of `k`. */
+/* In the spectrum, the first three vectors are those of `k`. */
 static ry_reduce *make_plan(const flow *f, bool in_spectrum, const char *vectors, const char *scalars,
                             const char *program)
 {
-    static const ry_type types[RY_REDUCE_MOST_VECTORS] = {RY_F64, RY_F64, RY_F64, RY_F64};
+    static const ry_type types[RY_REDUCE_MOST_VECTORS] = {RY_F64, RY_F64, RY_F64};
     ry_reduce_config config = RY_REDUCE_CONFIG_INIT;
     config.program = program;
     config.vectors = vectors;
@@ -69,7 +69,7 @@ static void run(ry_reduce *plan, void *const *vectors, const double *const *scal
 static void make_plans(flow *f)
 {
     RY_CHECK(ry_dist_fft_create(f->rt, &f->config, &f->fft));
-    f->curl = make_plan(f, true, "kx, ky, kz, keep, ux, uy, uz, wx, wy, wz", NULL,
+    f->curl = make_plan(f, true, "kx, ky, kz, ux, uy, uz, wx, wy, wz", NULL,
                         "let i = complex(0, 1);"
                         "wx = i*(ky*uz - kz*uy); wy = i*(kz*ux - kx*uz); wz = i*(kx*uy - ky*ux)");
     f->cross = make_plan(f, false, "ux, uy, uz, wx, wy, wz", NULL,
@@ -78,21 +78,20 @@ static void make_plans(flow *f)
                            "energy = mean(ux*ux + uy*uy + uz*uz) / 2;"
                            "enstrophy = mean(wx*wx + wy*wy + wz*wz) / 2");
     /* The pressure p takes the divergence out of the force f, and d is the stage's derivative. */
-    f->advance =
-        make_plan(f, true, "kx, ky, kz, keep, fx, fy, fz, x0, y0, z0, sx, sy, sz, ux, uy, uz", "nu, a, b",
-                  "let k2 = kx*kx + ky*ky + kz*kz; let p = (kx*fx + ky*fy + kz*fz) / max(k2, 1);"
-                  "let dx = keep*(fx - kx*p) - nu*k2*sx; sx = x0 + a*dx; ux += b*dx;"
-                  "let dy = keep*(fy - ky*p) - nu*k2*sy; sy = y0 + a*dy; uy += b*dy;"
-                  "let dz = keep*(fz - kz*p) - nu*k2*sz; sz = z0 + a*dz; uz += b*dz");
+    f->advance = make_plan(f, true, "kx, ky, kz, fx, fy, fz, x0, y0, z0, sx, sy, sz, ux, uy, uz", "nu, a, b",
+                           "let k2 = kx*kx + ky*ky + kz*kz; let p = (kx*fx + ky*fy + kz*fz) / max(k2, 1);"
+                           "let dx = fx - kx*p - nu*k2*sx; sx = x0 + a*dx; ux += b*dx;"
+                           "let dy = fy - ky*p - nu*k2*sy; sy = y0 + a*dy; uy += b*dy;"
+                           "let dz = fz - kz*p - nu*k2*sz; sz = z0 + a*dz; uz += b*dz");
 }
 
 /* Sets the wavenumbers, and the vortex: u = sin x cos y cos z, v = -cos x sin y cos z, w = 0. */
 static void initialise(const flow *f)
 {
-    const int64_t n = f->config.extents[0], *extents = f->config.spectrum.extents, m = f->modes;
+    const int64_t *extents = f->config.spectrum.extents, m = f->modes;
     double *k, *u;
-    RY_CHECK(ry_alloc_pinned(f->rt, (size_t)(10 * m) * sizeof *k, (void **)&k));
-    u = memset(k + 4 * m, 0, (size_t)(6 * m) * sizeof *k);
+    RY_CHECK(ry_alloc_pinned(f->rt, (size_t)(9 * m) * sizeof *k, (void **)&k));
+    u = memset(k + 3 * m, 0, (size_t)(6 * m) * sizeof *k);
     for (int64_t i = 0; i < m; i++) {
         const int64_t kx = ry_dist_fft_wavenumber(&f->config, 0, i / extents[2] / extents[1]);
         const int64_t ky = ry_dist_fft_wavenumber(&f->config, 1, i / extents[2] % extents[1]);
@@ -100,14 +99,12 @@ static void initialise(const flow *f)
         k[i] = (double)kx;
         k[m + i] = (double)ky;
         k[2 * m + i] = (double)kz;
-        /* The weight also normalises the forward transform. */
-        k[3 * m + i] = 3 * llabs(kx) < n && 3 * llabs(ky) < n && 3 * kz < n ? pow((double)n, -3) : 0;
         if (llabs(kx) == 1 && llabs(ky) == 1 && kz == 1) {
             u[2 * i + 1] = -(double)kx / 8;
             u[2 * (m + i) + 1] = (double)ky / 8;
         }
     }
-    copy(f, f->k, k, 4 * m);
+    copy(f, f->k, k, 3 * m);
     copy(f, f->u, u, 6 * m);
     RY_CHECK(ry_free_pinned(f->rt, k));
 }
@@ -117,7 +114,11 @@ static flow make_flow(ry_runtime *rt, int rank, int ranks, int64_t n)
     flow f = {.rt = rt, .config = RY_DIST_FFT_CONFIG_INIT};
     f.config.type = RY_F64;
     f.config.fields = 3;
-    f.config.extents[0] = f.config.extents[1] = f.config.extents[2] = n;
+    f.config.scaling = RY_FFT_SCALE_FORWARD;
+    for (int axis = 0; axis < 3; axis++) {
+        f.config.extents[axis] = n;
+        f.config.modes[axis] = 2 * ((n - 1) / 3) + 1; /* The 2/3 rule keeps those with 3 |k| < n. */
+    }
     RY_CHECK(ry_dist_fft_suggest(&f.config, RY_SPECTRUM_TRANSPOSED, rank, ranks));
     f.points = ry_box_points(&f.config.grid);
     f.modes = ry_box_points(&f.config.spectrum);
@@ -127,7 +128,7 @@ static flow make_flow(ry_runtime *rt, int rank, int ranks, int64_t n)
     f.start = allocate(&f, 6 * f.modes);
     f.stage = allocate(&f, 6 * f.modes);
     f.work = allocate(&f, 6 * f.modes);
-    f.k = allocate(&f, 4 * f.modes);
+    f.k = allocate(&f, 3 * f.modes);
     make_plans(&f);
     initialise(&f);
     return f;
@@ -137,7 +138,7 @@ static flow make_flow(ry_runtime *rt, int rank, int ranks, int64_t n)
 static void to_grid(const flow *f, double *u)
 {
     const int64_t m = f->modes;
-    run(f->curl, (void *[]){XYZ(f->k, m), f->k + 3 * m, XYZ(u, 2 * m), XYZ(f->work, 2 * m)}, NULL, NULL);
+    run(f->curl, (void *[]){XYZ(f->k, m), XYZ(u, 2 * m), XYZ(f->work, 2 * m)}, NULL, NULL);
     RY_CHECK(ry_dist_fft_run(f->fft, RY_FFT_BACKWARD, u, f->velocity, NULL));
     RY_CHECK(ry_dist_fft_run(f->fft, RY_FFT_BACKWARD, f->work, f->vorticity, NULL));
 }
@@ -153,8 +154,8 @@ static void take_step(const flow *f, double dt)
         run(f->cross, (void *[]){XYZ(f->velocity, f->points), XYZ(f->vorticity, f->points)}, NULL, NULL);
         RY_CHECK(ry_dist_fft_run(f->fft, RY_FFT_FORWARD, f->vorticity, f->work, NULL));
         run(f->advance,
-            (void *[]){XYZ(f->k, m), f->k + 3 * m, XYZ(f->work, 2 * m), XYZ(f->start, 2 * m),
-                       XYZ(f->stage, 2 * m), XYZ(f->u, 2 * m)},
+            (void *[]){XYZ(f->k, m), XYZ(f->work, 2 * m), XYZ(f->start, 2 * m), XYZ(f->stage, 2 * m),
+                       XYZ(f->u, 2 * m)},
             (const double *[]){&nu, &a[i], &b[i]}, NULL);
         to_grid(f, i < 3 ? f->stage : f->u);
     }

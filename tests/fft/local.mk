@@ -32,4 +32,4 @@ check_PROGRAMS += tests/fft/test_pack_kernel tests/fft/test_plan_streams
 tests_fft_test_plan_streams_LDADD = $(fft_test_libs)
 check_PROGRAMS += tests/fft/test_ipc_lifetime
 endif
-dist_check_SCRIPTS += tests/fft/test_examples tests/fft/test_taylor_green
+dist_check_SCRIPTS += tests/fft/test_examples tests/fft/test_poisson tests/fft/test_taylor_green
