@@ -62,8 +62,8 @@ typedef void ry_conv_function(const int64_t *at, void *context, double *value);
  * A spectrum has the plan's precision, and is real exactly if the plan has `real_multiplier`. Its extents are
  * those that ry_conv_query gives, in the order of a transform's modes. A kernel has the type of the plan's
  * arrays. Its extents are at most n on a periodic axis, round which it wraps, and at most the padded length
- * on an open one. A kernel's function is asked for offsets from -(n - 1) / 2 to n / 2, or up to n - 1 either
- * way if open.
+ * on an open one, where it is refused if it would alias. A kernel's function is asked for offsets from -(n -
+ * 1) / 2 to n / 2, or up to n - 1 either way if open.
  */
 typedef struct ry_conv_multiplier {
     size_t size;

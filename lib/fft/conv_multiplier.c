@@ -214,13 +214,13 @@ static ryi_request kernel_request(const work *job)
     return request;
 }
 
-/* With an exchange, the kernel can lie where its spectrum will. */
+/* The kernel lies where its spectrum will, unless the transform would then have to copy it. */
 static ry_status load_kernel(work *job, const ry_box *share, void **kernel)
 {
     const int64_t kernel_bytes = ry_box_points(share) * ryi_type(job->source->given.type)->bytes;
     const int64_t spectrum_bytes =
         ry_box_points(&job->modes) * ryi_type(ryi_fft_complex_type(job->source->given.type))->bytes;
-    const bool apart = job->fft->transport == NULL;
+    const bool apart = job->fft->transport == NULL && !ryi_stage_keeps_places(job->fft->stages);
     RYI_TRY(allocate(job, ryi_max(spectrum_bytes, apart ? 0 : kernel_bytes), &job->arrays[0]));
     RYI_TRY(allocate(job, apart ? kernel_bytes : 0, &job->arrays[1]));
     *kernel = job->arrays[apart];
