@@ -118,7 +118,10 @@ static ry_status create_over(ry_runtime *rt, const ryi_comm *comm, const ry_conv
     ryi_request request;
     ry_conv *made = NULL;
     ry_status status = begin_locally(config, plan, &request, &made);
-    status = ryi_dist_create(rt, comm, status, &request, made != NULL ? &made->trip : NULL);
+    /* A rank that has failed still tells the others. */
+    const ry_status agreed =
+        ryi_dist_create(rt, comm, status, &request, status == RY_OK ? &made->trip : NULL);
+    status = agreed != RY_OK ? agreed : status;
     if (status == RY_OK && !config->distributed && made->trip->scratch_bytes != 0)
         status = ryi_turns_create(made->trip->device, &made->turns);
     if (status != RY_OK) {

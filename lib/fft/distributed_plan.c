@@ -193,8 +193,10 @@ static ry_status make_draft(ry_runtime *rt, const ryi_comm *comm, ry_status stat
                             const ryi_request *request, ry_dist_fft **draft)
 {
     *draft = status == RY_OK ? ryi_calloc(1, sizeof **draft) : NULL;
-    if (*draft == NULL)
-        return ryi_survey_take(comm, status != RY_OK ? status : RY_ERR_MEMORY, NULL, NULL);
+    if (*draft == NULL) {
+        const ry_status agreed = ryi_survey_take(comm, status != RY_OK ? status : RY_ERR_MEMORY, NULL, NULL);
+        return agreed != RY_OK ? agreed : RY_ERR_MEMORY;
+    }
     (*draft)->rt = rt;
     RYI_TRY(ryi_survey_take(comm, RY_OK, request, &(*draft)->survey));
     return lay_out(*draft, comm);
