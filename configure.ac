@@ -32,6 +32,7 @@ RY_FFTW
 RY_FFTW_MPI
 RY_CUDA
 RY_CUB
+RY_VKFFT
 RY_XSMM
 RY_CMOCKA
 
@@ -53,6 +54,7 @@ $PACKAGE_STRING
   CUDA back end     $ry_cuda_summary
   NCCL              $ry_have_nccl
   CUB as a peer     $ry_have_cub
+  VkFFT as a peer   $ry_have_vkfft
   FFTW-MPI peer     $ry_have_fftw_mpi
   libxsmm           $ry_have_xsmm
   CBLAS             $CBLAS_LIBS

@@ -19,8 +19,10 @@ typedef struct bench_run {
     bool on_gpu, quick, json;
     double case_seconds; /* How long the current suite times each case; 0 is the default. */
     int rank, ranks;
-    int probed_side;   /* In a probe of the init suite, the side whose first call is timed; otherwise -1. */
-    const char *suite; /* The one being run. */
+    int probed_side; /* In a probe of the init suite, the side whose first call is timed; otherwise -1. */
+    double probed_seconds; /* What a probe reports in place of that call's time, unless 0. */
+    const char *cases;     /* A pattern for the names of the conv suites' cases, or NULL. */
+    const char *suite;     /* The one being run. */
     /* The current group's peer times and floors, each over our time. */
     struct bench_mean {
         double logs, least;
@@ -46,6 +48,7 @@ typedef struct bench_trial {
     void (*spoil)(void *state);        /* Overwrites the result, so that no side passes on another's work. */
     double (*error)(void *state);      /* The result's relative error against an independent value. */
     bool against_peer;                 /* That value is the peer's, with its rounding. */
+    bool excuses_peer;                 /* A wrong peer is timed and marked, and does not fail the run. */
     const double *tolerance;           /* In place of the type's, unless NULL. */
     double bytes, flops;               /* The least that this rank must move and compute. */
 } bench_trial;
@@ -54,7 +57,9 @@ typedef struct bench_trial {
 typedef struct bench_row {
     const char *name, *peer;
     double seconds, peer_seconds, floor_seconds, error;
-    const char *operation; /* What a GEMM plan or a distributed transform chose. */
+    const char *operation;    /* What a GEMM plan or a transform's plan chose. */
+    double bytes, peer_bytes; /* The memory that each needs, or 0. */
+    char peer_failure[64];    /* Why the peer's time is missing or unchecked, or empty. */
 } bench_row;
 
 /* trial.c. Calls that take a run are collective. */
@@ -74,6 +79,7 @@ void bench_time(const bench_run *run, const bench_side *sides, int count, void *
 double bench_floor(const bench_run *run, ry_type type, double bytes, double flops);
 
 /* report.c. Only rank 0 prints. */
+bench_row bench_blank_row(const char *name);
 void bench_begin_suite(bench_run *run, const char *suite);
 void bench_report(bench_run *run, const bench_row *row);
 void bench_end_group(bench_run *run, const char *group); /* Prints the means of the cases since the last. */
@@ -97,12 +103,16 @@ void bench_gemm_tall(bench_run *run);
 void bench_gemm_large(bench_run *run);
 void bench_fft_local(bench_run *run);
 void bench_fft_dist(bench_run *run);
+void bench_conv_periodic(bench_run *run);
+void bench_conv_padded(bench_run *run);
 
 /* One small case of each service, for the probes. */
 void bench_reduce_probe(bench_run *run);
 void bench_plan_probe(bench_run *run);
 void bench_gemm_probe(bench_run *run);
 void bench_fft_probe(bench_run *run);
+void bench_conv_periodic_probe(bench_run *run);
+void bench_conv_padded_probe(bench_run *run);
 
 /* main.c */
 void bench_start(bench_run *run);
@@ -113,5 +123,7 @@ int bench_profile(int argc, char **argv);
 
 /* suite_init.c: what a process started with --probe does. Returns its exit status. */
 int bench_probe(const char *name, const char *side);
+/* Reports one probe with a cold cache and one with a warm cache. Collective. */
+void bench_probe_once(bench_run *run, const char *probe, const char *title);
 
 #endif

@@ -72,4 +72,12 @@ static inline double bench_square(double complex z)
     return creal(z) * creal(z) + cimag(z) * cimag(z);
 }
 
+static inline double bench_energy(const double complex *values, int64_t count)
+{
+    long double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += bench_square(values[i]);
+    return (double)sum;
+}
+
 #endif

@@ -1,8 +1,8 @@
 /* Makes the fft-dist suite's input where it is used, and checks a spectrum against its closed form. */
 #include "dist.h"
+#include "outer.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { CHECKED_FREQUENCIES = 8 };
 
@@ -65,47 +65,14 @@ void dist_free(const dist_problem *problem, const dist_share *share)
     RY_CHECK(ry_free(problem->alone, share->out));
 }
 
-/* Puts the product of the last two factors in the first plane. */
-static void fill_first_plane(const dist_problem *problem, const dist_share *share, size_t bytes)
-{
-    const ry_box *box = &share->grid;
-    const size_t element = (size_t)bench_types[problem->type].bytes;
-    char *plane = bench_allocate(bytes);
-    for (int64_t j = 0; j < box->extents[1]; j++) {
-        for (int64_t k = 0; k < box->extents[2]; k++) {
-            const double complex value =
-                problem->factors[1][box->start[1] + j] * problem->factors[2][box->start[2] + k];
-            memcpy(plane + (size_t)(j * (box->extents[2] + share->padding) + k) * element, &value, element);
-        }
-    }
-    RY_CHECK(ry_copy(problem->alone, share->in, plane, bytes));
-    free(plane);
-}
-
 void dist_fill(const dist_problem *problem, const dist_share *share)
 {
-    const ry_box *box = &share->grid;
-    if (ry_box_points(box) == 0)
-        return;
-    const size_t plane_bytes = dist_grid_bytes(problem, share) / (size_t)box->extents[0];
-    fill_first_plane(problem, share, plane_bytes);
-
-    ry_reduce_config config = RY_REDUCE_CONFIG_INIT;
-    config.program = "plane = factor * first";
-    config.vectors = "plane, first";
-    config.scalars = problem->type == RY_F64 ? "factor" : "complex factor";
-    config.type = problem->type;
-    config.n = box->extents[1] * (box->extents[2] + share->padding);
-    config.local = true;
-    ry_reduce *scale;
-    RY_CHECK(ry_reduce_create(problem->alone, &config, &scale));
-    for (int64_t i = box->extents[0] - 1; i >= 0; i--) {
-        ry_reduce_args args = RY_REDUCE_ARGS_INIT;
-        args.vectors = (void *[]){(char *)share->in + (size_t)i * plane_bytes, share->in};
-        args.scalars = (const double *[]){(const double *)&problem->factors[0][box->start[0] + i]};
-        RY_CHECK(ry_reduce_run(scale, &args));
+    bench_outer outer = {.type = problem->type, .padding = share->padding};
+    for (int axis = 0; axis < 3; axis++) {
+        outer.extents[axis] = share->grid.extents[axis];
+        outer.factors[axis] = problem->factors[axis] + share->grid.start[axis];
     }
-    ry_reduce_destroy(scale);
+    bench_outer_fill(problem->alone, &outer, share->in);
 }
 
 void dist_spoil(const dist_problem *problem, const dist_share *share)
@@ -113,14 +80,6 @@ void dist_spoil(const dist_problem *problem, const dist_share *share)
     const size_t in = dist_grid_bytes(problem, share), out = dist_spectrum_bytes(share);
     if (in > 0 && out > 0)
         RY_CHECK(ry_copy(problem->alone, share->out, share->in, in < out ? in : out));
-}
-
-static double energy(const double complex *values, int64_t count)
-{
-    long double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += bench_square(values[i]);
-    return (double)sum;
 }
 
 /* A few frequencies, and the energy of the rank's box. Both are relative to the whole spectrum's mean. */
@@ -136,8 +95,8 @@ double dist_error(const dist_problem *problem, const dist_share *share)
         const double complex *whole =
             axis == 0 && share->planes_only ? problem->factors[0] : problem->spectra[axis];
         factors[axis] = whole + box->start[axis];
-        box_energy *= energy(factors[axis], extents[axis]);
-        mean_energy *= energy(whole, problem->n) / problem->n;
+        box_energy *= bench_energy(factors[axis], extents[axis]);
+        mean_energy *= bench_energy(whole, problem->n) / problem->n;
     }
     double difference = 0, norm;
     for (int sample = 0; sample < CHECKED_FREQUENCIES; sample++) {

@@ -7,9 +7,12 @@ drivers_bench_rankyard_bench_SOURCES = \
 	drivers/bench/fused_block.c drivers/bench/fused_catalogue.c drivers/bench/fused_cg.c \
 	drivers/bench/fused_half.c \
 	drivers/bench/suite_dist.c drivers/bench/dist.h drivers/bench/dist_data.c \
+	drivers/bench/suite_conv.c drivers/bench/convolution.h drivers/bench/conv_data.c \
+	drivers/bench/conv_vkfft.c drivers/bench/vkfft_module.h drivers/bench/outer.c drivers/bench/outer.h \
 	drivers/bench/operand.c drivers/bench/operand.h drivers/bench/product.c drivers/bench/product.h \
 	drivers/bench/reference.c drivers/bench/profiler.c drivers/bench/sweep.c drivers/bench/sweep.h \
-	drivers/bench/vendor.h drivers/bench/vendor_cpu.c drivers/bench/vendor_gpu.c
+	drivers/bench/vendor.h drivers/bench/vendor_cpu.c drivers/bench/vendor_gpu.c \
+	drivers/bench/vendor_cufft.c drivers/bench/vendor_load.c
 if HAVE_FFTW
 drivers_bench_rankyard_bench_SOURCES += drivers/bench/vendor_fftw.c
 endif
@@ -18,17 +21,25 @@ drivers_bench_rankyard_bench_SOURCES += drivers/bench/vendor_xsmm.c
 endif
 drivers_bench_rankyard_bench_LDADD = lib/librankyard.la $(JANSSON_LIBS) $(XSMM_LIBS) $(CBLAS_LIBS) $(FFTW_LIBS)
 if HAVE_FFTW_MPI
-drivers_bench_rankyard_bench_SOURCES += drivers/bench/dist_fftw.c
+drivers_bench_rankyard_bench_SOURCES += drivers/bench/dist_fftw.c drivers/bench/conv_fftw.c
 drivers_bench_rankyard_bench_LDADD += $(FFTW_MPI_LIBS)
 endif
 
-# It lies beside librankyard, here and when installed, so that the loader finds both alike.
-EXTRA_DIST += drivers/bench/cub.cu
+# The peers that nvcc builds lie beside librankyard, here and when installed, so that the loader finds all alike.
+EXTRA_DIST += drivers/bench/cub.cu drivers/bench/conv_steps.cu drivers/bench/vkfft_module.c
+peerdir = $(libdir)
+peer_DATA =
+CLEANFILES += $(peer_DATA)
+build_peer = $(AM_V_GEN)$(MKDIR_P) lib/.libs && $(NVCC) $(NVCCFLAGS) -shared -Xcompiler -fPIC -o $@
 if HAVE_CUB
-cubdir = $(libdir)
-cub_DATA = lib/.libs/librankyard-bench-cub.so
-CLEANFILES += $(cub_DATA)
+peer_DATA += lib/.libs/librankyard-bench-cub.so lib/.libs/librankyard-bench-steps.so
 lib/.libs/librankyard-bench-cub.so: drivers/bench/cub.cu
-	$(AM_V_GEN)$(MKDIR_P) lib/.libs && \
-		$(NVCC) $(NVCCFLAGS) -std=c++17 -shared -Xcompiler -fPIC -o $@ $(srcdir)/drivers/bench/cub.cu
+	$(build_peer) -std=c++17 $(srcdir)/drivers/bench/cub.cu
+lib/.libs/librankyard-bench-steps.so: drivers/bench/conv_steps.cu
+	$(build_peer) -std=c++17 $(srcdir)/drivers/bench/conv_steps.cu
+endif
+if HAVE_VKFFT
+peer_DATA += lib/.libs/librankyard-bench-vkfft.so
+lib/.libs/librankyard-bench-vkfft.so: drivers/bench/vkfft_module.c drivers/bench/vkfft_module.h
+	$(build_peer) $(VKFFT_CFLAGS) $(srcdir)/drivers/bench/vkfft_module.c
 endif

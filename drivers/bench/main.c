@@ -21,16 +21,19 @@ static const struct {
     {"gemm-large", "large products in many types and layouts, and the cost of a call", bench_gemm_large},
     {"fft-local", "complex transforms in 1 to 3 dimensions, up to 256^3", bench_fft_local},
     {"fft-dist", "complex and real cubes that are spread over the ranks, up to 512^3", bench_fft_dist},
+    {"conv-periodic", "periodic convolutions in 1 to 3 dimensions, up to 512^3", bench_conv_periodic},
+    {"conv-padded", "the same with open boundaries, padded to twice each extent", bench_conv_padded},
 };
 
 static void print_usage(FILE *stream)
 {
-    fputs("Usage: rankyard-bench [SUITE...] [--quick] [--json]\n"
+    fputs("Usage: rankyard-bench [SUITE...] [--quick] [--json] [--case=PATTERN]\n"
           "       rankyard-bench gemm [OPTION...]    profiles any product; see gemm --help\n"
           "Checks each case's result, then times it beside its peers. Runs alone or under any launcher.\n"
           "RANKYARD_BACKEND chooses the back end.\n\n"
           "  --quick        fewer and smaller cases\n"
-          "  --json         one JSON object a line, in place of the table\n\n"
+          "  --json         one JSON object a line, in place of the table\n"
+          "  --case=PATTERN the conv suites run the cases whose names match, such as '* f64 256^3'\n\n"
           "Suites (default: all)\n",
           stream);
     for (size_t i = 0; i < COUNT(suites); i++)
@@ -71,11 +74,10 @@ void bench_stop(bench_run *run)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {{"quick", no_argument, NULL, 'q'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {"probe", required_argument, NULL, 'p'},
-                                            {0}};
+    static const struct option options[] = {
+        {"quick", no_argument, NULL, 'q'},       {"json", no_argument, NULL, 'j'},
+        {"case", required_argument, NULL, 'c'},  {"help", no_argument, NULL, 'h'},
+        {"probe", required_argument, NULL, 'p'}, {0}};
     if (argc > 1 && strcasecmp(argv[1], "gemm") == 0)
         return bench_profile(argc, argv);
     bench_run run = {.probed_side = -1};
@@ -87,6 +89,8 @@ int main(int argc, char **argv)
             print_usage(stdout);
             return EXIT_SUCCESS;
         }
+        if (option == 'c')
+            run.cases = optarg;
         run.quick |= option == 'q';
         run.json |= option == 'j';
         understood &= option != '?';

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char row_format[] = "  %-40s %10s  %-17s %10s %8s %10s %8s%s%s\n";
+static const char row_format[] = "  %-40s %10s  %-17s %10s %8s %10s %8s";
 
 typedef struct cell {
     char text[24];
@@ -45,21 +45,49 @@ void bench_begin_suite(bench_run *run, const char *suite)
     if (prints_table(run)) {
         printf("%s on %s, %d rank%s\n", suite, bench_backend_name(run), run->ranks,
                run->ranks == 1 ? "" : "s");
-        printf(row_format, "case", "Rankyard", "fastest peer", "its time", "speed-up", "floor", "error", "",
-               "");
+        printf(row_format, "case", "Rankyard", "fastest peer", "its time", "speed-up", "floor", "error");
+        putchar('\n');
     }
+}
+
+bench_row bench_blank_row(const char *name)
+{
+    return (bench_row){.name = name, .seconds = NAN, .peer_seconds = NAN, .floor_seconds = NAN, .error = NAN};
+}
+
+static json_t *json_bytes(double bytes)
+{
+    return bytes > 0 ? json_integer((json_int_t)bytes) : NULL;
 }
 
 /* json_real gives NULL for what is not finite, which "o?" packs as null. */
 static void print_json(const bench_run *run, const bench_row *row)
 {
     json_t *object =
-        json_pack("{ss ss ss si so? ss? so? so? so? ss*}", "suite", run->suite, "case", row->name, "backend",
-                  bench_backend_name(run), "ranks", run->ranks, "seconds", json_real(row->seconds), "peer",
-                  row->peer, "peer_seconds", json_real(row->peer_seconds), "floor_seconds",
-                  json_real(row->floor_seconds), "error", json_real(row->error), "operation", row->operation);
+        json_pack("{ss ss ss si so? ss? so? so? so? ss* so* so* ss*}", "suite", run->suite, "case", row->name,
+                  "backend", bench_backend_name(run), "ranks", run->ranks, "seconds", json_real(row->seconds),
+                  "peer", row->peer, "peer_seconds", json_real(row->peer_seconds), "floor_seconds",
+                  json_real(row->floor_seconds), "error", json_real(row->error), "operation", row->operation,
+                  "bytes", json_bytes(row->bytes), "peer_bytes", json_bytes(row->peer_bytes), "peer_failure",
+                  row->peer_failure[0] != '\0' ? row->peer_failure : NULL);
     json_dumpf(object, stdout, JSON_REAL_PRECISION(6));
     json_decref(object);
+    putchar('\n');
+}
+
+static void print_line(const bench_row *row)
+{
+    printf(row_format, row->name, duration(row->seconds).text, row->peer != NULL ? row->peer : "-",
+           duration(row->peer_seconds).text, number("%.2fx", row->peer_seconds / row->seconds).text,
+           duration(row->floor_seconds).text, number("%.0e", row->error).text);
+    if (row->peer_failure[0] != '\0')
+        printf("  [the peer %s]", row->peer_failure);
+    if (row->bytes > 0)
+        printf("  %.1f MiB", row->bytes / 0x1p20);
+    if (row->peer_bytes > 0)
+        printf(", %.2f of the peer's %.1f", row->bytes / row->peer_bytes, row->peer_bytes / 0x1p20);
+    if (row->operation != NULL)
+        printf("  %s", row->operation);
     putchar('\n');
 }
 
@@ -76,16 +104,13 @@ void bench_report(bench_run *run, const bench_row *row)
 {
     if (run->rank != 0 || run->probed_side >= 0)
         return;
-    const double ratio = row->peer_seconds / row->seconds;
-    include(&run->speed_up, ratio);
+    if (row->peer_failure[0] == '\0')
+        include(&run->speed_up, row->peer_seconds / row->seconds);
     include(&run->of_floor, row->floor_seconds / row->seconds);
     if (run->json)
         print_json(run, row);
     else
-        printf(row_format, row->name, duration(row->seconds).text, row->peer != NULL ? row->peer : "-",
-               duration(row->peer_seconds).text, number("%.2fx", ratio).text,
-               duration(row->floor_seconds).text, number("%.0e", row->error).text,
-               row->operation != NULL ? "  " : "", row->operation != NULL ? row->operation : "");
+        print_line(row);
     bench_flush();
 }
 

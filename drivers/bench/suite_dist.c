@@ -195,7 +195,7 @@ static bench_row compare(contest *c, ry_spectrum_order order)
 static bench_row *add_row(const contest *c, group *to, const char *what)
 {
     name_case(c, what, to->names[to->count]);
-    to->rows[to->count] = (bench_row){to->names[to->count], NULL, NAN, NAN, NAN, NAN, NULL};
+    to->rows[to->count] = bench_blank_row(to->names[to->count]);
     return &to->rows[to->count++];
 }
 

@@ -23,7 +23,9 @@ static const struct service {
 } services[] = {{"dot", bench_reduce_probe},
                 {"plan", bench_plan_probe},
                 {"gemm", bench_gemm_probe},
-                {"fft", bench_fft_probe}};
+                {"fft", bench_fft_probe},
+                {"conv-periodic", bench_conv_periodic_probe},
+                {"conv-padded", bench_conv_padded_probe}};
 
 /* Before MPI_Init, so that nothing else has touched the GPU. */
 static int probe_start(bool ours)
@@ -153,7 +155,9 @@ static void compare(bench_run *run, const char *probe, const char *title, const 
         nftw(cache, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     }
     char name[BENCH_NAME_BYTES];
-    bench_row row = {name, peer, bench_median(cold, rounds), bench_median(theirs, rounds), NAN, error, NULL};
+    bench_row row = {
+        name,          peer, bench_median(cold, rounds), bench_median(theirs, rounds), .floor_seconds = NAN,
+        .error = error};
     snprintf(name, sizeof name, "%s, cold cache", title);
     bench_report(run, &row);
     row.seconds = bench_median(warm, rounds);
@@ -177,13 +181,25 @@ static void compare_all(bench_run *run)
         bench_skip(run, "the first FFT, as this build has no FFTW");
 }
 
-void bench_init(bench_run *run)
+/* The other ranks sleep, where a plain barrier would spin on cores that the probes need. */
+static void wait_for_probes(void)
 {
-    if (run->rank == 0)
-        compare_all(run);
-    /* The other ranks sleep, where a plain barrier would spin on cores that the probes need. */
     MPI_Request request;
     MPI_Ibarrier(MPI_COMM_WORLD, &request);
     for (int done = 0; !done; usleep(1000))
         MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+}
+
+void bench_init(bench_run *run)
+{
+    if (run->rank == 0)
+        compare_all(run);
+    wait_for_probes();
+}
+
+void bench_probe_once(bench_run *run, const char *probe, const char *title)
+{
+    if (run->rank == 0)
+        compare(run, probe, title, NULL, 1);
+    wait_for_probes();
 }

@@ -9,6 +9,11 @@ bool bench_takes(const bench_run *run, bench_cost cost)
     return !run->quick || cost == QUICK || (cost == QUICK_ON_GPU && run->on_gpu);
 }
 
+static bool is_excused(const bench_trial *trial, int side)
+{
+    return side > 0 && trial->excuses_peer;
+}
+
 /* Runs a side once and says whether it was right. */
 static bool check(bench_run *run, const bench_trial *trial, const char *name, int side, double *seconds,
                   double *error)
@@ -29,7 +34,7 @@ static bool check(bench_run *run, const bench_trial *trial, const char *name, in
     if (run->rank == 0)
         fprintf(stderr, "rankyard-bench: %s: the result of %s has an error of %.1e, where %.1e is allowed\n",
                 name, trial->sides[side].name, *error, allowed);
-    run->wrong_results++;
+    run->wrong_results += !is_excused(trial, side);
     return false;
 }
 
@@ -38,12 +43,12 @@ static void probe(bench_run *run, const bench_trial *trial, const char *name)
 {
     double seconds, error;
     if (check(run, trial, name, run->probed_side, &seconds, &error))
-        printf("%a %a\n", seconds, error);
+        printf("%a %a\n", run->probed_seconds > 0 ? run->probed_seconds : seconds, error);
 }
 
 bench_row bench_measure(bench_run *run, const bench_trial *trial, const char *name)
 {
-    bench_row row = {name, NULL, NAN, NAN, NAN, NAN, NULL};
+    bench_row row = bench_blank_row(name);
     if (run->probed_side >= 0) {
         probe(run, trial, name);
         return row;
@@ -51,8 +56,15 @@ bench_row bench_measure(bench_run *run, const bench_trial *trial, const char *na
     double seconds[BENCH_MAX_SIDES], errors[BENCH_MAX_SIDES] = {0};
     bool right = true;
     int count = 0;
-    for (; count < BENCH_MAX_SIDES && trial->sides[count].run != NULL; count++)
-        right &= check(run, trial, name, count, &seconds[count], &errors[count]);
+    for (; count < BENCH_MAX_SIDES && trial->sides[count].run != NULL; count++) {
+        if (check(run, trial, name, count, &seconds[count], &errors[count]))
+            continue;
+        if (is_excused(trial, count))
+            snprintf(row.peer_failure, sizeof row.peer_failure, "is wrong by %.1e, so its time is unchecked",
+                     errors[count]);
+        else
+            right = false;
+    }
 
     row.error = errors[0];
     if (right) {

@@ -105,13 +105,27 @@ typedef struct bench_vendor {
 
 extern const bench_vendor bench_cpu_vendor, bench_gpu_vendor;
 
+/* A function's name, and the address of a pointer to it. A list of them ends with {0}. */
+typedef struct bench_symbol {
+    const char *name;
+    void *pointer;
+} bench_symbol;
+
+/* Opens a library for the GPU's peers; those that are opened later can call it. False if it is not found. */
+bool bench_load(const char *soname, const bench_symbol *symbols);
+void bench_load_from_toolkit(const char *soname_13, const char *soname_12, const bench_symbol *symbols);
+
+/* Ends the job unless the status is 0. */
+void bench_check(int status, const char *call);
+#define BENCH_CHECK(call) bench_check((call), #call)
+
 /* Opens the CUB peer. Returns NULL, or why it cannot be used. */
 const char *bench_cub_open(void);
 /* The sum of x * y, or of x when y is NULL, for a real type. */
 double bench_cub_sum(ry_type type, int n, const void *x, const void *y);
 
 extern const bench_vendor_small bench_xsmm;
-extern const bench_vendor_fft bench_fftw;
+extern const bench_vendor_fft bench_fftw, bench_cufft;
 void bench_fftw_start(int threads);
 
 /* What any CUDA program does first: loads the driver and makes GPU 0's primary context current. */

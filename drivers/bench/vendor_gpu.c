@@ -1,23 +1,10 @@
 /*
- * The peers on the GPU: the driver, cuBLAS and cuFFT, on the default stream of the runtime's context. They
+ * The peers on the GPU: the driver, cuBLAS and CUB, on the default stream of the runtime's context. They
  * are opened at run time and declared here, so that the benchmark builds without the CUDA Toolkit.
  */
 #include "data.h"
 
-#include <dlfcn.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-enum {
-    TYPES = RY_CF64 + 1,
-    CUFFT_R2C = 0x2a,
-    CUFFT_D2Z = 0x6a,
-    CUFFT_C2C = 0x29,
-    CUFFT_Z2Z = 0x69,
-    CUFFT_FORWARD = -1
-};
+enum { TYPES = RY_CF64 + 1 };
 enum { HOST_POINTERS, DEVICE_POINTERS };
 enum { COMPUTE_32F = 68, COMPUTE_32I = 72, DEFAULT_ALGORITHM = -1 };
 enum { CAPTURE_RELAXED = 2, WORKSPACE_BYTES = 32 << 20 };
@@ -79,20 +66,7 @@ static struct {
     int (*reduce)(bool single, int n, const void *x, const void *y, double *result);
 } cub;
 
-static struct {
-    int (*plan)(int *plan, int ndims, const int *extents, const int *in_embed, int in_stride, int in_distance,
-                const int *out_embed, int out_stride, int out_distance, int type, int batch);
-    int (*run[TYPES])(int plan, void *in, void *out, int sign);
-    int (*run_real[TYPES])(int plan, void *in, void *out);
-    int (*destroy)(int plan);
-} cufft;
-
-typedef struct symbol {
-    const char *name;
-    void *pointer;
-} symbol;
-
-static const symbol driver_symbols[] = {
+static const bench_symbol driver_symbols[] = {
     {"cuInit", &driver.init},
     {"cuDriverGetVersion", &driver.get_version},
     {"cuDeviceGet", &driver.get_device},
@@ -110,7 +84,7 @@ static const symbol driver_symbols[] = {
     {0},
 };
 
-static const symbol cublas_symbols[] = {
+static const bench_symbol cublas_symbols[] = {
     {"cublasCreate_v2", &cublas.create},
     {"cublasSdot_v2", &cublas.dot[RY_F32]},
     {"cublasDdot_v2", &cublas.dot[RY_F64]},
@@ -150,54 +124,21 @@ static const symbol cublas_symbols[] = {
     {0},
 };
 
-static const symbol cub_symbols[] = {{"bench_cub_start", &cub.start}, {"bench_cub_reduce", &cub.reduce}, {0}};
+static const bench_symbol cub_symbols[] = {
+    {"bench_cub_start", &cub.start}, {"bench_cub_reduce", &cub.reduce}, {0}};
 
-static const symbol cufft_symbols[] = {
-    {"cufftPlanMany", &cufft.plan},
-    {"cufftExecC2C", &cufft.run[RY_CF32]},
-    {"cufftExecZ2Z", &cufft.run[RY_CF64]},
-    {"cufftExecR2C", &cufft.run_real[RY_F32]},
-    {"cufftExecD2Z", &cufft.run_real[RY_F64]},
-    {"cufftDestroy", &cufft.destroy},
-    {0},
-};
-
-#define CHECK(call) check((call), #call)
-
-static void check(int status, const char *call)
+void bench_load_from_toolkit(const char *soname_13, const char *soname_12, const bench_symbol *symbols)
 {
-    if (status != 0)
-        bench_fail("%s failed with status %d", call, status);
-}
-
-static bool load(const char *soname, const symbol *symbols)
-{
-    char in_toolkit[PATH_MAX];
-    snprintf(in_toolkit, sizeof in_toolkit, "%s/%s", CUDA_LIBRARY_DIR, soname);
-    void *library = dlopen(soname, RTLD_LAZY);
-    if (library == NULL && (library = dlopen(in_toolkit, RTLD_LAZY)) == NULL)
-        return false;
-    for (; symbols->name != NULL; symbols++) {
-        const void *address = dlsym(library, symbols->name);
-        if (address == NULL)
-            bench_fail("%s", dlerror());
-        memcpy(symbols->pointer, &address, sizeof address);
-    }
-    return true;
-}
-
-static void load_from_toolkit(const char *soname_13, const char *soname_12, const symbol *symbols)
-{
-    if (!(driver.version >= 13000 && load(soname_13, symbols)) && !load(soname_12, symbols))
+    if (!(driver.version >= 13000 && bench_load(soname_13, symbols)) && !bench_load(soname_12, symbols))
         bench_fail("cannot load %s or %s; add its directory to LD_LIBRARY_PATH", soname_13, soname_12);
 }
 
 static void start(int threads)
 {
     (void)threads;
-    if (!load("libcuda.so.1", driver_symbols))
+    if (!bench_load("libcuda.so.1", driver_symbols))
         bench_fail("cannot load libcuda.so.1");
-    CHECK(driver.get_version(&driver.version));
+    BENCH_CHECK(driver.get_version(&driver.version));
 }
 
 void bench_bare_context(void)
@@ -205,49 +146,49 @@ void bench_bare_context(void)
     int device;
     void *context;
     start(1);
-    CHECK(driver.init(0));
-    CHECK(driver.get_device(&device, 0));
-    CHECK(driver.retain_context(&context, device));
-    CHECK(driver.set_context(context));
+    BENCH_CHECK(driver.init(0));
+    BENCH_CHECK(driver.get_device(&device, 0));
+    BENCH_CHECK(driver.retain_context(&context, device));
+    BENCH_CHECK(driver.set_context(context));
 }
 
 static void copy(void *dst, const void *src, size_t bytes)
 {
-    CHECK(driver.copy(dst, src, bytes, NULL));
-    CHECK(driver.synchronize(NULL));
+    BENCH_CHECK(driver.copy(dst, src, bytes, NULL));
+    BENCH_CHECK(driver.synchronize(NULL));
 }
 
 static void need_cublas(void)
 {
     if (cublas.handle == NULL) {
-        load_from_toolkit("libcublas.so.13", "libcublas.so.12", cublas_symbols);
-        CHECK(cublas.create(&cublas.handle));
+        bench_load_from_toolkit("libcublas.so.13", "libcublas.so.12", cublas_symbols);
+        BENCH_CHECK(cublas.create(&cublas.handle));
     }
 }
 
 static void dot(ry_type type, int n, const void *x, const void *y, void *result)
 {
     need_cublas();
-    CHECK(cublas.dot[type](cublas.handle, n, x, 1, y, 1, result));
+    BENCH_CHECK(cublas.dot[type](cublas.handle, n, x, 1, y, 1, result));
 }
 
 static void nrm2(ry_type type, int n, const void *x, void *result)
 {
     need_cublas();
-    CHECK(cublas.nrm2[type](cublas.handle, n, x, 1, result));
+    BENCH_CHECK(cublas.nrm2[type](cublas.handle, n, x, 1, result));
 }
 
 static void asum(ry_type type, int n, const void *x, void *result)
 {
     need_cublas();
-    CHECK(cublas.asum[type](cublas.handle, n, x, 1, result));
+    BENCH_CHECK(cublas.asum[type](cublas.handle, n, x, 1, result));
 }
 
 static int iamax(ry_type type, int n, const void *x)
 {
     int from_one;
     need_cublas();
-    CHECK(cublas.iamax[type](cublas.handle, n, x, 1, &from_one));
+    BENCH_CHECK(cublas.iamax[type](cublas.handle, n, x, 1, &from_one));
     return from_one - 1;
 }
 
@@ -260,13 +201,13 @@ static void queue_gemm(const bench_product *p)
 {
     const bench_type *type = &bench_types[p->type];
     need_cublas();
-    CHECK(cublas.gemm[p->type](cublas.handle, operation(p->op_a), operation(p->op_b), p->m, p->n, p->k,
-                               type->one, p->a, p->lda, p->b, p->ldb, type->zero, p->c, p->m));
+    BENCH_CHECK(cublas.gemm[p->type](cublas.handle, operation(p->op_a), operation(p->op_b), p->m, p->n, p->k,
+                                     type->one, p->a, p->lda, p->b, p->ldb, type->zero, p->c, p->m));
 }
 
 static void wait_for_queue(void)
 {
-    CHECK(driver.synchronize(NULL));
+    BENCH_CHECK(driver.synchronize(NULL));
 }
 
 static void gemm(const bench_product *p)
@@ -296,26 +237,27 @@ static void batch(const bench_batch *p)
     void *a = p->data[0], *b = p->data[1], *c = p->data[2];
     need_cublas();
     if (!bench_batch_is_blas(p))
-        CHECK(cublas.gemm_mixed(cublas.handle, op_a, op_b, p->m, p->n, p->k, p->alpha, a, data_types[p->type],
-                                ld[0], b, data_types[p->type], ld[1], p->beta, c, data_types[p->result_type],
-                                ld[2], p->type == RY_S8 ? COMPUTE_32I : COMPUTE_32F, DEFAULT_ALGORITHM));
+        BENCH_CHECK(cublas.gemm_mixed(cublas.handle, op_a, op_b, p->m, p->n, p->k, p->alpha, a,
+                                      data_types[p->type], ld[0], b, data_types[p->type], ld[1], p->beta, c,
+                                      data_types[p->result_type], ld[2],
+                                      p->type == RY_S8 ? COMPUTE_32I : COMPUTE_32F, DEFAULT_ALGORITHM));
     else if (p->pointers)
-        CHECK(cublas.gemm_array[p->type](cublas.handle, op_a, op_b, p->m, p->n, p->k, p->alpha, a, ld[0], b,
-                                         ld[1], p->beta, c, ld[2], p->count));
+        BENCH_CHECK(cublas.gemm_array[p->type](cublas.handle, op_a, op_b, p->m, p->n, p->k, p->alpha, a,
+                                               ld[0], b, ld[1], p->beta, c, ld[2], p->count));
     else if (p->count > 1)
-        CHECK(cublas.gemm_strided[p->type](cublas.handle, op_a, op_b, p->m, p->n, p->k, p->alpha, a, ld[0],
-                                           p->stride[0], b, ld[1], p->stride[1], p->beta, c, ld[2],
-                                           p->stride[2], p->count));
+        BENCH_CHECK(cublas.gemm_strided[p->type](cublas.handle, op_a, op_b, p->m, p->n, p->k, p->alpha, a,
+                                                 ld[0], p->stride[0], b, ld[1], p->stride[1], p->beta, c,
+                                                 ld[2], p->stride[2], p->count));
     else
-        CHECK(cublas.gemm[p->type](cublas.handle, op_a, op_b, p->m, p->n, p->k, p->alpha, a, ld[0], b, ld[1],
-                                   p->beta, c, ld[2]));
+        BENCH_CHECK(cublas.gemm[p->type](cublas.handle, op_a, op_b, p->m, p->n, p->k, p->alpha, a, ld[0], b,
+                                         ld[1], p->beta, c, ld[2]));
     wait_for_queue();
 }
 
 static void axpy(ry_type type, int n, const void *a, const void *x, void *y)
 {
     need_cublas();
-    CHECK(cublas.axpy[type](cublas.handle, n, a, x, 1, y, 1));
+    BENCH_CHECK(cublas.axpy[type](cublas.handle, n, a, x, 1, y, 1));
 }
 
 /* geam works in tiles, which one long column would leave mostly empty. */
@@ -323,27 +265,28 @@ static void combine(ry_type type, int n, const void *a, const void *x, const voi
 {
     const int height = n > 1 << 20 ? 8192 : 256, m = n % height == 0 ? height : n;
     need_cublas();
-    CHECK(cublas.geam[type](cublas.handle, operation('N'), operation('N'), m, n / m, a, x, m, b, y, m, z, m));
+    BENCH_CHECK(
+        cublas.geam[type](cublas.handle, operation('N'), operation('N'), m, n / m, a, x, m, b, y, m, z, m));
 }
 
 static void queue_dot(ry_type type, int n, const void *x, const void *y, void *result)
 {
     need_cublas();
-    CHECK(cublas.set_pointer_mode(cublas.handle, DEVICE_POINTERS));
+    BENCH_CHECK(cublas.set_pointer_mode(cublas.handle, DEVICE_POINTERS));
     dot(type, n, x, y, result);
-    CHECK(cublas.set_pointer_mode(cublas.handle, cublas.pointer_mode));
+    BENCH_CHECK(cublas.set_pointer_mode(cublas.handle, cublas.pointer_mode));
 }
 
 static void copy_doubles(int n, const double *x, double *y)
 {
     need_cublas();
-    CHECK(cublas.copy(cublas.handle, n, x, 1, y, 1));
+    BENCH_CHECK(cublas.copy(cublas.handle, n, x, 1, y, 1));
 }
 
 static void scale(int n, const double *a, double *x)
 {
     need_cublas();
-    CHECK(cublas.scal(cublas.handle, n, a, x, 1));
+    BENCH_CHECK(cublas.scal(cublas.handle, n, a, x, 1));
 }
 
 /* cuBLAS divides only in its triangular solves. */
@@ -351,15 +294,15 @@ static void scale_by_ratio(int n, const double *a, const double *b, double *x)
 {
     enum { LEFT = 0, LOWER = 0, NOT_UNIT = 0 };
     need_cublas();
-    CHECK(cublas.trsm(cublas.handle, LEFT, LOWER, operation('N'), NOT_UNIT, 1, n, a, b, 1, x, 1));
+    BENCH_CHECK(cublas.trsm(cublas.handle, LEFT, LOWER, operation('N'), NOT_UNIT, 1, n, a, b, 1, x, 1));
 }
 
 static void direct_cublas(ry_stream stream, int pointer_mode)
 {
     need_cublas();
     cublas.pointer_mode = pointer_mode;
-    CHECK(cublas.set_stream(cublas.handle, stream));
-    CHECK(cublas.set_pointer_mode(cublas.handle, pointer_mode));
+    BENCH_CHECK(cublas.set_stream(cublas.handle, stream));
+    BENCH_CHECK(cublas.set_pointer_mode(cublas.handle, pointer_mode));
 }
 
 static void *record(ry_stream stream, void (*work)(void *state), void *state)
@@ -368,28 +311,28 @@ static void *record(ry_stream stream, void (*work)(void *state), void *state)
     direct_cublas(stream, DEVICE_POINTERS);
     /* Without a workspace of its own, cuBLAS would put allocations in the graph. */
     if (cublas.workspace == NULL)
-        CHECK(driver.allocate(&cublas.workspace, WORKSPACE_BYTES));
-    CHECK(cublas.set_workspace(cublas.handle, cublas.workspace, WORKSPACE_BYTES));
+        BENCH_CHECK(driver.allocate(&cublas.workspace, WORKSPACE_BYTES));
+    BENCH_CHECK(cublas.set_workspace(cublas.handle, cublas.workspace, WORKSPACE_BYTES));
     work(state);
-    CHECK(driver.synchronize(stream));
-    CHECK(driver.begin_capture(stream, CAPTURE_RELAXED));
+    BENCH_CHECK(driver.synchronize(stream));
+    BENCH_CHECK(driver.begin_capture(stream, CAPTURE_RELAXED));
     work(state);
-    CHECK(driver.end_capture(stream, &graph));
+    BENCH_CHECK(driver.end_capture(stream, &graph));
     direct_cublas(NULL, HOST_POINTERS);
-    CHECK(driver.instantiate(&executable, graph, 0));
-    CHECK(driver.destroy_graph(graph));
+    BENCH_CHECK(driver.instantiate(&executable, graph, 0));
+    BENCH_CHECK(driver.destroy_graph(graph));
     return executable;
 }
 
 static void run_graph(void *graph)
 {
-    CHECK(driver.launch(graph, NULL));
+    BENCH_CHECK(driver.launch(graph, NULL));
     wait_for_queue();
 }
 
 static void destroy_graph(void *graph)
 {
-    CHECK(driver.destroy_executable(graph));
+    BENCH_CHECK(driver.destroy_executable(graph));
 }
 
 const char *bench_cub_open(void)
@@ -397,7 +340,7 @@ const char *bench_cub_open(void)
     static const char *problem;
     if (cub.start != NULL)
         return problem;
-    if (!load("librankyard-bench-cub.so", cub_symbols))
+    if (!bench_load("librankyard-bench-cub.so", cub_symbols))
         return "CUB, as librankyard-bench-cub.so was not found";
     if (cub.start() != 0)
         problem = "CUB, which was not built for this GPU or driver (see NVCCFLAGS)";
@@ -407,36 +350,8 @@ const char *bench_cub_open(void)
 double bench_cub_sum(ry_type type, int n, const void *x, const void *y)
 {
     double sum;
-    CHECK(cub.reduce(type == RY_F32, n, x, y, &sum));
+    BENCH_CHECK(cub.reduce(type == RY_F32, n, x, y, &sum));
     return sum;
-}
-
-static void *plan_fft(const bench_transform *transform)
-{
-    if (cufft.plan == NULL)
-        load_from_toolkit("libcufft.so.12", "libcufft.so.11", cufft_symbols);
-    static const int kinds[] = {
-        [RY_F32] = CUFFT_R2C, [RY_F64] = CUFFT_D2Z, [RY_CF32] = CUFFT_C2C, [RY_CF64] = CUFFT_Z2Z};
-    int *plan = bench_allocate(sizeof *plan);
-    CHECK(cufft.plan(plan, transform->ndims, transform->extents, NULL, 1, 0, NULL, 1, 0,
-                     kinds[transform->type], transform->batch));
-    return plan;
-}
-
-static void run_fft(void *plan, ry_type type, void *in, void *out)
-{
-    if (bench_types[type].parts == 1)
-        CHECK(cufft.run_real[type](*(const int *)plan, in, out));
-    else
-        CHECK(cufft.run[type](*(const int *)plan, in, out, CUFFT_FORWARD));
-    CHECK(driver.synchronize(NULL));
-}
-
-static void destroy_fft(void *plan, ry_type type)
-{
-    (void)type;
-    CHECK(cufft.destroy(*(const int *)plan));
-    free(plan);
 }
 
 const bench_vendor bench_gpu_vendor = {
@@ -453,5 +368,5 @@ const bench_vendor bench_gpu_vendor = {
     .queue = &(const bench_vendor_queue){axpy, combine, queue_dot, copy_doubles, scale, scale_by_ratio,
                                          queue_gemm, wait_for_queue},
     .graphs = &(const bench_vendor_graphs){record, run_graph, destroy_graph},
-    .fft = &(const bench_vendor_fft){"cuFFT", plan_fft, run_fft, destroy_fft},
+    .fft = &bench_cufft,
 };

@@ -107,9 +107,9 @@ AC_DEFUN([RY_CUDA], [
   AM_CONDITIONAL([HAVE_CUDA], [test $ry_have_cuda = yes])
 ])
 
-# CUB is a peer in the benchmark, and the only code that nvcc compiles.
+# nvcc compiles only the benchmark's peers: CUB, the steps of cuFFT's convolution, and VkFFT.
 AC_DEFUN([RY_CUB], [
-  AC_ARG_VAR([NVCC], [the compiler of the benchmark's CUB peer (default: the toolkit's nvcc; no leaves it out)])
+  AC_ARG_VAR([NVCC], [the compiler of the benchmark's GPU peers (default: the toolkit's nvcc; no leaves them out)])
   AC_ARG_VAR([NVCCFLAGS], [its flags (default: native code for sm_80 and sm_90)])
   : "${NVCC:=$ry_cuda_dir/bin/nvcc}"
   : "${NVCCFLAGS:=-O2 -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90}"
@@ -121,6 +121,19 @@ AC_DEFUN([RY_CUB], [
     AC_MSG_RESULT([$ry_have_cub])
   ])
   AM_CONDITIONAL([HAVE_CUB], [test $ry_have_cub = yes])
+])
+
+# Version 1.3 is left out: 1.3.4 misplaces a 3-D convolution's multiplier, and can crash as it plans.
+AC_DEFUN([RY_VKFFT], [
+  AC_ARG_VAR([VKFFT_CFLAGS], [flags that find vkFFT.h, a peer in the benchmark, such as -IDIR])
+  ry_have_vkfft=no
+  AS_IF([test $ry_have_cub = yes], [
+    AC_MSG_CHECKING([for VkFFT 1.2])
+    printf '%s\n' '#include <vkFFT.h>' '#ifdef VKFFT_MAX_FFT_DIMENSIONS' '#error 1.3' '#endif' >conftest.c
+    AS_IF([$NVCC -E -DVKFFT_BACKEND=1 $VKFFT_CFLAGS conftest.c >/dev/null 2>&AS_MESSAGE_LOG_FD], [ry_have_vkfft=yes])
+    AC_MSG_RESULT([$ry_have_vkfft])
+  ])
+  AM_CONDITIONAL([HAVE_VKFFT], [test $ry_have_vkfft = yes])
 ])
 
 AC_DEFUN([RY_XSMM], [

@@ -128,6 +128,61 @@ static void transforms_are_right(void **state)
         assert_suite("fft-dist", 6, "natural f64 20^3");
 }
 
+/* Returns whether the row is a convolution's, with a peer whose result was right. */
+static bool assert_conv_row(const char *line)
+{
+    json_t *row = json_loads(line, 0, NULL);
+    assert_non_null(row);
+    assert_true(json_real_value(json_object_get(row, "seconds")) > 0);
+    const double error = json_real_value(json_object_get(row, "error"));
+    assert_true(error > 0 && error < 1e-13);
+    assert_null(json_object_get(row, "peer_failure"));
+    const bool is_planning = strstr(line, "\"planning ") != NULL;
+    assert_int_equal(json_integer_value(json_object_get(row, "bytes")) > 0, !is_planning);
+    const bool has_peer = !is_planning && json_real_value(json_object_get(row, "peer_seconds")) > 0;
+    assert_int_equal(json_integer_value(json_object_get(row, "peer_bytes")) > 0, has_peer);
+    json_decref(row);
+    return has_peer;
+}
+
+static void convolutions_and_their_peers_are_right(void **state)
+{
+    (void)state;
+    const bool on_cpu = ry_get_backend(test_rt) == RY_BACKEND_CPU;
+#ifndef HAVE_FFTW
+    if (on_cpu)
+        skip();
+#endif
+    static const char *const launchers[] = {"", "$MPIRUN -n 3"};
+    for (size_t i = 0; i < COUNT(launchers); i++) {
+        char command[256];
+        snprintf(command, sizeof command,
+                 "RANKYARD_BACKEND=%s %s " BENCH "conv-periodic conv-padded --json --quick", backend_name(),
+                 launchers[i]);
+        assert_int_equal(run(command), 0);
+        assert_non_null(strstr(output, "\"periodic f64 "));
+        assert_non_null(strstr(output, "\"planning open f64 "));
+        int compared = 0;
+        for (const char *line = strtok(output, "\n"); line != NULL; line = strtok(NULL, "\n"))
+            compared += assert_conv_row(line);
+        if (on_cpu)
+            assert_int_equal(compared, has_fftw_mpi ? 6 : 0);
+    }
+}
+
+static void a_pattern_chooses_convolutions(void **state)
+{
+    (void)state;
+#ifndef HAVE_FFTW
+    skip();
+#endif
+    assert_int_equal(run(BENCH "conv-padded --quick --case='* CF64 10^3*'"), 0);
+    assert_non_null(strstr(output, "open cf64 10^3 by complex"));
+    assert_null(strstr(output, "open f64"));
+    assert_int_equal(run(BENCH "conv-padded --case=nothing 2>&1"), 0);
+    assert_non_null(strstr(output, "skipped every case"));
+}
+
 static void the_table_ends_with_the_geometric_mean(void **state)
 {
     (void)state;
@@ -167,9 +222,11 @@ int main(void)
         cmocka_unit_test(fused_passes_match_their_blas_calls),
         cmocka_unit_test(products_are_right),
         cmocka_unit_test(transforms_are_right),
+        cmocka_unit_test(convolutions_and_their_peers_are_right),
     };
     const struct CMUnitTest once[] = {
         cmocka_unit_test(the_table_ends_with_the_geometric_mean),
+        cmocka_unit_test(a_pattern_chooses_convolutions),
         cmocka_unit_test(bad_arguments_are_named_and_nothing_runs),
     };
     const int failures = cmocka_run_group_tests(once, NULL, NULL);
