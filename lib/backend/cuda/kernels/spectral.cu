@@ -1,0 +1,26 @@
+/*
+ * One sweep of a transform or convolution: a block takes a tile through the steps that the prelude holds.
+ * The first step reads global memory and the last writes it, so a sweep is bound by one pass over the array.
+ */
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) sweep(const ryi_spectral_launch launch)
+{
+    extern __shared__ value tile[];
+    const unsigned block = REVERSED ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+#if AHEAD
+    if (blockIdx.x + AHEAD < gridDim.x)
+        prefetch_tile(launch, REVERSED ? block - AHEAD : block + AHEAD);
+#endif
+#if TILE_FACTORS
+    /* The central step would otherwise wait for them with little else in flight. */
+    for (unsigned i = threadIdx.x * (64 / sizeof(factor)); i < TILE_FACTORS; i += THREADS * (64 / sizeof(factor)))
+        prefetch((const factor *)launch.multiplier + (uint64_t)block * TILE_FACTORS + i);
+#endif
+    run_tile(launch, block, tile);
+}
+
+#if CONVOLVES
+extern "C" __global__ void __launch_bounds__(THREADS) arrange(const ryi_spectral_launch launch)
+{
+    arrange_tile(launch, blockIdx.x);
+}
+#endif

@@ -1,0 +1,136 @@
+/* Pruned transforms and convolutions on kernels that are written for each plan. */
+#include "backend/cuda/module.h"
+#include "backend/cuda/spectral_schedule.h"
+#include "base/size.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct cuda_plan {
+    ryi_spectral_plan common;
+    ryi_schedule schedule;
+    CUfunction sweeps[RYI_MOST_SWEEPS], arrange;
+    void *twiddles;
+} cuda_plan;
+
+typedef struct launches {
+    const cuda_plan *plan;
+    bool arranges;
+    ry_stream stream;
+} launches;
+
+ryi_spectral_style ryi_spectral_styles[] = {{16, 32 << 10, 128, 64 << 10, 64, 6, 0, 56}};
+
+static bool make_schedule(const ryi_device *device, const ryi_spectral_spec *spec, int variant, ryi_schedule *schedule)
+{
+    const ryi_cuda *cuda = (const ryi_cuda *)device;
+    *schedule = (ryi_schedule){*spec, ryi_spectral_styles[variant], cuda->shared_bytes, cuda->multiprocessors};
+    return ryi_schedule_make(schedule);
+}
+
+static bool takes(const ryi_device *device, const ryi_spectral_spec *spec)
+{
+    ryi_schedule schedule;
+    return make_schedule(device, spec, 0, &schedule);
+}
+
+static ry_status load_sweep(cuda_plan *plan, int index)
+{
+    ryi_cuda *cuda = ryi_cuda_of(plan->common.device);
+    const ryi_sweep *sweep = &plan->schedule.sweeps[index];
+    char *prelude;
+    RYI_TRY(ryi_sweep_prelude(&plan->schedule, sweep, &prelude));
+    const ryi_source source = {"spectral.cu", prelude};
+    ry_status status = ryi_kernel_get(cuda, &source, "sweep", &plan->sweeps[index]);
+    if (status == RY_OK && sweep->kind == RYI_CONVOLVE)
+        status = ryi_kernel_get(cuda, &source, "arrange", &plan->arrange);
+    free(prelude);
+    RYI_TRY(status);
+    return RYI_CU(cuFuncSetAttribute, plan->sweeps[index], CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, sweep->shared_bytes);
+}
+
+static ry_status upload_twiddles(cuda_plan *plan)
+{
+    ryi_device *device = plan->common.device;
+    const size_t bytes = (size_t)(plan->schedule.twiddle_count * plan->schedule.element_bytes);
+    RYI_TRY(ryi_cuda_memory.alloc(device, RYI_MEMORY_DEVICE, bytes, &plan->twiddles));
+    char *table;
+    RYI_NEW(table, bytes);
+    ryi_twiddles_fill(&plan->schedule, table);
+    ry_status status = ryi_cuda_memory.copy(device, plan->twiddles, table, bytes, NULL);
+    if (status == RY_OK)
+        status = ryi_cuda_stream.finish(device, NULL);
+    free(table);
+    return status;
+}
+
+/* Such as "own kernels: 16x16 by 8, 16x16 by 8 there and back". */
+static void describe(cuda_plan *plan)
+{
+    const ryi_schedule *schedule = &plan->schedule;
+    FILE *out = fmemopen(plan->common.text, sizeof plan->common.text - 1, "w");
+    if (out == NULL)
+        return;
+    fputs("own kernels, radices", out);
+    for (const ryi_sweep *sweep = schedule->sweeps; sweep < schedule->sweeps + schedule->sweep_count; sweep++) {
+        for (int step = 0; step < sweep->step_count; step++)
+            fprintf(out, "%s%d", step == 0 ? " " : "x", (int)sweep->digits[sweep->steps[step].digit].extent);
+        if (sweep->kind == RYI_CONVOLVE) {
+            fputs(" and back", out);
+            break;
+        }
+    }
+    if (schedule->chunks > 1)
+        fprintf(out, ", in %d chunks", (int)schedule->chunks);
+    fclose(out);
+}
+
+static ry_status create(const ryi_spectral_plan *common, ryi_spectral_plan **created)
+{
+    cuda_plan *plan;
+    RYI_NEW(plan, 1);
+    plan->common = *common;
+    *created = &plan->common;
+    const ryi_schedule *schedule = &plan->schedule;
+    /* The spec was taken in variant 0. */
+    if (!make_schedule(common->device, &common->spec, common->variant, &plan->schedule))
+        make_schedule(common->device, &common->spec, 0, &plan->schedule);
+    plan->common.scratch_bytes = schedule->scratch_bytes;
+    plan->common.multiplier_bytes = schedule->chunk_multiplier_bytes * (size_t)schedule->chunks;
+    describe(plan);
+    for (int sweep = 0; sweep < schedule->sweep_count; sweep++)
+        RYI_TRY(load_sweep(plan, sweep));
+    return upload_twiddles(plan);
+}
+
+static ry_status launch_sweep(void *state, int index, const ryi_spectral_launch *launch)
+{
+    const launches *l = state;
+    const ryi_sweep *sweep = &l->plan->schedule.sweeps[index];
+    void *arguments[] = {(void *)launch};
+    return RYI_CU(cuLaunchKernel, l->arranges ? l->plan->arrange : l->plan->sweeps[index], (unsigned)sweep->blocks, 1, 1,
+                  (unsigned)sweep->threads, 1, 1, l->arranges ? 0 : (unsigned)sweep->shared_bytes, l->stream, arguments, NULL);
+}
+
+static ry_status arrange(ryi_spectral_plan *common, const void *from, const int64_t strides[RYI_FFT_DIMS],
+                         void *multiplier, ry_stream stream)
+{
+    launches l = {(const cuda_plan *)common, true, stream};
+    return ryi_schedule_arrange(&l.plan->schedule, from, strides, multiplier, launch_sweep, &l);
+}
+
+static ry_status run(ryi_spectral_plan *common, const ryi_spectral_arrays *arrays, ry_stream stream)
+{
+    launches l = {(const cuda_plan *)common, false, stream};
+    return ryi_schedule_run(&l.plan->schedule, arrays, l.plan->twiddles, launch_sweep, &l);
+}
+
+static void destroy(ryi_spectral_plan *common)
+{
+    cuda_plan *plan = (cuda_plan *)common;
+    if (plan->twiddles != NULL)
+        ryi_cuda_memory.free(common->device, RYI_MEMORY_DEVICE, plan->twiddles);
+    free(plan);
+}
+
+const ryi_spectral_ops ryi_cuda_spectral = {RYI_COUNT(ryi_spectral_styles), takes, create, arrange, run, destroy};
