@@ -17,3 +17,13 @@ if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/backend/cuda/fft.c
 endif
 embedded_files += lib/backend/cuda/kernels/fft.cu lib/backend/fft_steps.h
+
+if HAVE_CUDA
+lib_libcore_la_SOURCES += \
+	lib/backend/cuda/spectral.c lib/backend/cuda/spectral_butterfly.c lib/backend/cuda/spectral_butterfly.h \
+	lib/backend/cuda/spectral_schedule.c lib/backend/cuda/spectral_schedule.h lib/backend/cuda/spectral_source.c \
+	lib/backend/cuda/spectral_tile.c lib/backend/cuda/spectral_twiddles.c
+endif
+embedded_files += \
+	lib/backend/cuda/kernels/spectral.cu lib/backend/cuda/kernels/spectral_launch.h \
+	lib/backend/cuda/kernels/spectral_values.cu

@@ -106,6 +106,7 @@ static ry_status start(ryi_cuda *cuda)
     RYI_TRY(RYI_CU(cuDeviceGet, &cuda->handle, cuda->number));
     cuda->driver_version = info.driver_version;
     cuda->multiprocessors = info.multiprocessors;
+    cuda->shared_bytes = info.shared_bytes_per_block;
     cuda->architecture = info.architecture;
     int slowdown;
     RYI_TRY(RYI_CU(cuDeviceGetAttribute, &slowdown, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,
@@ -188,6 +189,7 @@ const ryi_backend ryi_cuda_backend = {
     .pack = &ryi_cuda_pack,
     .share = &ryi_cuda_share,
     .fft = &ryi_cuda_fft,
+    .spectral = &ryi_cuda_spectral,
     .methods = ryi_cuda_methods,
     .reduce = &ryi_cuda_reduce,
     .block_dot = &ryi_cuda_block_dot,

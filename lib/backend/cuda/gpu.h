@@ -16,6 +16,7 @@ typedef struct ryi_cuda {
     int driver_version; /* As 13000. */
     int architecture;   /* As 90. */
     int multiprocessors;
+    int shared_bytes;  /* The most that a block may ask for. */
     bool fast_doubles; /* It has tensor cores for doubles, as the cards for data centres do. */
     ryi_meter pool_meter;
     pthread_mutex_t lock; /* Guards what is made on first use, below. */
@@ -34,6 +35,7 @@ extern const ryi_stream_ops ryi_cuda_stream;
 extern const struct ryi_pack_ops ryi_cuda_pack;
 extern const struct ryi_share_ops ryi_cuda_share;
 extern const struct ryi_fft_ops ryi_cuda_fft;
+extern const struct ryi_spectral_ops ryi_cuda_spectral;
 extern const struct ryi_reduce_ops ryi_cuda_reduce, ryi_cuda_block_dot;
 extern const struct ryi_team_ops ryi_cuda_team;
 
