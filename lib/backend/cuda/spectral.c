@@ -21,10 +21,12 @@ typedef struct launches {
 
 ryi_spectral_style ryi_spectral_styles[] = {{16, 32 << 10, 128, 64 << 10, 64, 6, 0, 56}};
 
-static bool make_schedule(const ryi_device *device, const ryi_spectral_spec *spec, int variant, ryi_schedule *schedule)
+static bool make_schedule(const ryi_device *device, const ryi_spectral_spec *spec, int variant,
+                          ryi_schedule *schedule)
 {
     const ryi_cuda *cuda = (const ryi_cuda *)device;
-    *schedule = (ryi_schedule){*spec, ryi_spectral_styles[variant], cuda->shared_bytes, cuda->multiprocessors};
+    *schedule = (ryi_schedule){*spec, ryi_spectral_styles[variant], cuda->shared_bytes,
+                               .multiprocessors = cuda->multiprocessors};
     return ryi_schedule_make(schedule);
 }
 
@@ -46,7 +48,8 @@ static ry_status load_sweep(cuda_plan *plan, int index)
         status = ryi_kernel_get(cuda, &source, "arrange", &plan->arrange);
     free(prelude);
     RYI_TRY(status);
-    return RYI_CU(cuFuncSetAttribute, plan->sweeps[index], CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, sweep->shared_bytes);
+    return RYI_CU(cuFuncSetAttribute, plan->sweeps[index], CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                  sweep->shared_bytes);
 }
 
 static ry_status upload_twiddles(cuda_plan *plan)
@@ -72,7 +75,8 @@ static void describe(cuda_plan *plan)
     if (out == NULL)
         return;
     fputs("own kernels, radices", out);
-    for (const ryi_sweep *sweep = schedule->sweeps; sweep < schedule->sweeps + schedule->sweep_count; sweep++) {
+    for (const ryi_sweep *sweep = schedule->sweeps; sweep < schedule->sweeps + schedule->sweep_count;
+         sweep++) {
         for (int step = 0; step < sweep->step_count; step++)
             fprintf(out, "%s%d", step == 0 ? " " : "x", (int)sweep->digits[sweep->steps[step].digit].extent);
         if (sweep->kind == RYI_CONVOLVE) {
@@ -108,8 +112,9 @@ static ry_status launch_sweep(void *state, int index, const ryi_spectral_launch 
     const launches *l = state;
     const ryi_sweep *sweep = &l->plan->schedule.sweeps[index];
     void *arguments[] = {(void *)launch};
-    return RYI_CU(cuLaunchKernel, l->arranges ? l->plan->arrange : l->plan->sweeps[index], (unsigned)sweep->blocks, 1, 1,
-                  (unsigned)sweep->threads, 1, 1, l->arranges ? 0 : (unsigned)sweep->shared_bytes, l->stream, arguments, NULL);
+    return RYI_CU(cuLaunchKernel, l->arranges ? l->plan->arrange : l->plan->sweeps[index],
+                  (unsigned)sweep->blocks, 1, 1, (unsigned)sweep->threads, 1, 1,
+                  l->arranges ? 0 : (unsigned)sweep->shared_bytes, l->stream, arguments, NULL);
 }
 
 static ry_status arrange(ryi_spectral_plan *common, const void *from, const int64_t strides[RYI_FFT_DIMS],
@@ -133,4 +138,5 @@ static void destroy(ryi_spectral_plan *common)
     free(plan);
 }
 
-const ryi_spectral_ops ryi_cuda_spectral = {RYI_COUNT(ryi_spectral_styles), takes, create, arrange, run, destroy};
+const ryi_spectral_ops ryi_cuda_spectral = {
+    RYI_COUNT(ryi_spectral_styles), takes, create, arrange, run, destroy};

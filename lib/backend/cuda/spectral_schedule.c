@@ -5,7 +5,12 @@
 #include "base/size.h"
 #include "base/type.h"
 
-enum { LAST = RYI_FFT_DIMS - 1, LONGEST_AXIS = 1 << 30, LEAST_CHUNK_BYTES = 1 << 20, SCRATCH_ALIGNMENT = 256 };
+enum {
+    LAST = RYI_FFT_DIMS - 1,
+    LONGEST_AXIS = 1 << 30,
+    LEAST_CHUNK_BYTES = 1 << 20,
+    SCRATCH_ALIGNMENT = 256
+};
 
 /* How much of each axis each pass transforms. Passes take the axes from the last. */
 typedef struct cuts {
@@ -48,7 +53,8 @@ static void sort_dims(const ryi_spectral_spec *spec, int *order)
 {
     int64_t keys[RYI_FFT_DIMS];
     for (int dim = LAST; dim >= 0; dim--) {
-        keys[dim] = spec->dims[dim].points > 1 || length_of(spec, dim) > 1 ? spec->dims[dim].in_stride : INT64_MAX;
+        keys[dim] =
+            spec->dims[dim].points > 1 || length_of(spec, dim) > 1 ? spec->dims[dim].in_stride : INT64_MAX;
         int place = LAST - dim;
         for (; place > 0 && keys[order[place - 1]] > keys[dim]; place--)
             order[place] = order[place - 1];
@@ -104,7 +110,8 @@ static void try_cuts(search *s, int pass, int dim, int64_t rest) /* NOLINT(misc-
     }
     int64_t *length = &s->tried.lengths[pass][dim];
     if (pass + 1 < s->tried.passes) {
-        const int64_t most = s->splits ? ryi_min(rest / 2, s->best.largest_bytes / s->schedule->element_bytes) : 1;
+        const int64_t most =
+            s->splits ? ryi_min(rest / 2, s->best.largest_bytes / s->schedule->element_bytes) : 1;
         for (*length = 1; *length <= most; ++*length)
             if (rest % *length == 0)
                 try_cuts(s, pass + 1, dim, rest / *length);
@@ -137,7 +144,8 @@ static bool choose_cuts(const ryi_schedule *schedule, cuts *found)
     for (const ryi_spectral_dim *dim = schedule->spec.dims; dim <= &schedule->spec.dims[LAST]; dim++)
         pruned |= dim->length > dim->points || dim->length > dim->modes;
     const int narrow = (int)ryi_max(style->least_row_bytes, schedule->element_bytes);
-    const search whole = {schedule, false, narrow}, split = {schedule, true, narrow};
+    const search whole = {schedule, false, .row_bytes = narrow},
+                 split = {schedule, true, .row_bytes = narrow};
     for (int passes = 1; passes <= RYI_MOST_PASSES; passes++)
         if (find_cuts(whole, passes, style->large_bytes, found) ||
             (!pruned && find_cuts(split, passes, style->large_bytes, found)))
@@ -160,7 +168,7 @@ static int64_t extent_after(const ryi_spectral_spec *spec, const cuts *c, int di
 static ryi_view callers_view(const ryi_spectral_spec *spec, bool input)
 {
     ryi_view view = {input ? RYI_ARRAY_IN : RYI_ARRAY_OUT,
-                     spec->real && spec->kind != (input ? RYI_TO_GRID : RYI_TO_SPECTRUM)};
+                     .real = spec->real && spec->kind != (input ? RYI_TO_GRID : RYI_TO_SPECTRUM)};
     for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
         view.strides[dim] = input ? spec->dims[dim].in_stride : spec->dims[dim].out_stride;
     return view;
@@ -181,7 +189,7 @@ static ryi_view scratch_view(ryi_schedule *schedule, ryi_spectral_array array, c
     const int64_t line = RYI_LINE_BYTES / schedule->element_bytes;
     int order[RYI_FFT_DIMS];
     sort_dims(&schedule->spec, order);
-    ryi_view view = {array};
+    ryi_view view = {.array = array};
     int64_t elements = 1;
     for (int i = 0; i < RYI_FFT_DIMS; i++) {
         view.strides[order[i]] = elements;
@@ -215,7 +223,8 @@ static ryi_view chunk_view(ryi_schedule *schedule, const cuts *c)
     }
     const int64_t columns = ryi_spectral_stored_modes(&schedule->spec, LAST);
     const int64_t line = RYI_LINE_BYTES / schedule->element_bytes;
-    const int64_t wanted = ryi_max(ryi_ceil_div(columns, schedule->style.chunks), LEAST_CHUNK_BYTES / column_bytes);
+    const int64_t wanted =
+        ryi_max(ryi_ceil_div(columns, schedule->style.chunks), LEAST_CHUNK_BYTES / column_bytes);
     extents[LAST] = schedule->chunk_columns = ryi_min(columns, ryi_ceil_div(wanted, line) * line);
     schedule->chunks = ryi_ceil_div(columns, schedule->chunk_columns);
     schedule->chunk_offset = schedule->scratch_bytes;
@@ -235,7 +244,8 @@ static void choose_work(ryi_schedule *schedule, const cuts *c, ryi_view *views)
             extents[dim] = ryi_max(extents[dim], extent_after(spec, c, dim, pass));
         const int64_t last_cut = c->lengths[c->passes - 1][dim];
         const bool sorts = spec->kind != RYI_CONVOLVE && last_cut > 1 && last_cut < spec->dims[dim].length;
-        out_serves &= !sorts && extents[dim] <= extent_after(spec, c, dim, spec->kind == RYI_TO_SPECTRUM ? c->passes : 0);
+        out_serves &= !sorts && extents[dim] <=
+                                    extent_after(spec, c, dim, spec->kind == RYI_TO_SPECTRUM ? c->passes : 0);
     }
     views[1] = out_serves ? out : scratch_view(schedule, RYI_ARRAY_WORK, extents);
     views[2] = chunks ? chunk_view(schedule, c) : views[1];
@@ -246,7 +256,8 @@ static void list_runs(const ryi_schedule *schedule, const cuts *c, int pass, ryi
     for (int dim = LAST; dim >= 0; dim--) {
         if (c->lengths[pass][dim] == 1) {
             const bool chunked = sweep->chunked && dim == LAST;
-            const int64_t count = chunked ? schedule->chunk_columns : extent_after(&schedule->spec, c, dim, pass);
+            const int64_t count =
+                chunked ? schedule->chunk_columns : extent_after(&schedule->spec, c, dim, pass);
             if (count > 1)
                 sweep->runs[sweep->run_count++] = (ryi_run){dim, count, 1, 1, .chunked = chunked};
             continue;
@@ -311,9 +322,11 @@ bool ryi_schedule_make(ryi_schedule *schedule)
     add_sweeps(schedule, &c);
     ryi_twiddles_lay_out(schedule);
     schedule->chunk_multiplier_bytes =
-        (size_t)(schedule->sweeps[schedule->sweep_count / 2].multiplier_values * multiplier_element_bytes(schedule));
+        (size_t)(schedule->sweeps[schedule->sweep_count / 2].multiplier_values *
+                 multiplier_element_bytes(schedule));
     for (int i = 0; i < schedule->sweep_count; i++)
-        if (schedule->sweeps[i].blocks > INT32_MAX || schedule->sweeps[i].shared_bytes > schedule->shared_bytes)
+        if (schedule->sweeps[i].blocks > INT32_MAX ||
+            schedule->sweeps[i].shared_bytes > schedule->shared_bytes)
             return false;
     return true;
 }
@@ -347,7 +360,9 @@ ry_status ryi_schedule_run(const ryi_schedule *schedule, const ryi_spectral_arra
                 const ryi_spectral_launch launch = {
                     start_of(schedule, arrays, &schedule->sweeps[i].from, chunk),
                     start_of(schedule, arrays, &schedule->sweeps[i].to, chunk),
-                    chunk == 0 ? arrays->multiplier : (const char *)arrays->multiplier + (size_t)chunk * schedule->chunk_multiplier_bytes,
+                    chunk == 0
+                        ? arrays->multiplier
+                        : (const char *)arrays->multiplier + (size_t)chunk * schedule->chunk_multiplier_bytes,
                     twiddles,
                     columns_of(schedule, chunk),
                     .scale = schedule->spec.scale};

@@ -50,7 +50,8 @@ static bool is_outermost(const writer *w, bool transformed)
 static bool bounds_axis(const writer *w, bool transformed)
 {
     const ryi_digit *digit = &w->sweep->digits[w->step->digit];
-    return transformed ? w->sweep->ends[w->dim] && digit->span == 1 : w->sweep->begins[w->dim] && digit->weight == 1;
+    return transformed ? w->sweep->ends[w->dim] && digit->span == 1
+                       : w->sweep->begins[w->dim] && digit->weight == 1;
 }
 
 static void write_term(const writer *w, int digit, int64_t factor)
@@ -108,10 +109,13 @@ static void write_skips(const writer *w)
             fputs("if (0", w->out);
             for (int digit = 0; digit < sweep->digit_count; digit++)
                 write_term(w, digit, sweep->digits[digit].run == index ? sweep->digits[digit].span : 0);
-            fprintf(w->out, run->chunked ? " >= launch.columns) continue;\n" : " >= %" PRId64 ") continue;\n", run->count);
+            fprintf(w->out, run->chunked ? " >= launch.columns) continue;\n" : " >= %" PRId64 ") continue;\n",
+                    run->count);
         } else if (run->active && run->dim > w->dim && first < end) {
-            fprintf(w->out, "if (k%d >= %" PRId64 " && k%d < %" PRId64 ") continue;\n", run->dim, first, run->dim, end);
-        } else if (run->active && run->dim < w->dim && w->spec->dims[run->dim].points < w->spec->dims[run->dim].length) {
+            fprintf(w->out, "if (k%d >= %" PRId64 " && k%d < %" PRId64 ") continue;\n", run->dim, first,
+                    run->dim, end);
+        } else if (run->active && run->dim < w->dim &&
+                   w->spec->dims[run->dim].points < w->spec->dims[run->dim].length) {
             fprintf(w->out, "if (p%d >= %" PRId64 ") continue;\n", run->dim, w->spec->dims[run->dim].points);
         }
     }
@@ -136,7 +140,7 @@ static member find_member(const writer *w, bool transformed, int j, int64_t stri
     int64_t first = axis->points, end = axis->length;
     if (transformed)
         find_gap(w, w->dim, &first, &end);
-    member found = {"1"};
+    member found = {.stored = "1"};
     snprintf(found.offset, TEXT_BYTES, "%" PRId64 "LL", least * stride);
     if (!bounds_axis(w, transformed) || first == end || least + factor <= first)
         return found;
@@ -144,11 +148,11 @@ static member find_member(const writer *w, bool transformed, int j, int64_t stri
     if (least >= first && least + factor <= end)
         found.stored[0] = '0';
     else if (least < end)
-        snprintf(found.stored, TEXT_BYTES, "(%c%d < %" PRId64 " || %c%d >= %" PRId64 ")", letter, w->dim, first - least,
-                 letter, w->dim, end - least);
+        snprintf(found.stored, TEXT_BYTES, "(%c%d < %" PRId64 " || %c%d >= %" PRId64 ")", letter, w->dim,
+                 first - least, letter, w->dim, end - least);
     if (least + factor > end)
-        snprintf(found.offset, TEXT_BYTES, "(%s%d >= %" PRId64 " ? %" PRId64 "LL : %" PRId64 "LL)", "k", w->dim, end - least,
-                 (least - (end - first)) * stride, least * stride);
+        snprintf(found.offset, TEXT_BYTES, "(%s%d >= %" PRId64 " ? %" PRId64 "LL : %" PRId64 "LL)", "k",
+                 w->dim, end - least, (least - (end - first)) * stride, least * stride);
     return found;
 }
 
@@ -160,7 +164,8 @@ static void write_global_start(const writer *w, const char *name, const ryi_view
         int64_t first, end;
         find_gap(w, dim, &first, &end);
         if (transformed && w->sweep->ends[dim] && dim != w->dim)
-            fprintf(w->out, " + (k%d >= %" PRId64 " ? k%d - %" PRId64 " : k%d)", dim, end, dim, end - first, dim);
+            fprintf(w->out, " + (k%d >= %" PRId64 " ? k%d - %" PRId64 " : k%d)", dim, end, dim, end - first,
+                    dim);
         else
             fprintf(w->out, " + %c%d", transformed ? 'k' : 'p', dim);
         fprintf(w->out, " * %" PRId64 "LL", view->strides[dim]);
@@ -186,8 +191,11 @@ static void write_transfer(const writer *w, bool transformed, bool stores)
             continue;
         fprintf(w->out, "if (%s) ", m.stored);
         if (global)
-            fprintf(w->out, "%s_%s(&x%d, %s + %s%s);\n", stores ? "store" : "load", view->real ? "real" : "value", w->names[j], name, m.offset,
-                    view->real ? "" : callers ? ", aligned" : ", true");
+            fprintf(w->out, "%s_%s(&x%d, %s + %s%s);\n", stores ? "store" : "load",
+                    view->real ? "real" : "value", w->names[j], name, m.offset,
+                    view->real ? ""
+                    : callers  ? ", aligned"
+                               : ", true");
         else if (stores)
             fprintf(w->out, "shared[%d] = x%d;\n", shared, w->names[j]);
         else
@@ -215,7 +223,9 @@ static void write_twiddles(const writer *w, const char *product)
         else if (positions <= RYI_FINE_TWIDDLES)
             fprintf(w->out, "twiddle(launch.twiddles, %" PRId64 ", below);\n", row);
         else
-            fprintf(w->out, "times(twiddle(launch.twiddles, %" PRId64 ", below %% %d), twiddle(launch.twiddles, %" PRId64 ", below / %d));\n",
+            fprintf(w->out,
+                    "times(twiddle(launch.twiddles, %" PRId64
+                    ", below %% %d), twiddle(launch.twiddles, %" PRId64 ", below / %d));\n",
                     row, RYI_FINE_TWIDDLES, row + RYI_FINE_TWIDDLES, RYI_FINE_TWIDDLES);
         fprintf(w->out, "x%d = %s(x%d, w%d);\n", w->names[power], product, w->names[power], power);
     }
@@ -242,14 +252,15 @@ static void write_product(const writer *w)
                 find_member(w, true, j, 0).stored, w->names[j], multiplier_offset(w, j));
 }
 
-/* The real part of a half spectrum's transform is the whole one's, once each mode counts for its mirror too. */
+/* The real part of a half spectrum's transform is the whole one's, once each mode counts for its mirror too.
+ */
 static void write_doubling(const writer *w)
 {
     const int64_t factor = ryi_digit_factor(w->sweep, w->step->digit, true);
     for (int j = 0; j < w->radix; j++)
         if (find_member(w, true, j, 0).stored[0] != '0')
-            fprintf(w->out, "x%d = with_mirror(x%d, k%d + %" PRId64 ", %" PRId64 ");\n", w->names[j], w->names[j], LAST,
-                    j * factor, w->spec->dims[LAST].length);
+            fprintf(w->out, "x%d = with_mirror(x%d, k%d + %" PRId64 ", %" PRId64 ");\n", w->names[j],
+                    w->names[j], LAST, j * factor, w->spec->dims[LAST].length);
 }
 
 static void write_step(writer *w, int step, bool forward, bool backward)
@@ -285,7 +296,8 @@ static void write_run_tile(writer *w)
 {
     const ryi_spectral_kind kind = w->sweep->kind;
     const int plain = w->sweep->step_count - (kind == RYI_CONVOLVE);
-    fputs("static inline void run_tile(const ryi_spectral_launch launch, unsigned block, value *tile)\n{\n", w->out);
+    fputs("static inline void run_tile(const ryi_spectral_launch launch, unsigned block, value *tile)\n{\n",
+          w->out);
     write_block_digits(w);
     for (int step = 0; step < plain && kind != RYI_TO_GRID; step++)
         write_step(w, step, true, false);
@@ -320,12 +332,17 @@ static void write_arrange_tile(writer *w)
     write_multiplier_start(w, "to");
     fputs("int64_t from = 0;\n", w->out);
     for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
-        fprintf(w->out, w->spec->dims[dim].shares_multiplier ? "if (k%d != 0) continue;\n" : "from += k%d * launch.strides[%d];\n", dim, dim);
+        fprintf(w->out,
+                w->spec->dims[dim].shares_multiplier ? "if (k%d != 0) continue;\n"
+                                                     : "from += k%d * launch.strides[%d];\n",
+                dim, dim);
     const int64_t factor = ryi_digit_factor(w->sweep, w->step->digit, true);
     fprintf(w->out,
             "ROLLED for (int64_t j = 0; k%d + j * %" PRId64 " < %" PRId64 "; j++)\n"
-            "arrange_factor(factors + j * %" PRId64 ", launch.from, from + j * %" PRId64 " * launch.strides[%d], launch.scale);\n}\n}\n",
-            w->dim, factor, ryi_spectral_stored_modes(w->spec, w->dim), multiplier_offset(w, 1), factor, w->dim);
+            "arrange_factor(factors + j * %" PRId64 ", launch.from, from + j * %" PRId64
+            " * launch.strides[%d], launch.scale);\n}\n}\n",
+            w->dim, factor, ryi_spectral_stored_modes(w->spec, w->dim), multiplier_offset(w, 1), factor,
+            w->dim);
 }
 
 static void write_macros(const writer *w)
@@ -337,17 +354,18 @@ static void write_macros(const writer *w)
         tile_factors *= sweep->digits[digit].multiplier_stride != 0 ? sweep->digits[digit].extent : 1;
     fprintf(w->out,
             "typedef %s real;\n#define REAL_FACTORS %d\n#define CONVOLVES %d\n#define THREADS %d\n"
-            "#define RESIDENT_BLOCKS %d\n#define REVERSED %d\n#define AHEAD %" PRId64 "U\n#define TILE_FACTORS %" PRId64 "\n"
+            "#define RESIDENT_BLOCKS %d\n#define REVERSED %d\n#define AHEAD %" PRId64
+            "U\n#define TILE_FACTORS %" PRId64 "\n"
             "#include \"backend/cuda/kernels/spectral_values.cu\"\n",
-            w->spec->type == RY_CF32 ? "float" : "double", convolves && w->spec->real_multiplier, convolves, sweep->threads,
-            sweep->resident_blocks, sweep->reversed, sweep->ahead,
+            w->spec->type == RY_CF32 ? "float" : "double", convolves && w->spec->real_multiplier, convolves,
+            sweep->threads, sweep->resident_blocks, sweep->reversed, sweep->ahead,
             tile_factors * sweep->blocks == sweep->multiplier_values ? tile_factors : 0);
 }
 
 ry_status ryi_sweep_prelude(const ryi_schedule *schedule, const ryi_sweep *sweep, char **prelude)
 {
     size_t bytes;
-    writer w = {open_memstream(prelude, &bytes), &schedule->spec, sweep};
+    writer w = {open_memstream(prelude, &bytes), &schedule->spec, .sweep = sweep};
     if (w.out == NULL)
         return RYI_FAIL(RY_ERR_MEMORY, "out of memory for a kernel's text");
     write_macros(&w);

@@ -5,7 +5,13 @@
 
 #include <limits.h>
 
-enum { WARP = 32, REGISTERS = 1 << 16, MOST_THREADS = 1024, BLOCK_OVERHEAD_BYTES = 1024, SAMPLED_THREADS = 256 };
+enum {
+    WARP = 32,
+    REGISTERS = 1 << 16,
+    MOST_THREADS = 1024,
+    BLOCK_OVERHEAD_BYTES = 1024,
+    SAMPLED_THREADS = 256
+};
 
 int64_t ryi_digit_factor(const ryi_sweep *sweep, int digit, bool transformed)
 {
@@ -84,8 +90,10 @@ static void add_radices(const ryi_schedule *schedule, ryi_sweep *sweep, int run,
     int radices[RYI_MOST_DIGITS];
     const int64_t length = sweep->runs[run].count;
     int64_t span = 1;
-    for (int i = choose_radices((int)length, schedule->style.largest_radix, is_row, radices) - 1; i >= 0; i--) {
-        sweep->digits[sweep->digit_count++] = (ryi_digit){run, radices[i], span, length / span / radices[i]};
+    for (int i = choose_radices((int)length, schedule->style.largest_radix, is_row, radices) - 1; i >= 0;
+         i--) {
+        sweep->digits[sweep->digit_count++] =
+            (ryi_digit){run, radices[i], span, .weight = length / span / radices[i]};
         span *= radices[i];
     }
 }
@@ -105,7 +113,7 @@ static void choose_digits(const ryi_schedule *schedule, ryi_sweep *sweep)
         if (run->active) {
             add_radices(schedule, sweep, order[i], i == 0);
         } else if (taken[i] > 1) {
-            sweep->digits[sweep->digit_count++] = (ryi_digit){order[i], taken[i], 1, 1};
+            sweep->digits[sweep->digit_count++] = (ryi_digit){order[i], taken[i], 1, .weight = 1};
             width = round_down_to_power_of_two(width / taken[i]);
         }
     }
@@ -117,7 +125,7 @@ static void choose_digits(const ryi_schedule *schedule, ryi_sweep *sweep)
         run->ragged = run->chunked || run->count % taken[i] != 0;
         sweep->blocks *= tiles;
         if (tiles > 1)
-            sweep->digits[sweep->digit_count++] = (ryi_digit){order[i], tiles, taken[i], taken[i]};
+            sweep->digits[sweep->digit_count++] = (ryi_digit){order[i], tiles, taken[i], .weight = taken[i]};
     }
 }
 
@@ -131,7 +139,9 @@ static void add_step(ryi_sweep *sweep, int digit, int steps)
     step->digit = digit;
     for (int other = 0; other < sweep->tile_digits; other++) {
         const int dim = sweep->runs[sweep->digits[other].run].dim;
-        keys[other] = first || last ? ryi_digit_factor(sweep, other, !first) * side_of(sweep, !first)->strides[dim] : other;
+        keys[other] = first || last
+                          ? ryi_digit_factor(sweep, other, !first) * side_of(sweep, !first)->strides[dim]
+                          : other;
         if (other != digit)
             step->others[other - (other > digit)] = other;
     }
@@ -214,7 +224,9 @@ static void choose_threads(const ryi_schedule *schedule, ryi_sweep *sweep)
     const int64_t all_warps = ryi_ceil_div(sweep->tile / radix, WARP);
     const int64_t warps = ryi_ceil_div(all_warps, ryi_ceil_div(all_warps, most_warps));
     sweep->threads = (int)warps * WARP;
-    sweep->resident_blocks = (int)ryi_min(ryi_min(most_warps / warps, 16), (schedule->shared_bytes + BLOCK_OVERHEAD_BYTES) / (sweep->shared_bytes + BLOCK_OVERHEAD_BYTES));
+    sweep->resident_blocks =
+        (int)ryi_min(ryi_min(most_warps / warps, 16), (schedule->shared_bytes + BLOCK_OVERHEAD_BYTES) /
+                                                          (sweep->shared_bytes + BLOCK_OVERHEAD_BYTES));
     sweep->ahead = (int64_t)schedule->style.prefetch * sweep->resident_blocks * schedule->multiprocessors / 2;
 }
 
@@ -224,7 +236,9 @@ static void lay_out_multiplier(const ryi_schedule *schedule, ryi_sweep *sweep)
     const ryi_step *central = &sweep->steps[sweep->step_count - 1];
     sweep->multiplier_values = 1;
     for (int i = 0; i < sweep->digit_count; i++) {
-        ryi_digit *digit = &sweep->digits[i >= sweep->tile_digits ? i : i == sweep->tile_digits - 1 ? central->digit : central->others[i]];
+        ryi_digit *digit = &sweep->digits[i >= sweep->tile_digits       ? i
+                                          : i == sweep->tile_digits - 1 ? central->digit
+                                                                        : central->others[i]];
         if (schedule->spec.dims[sweep->runs[digit->run].dim].shares_multiplier)
             continue;
         digit->multiplier_stride = sweep->multiplier_values;
