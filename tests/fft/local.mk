@@ -30,6 +30,7 @@ endif
 if HAVE_CUDA
 check_PROGRAMS += tests/fft/test_pack_kernel tests/fft/test_plan_streams
 tests_fft_test_plan_streams_LDADD = $(fft_test_libs)
-check_PROGRAMS += tests/fft/test_ipc_lifetime
+check_PROGRAMS += tests/fft/test_ipc_lifetime tests/fft/test_spectral_source
+tests_fft_test_spectral_source_LDADD = $(fft_test_libs)
 endif
 dist_check_SCRIPTS += tests/fft/test_examples tests/fft/test_poisson tests/fft/test_taylor_green

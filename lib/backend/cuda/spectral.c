@@ -19,7 +19,12 @@ typedef struct launches {
     ry_stream stream;
 } launches;
 
-ryi_spectral_style ryi_spectral_styles[] = {{16, 32 << 10, 128, 64 << 10, 64, 6, 0, 56}};
+ryi_spectral_style ryi_spectral_styles[] = {{16, 32 << 10, 128, 64 << 10, 64, 6, 0, 56, 3, 1 << 20}};
+
+ryi_spectral_style ryi_spectral_style_of(int variant)
+{
+    return ryi_spectral_styles[variant];
+}
 
 static bool make_schedule(const ryi_device *device, const ryi_spectral_spec *spec, int variant,
                           ryi_schedule *schedule)

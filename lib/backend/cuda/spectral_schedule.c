@@ -8,7 +8,7 @@
 enum {
     LAST = RYI_FFT_DIMS - 1,
     LONGEST_AXIS = 1 << 30,
-    LEAST_CHUNK_BYTES = 1 << 20,
+
     SCRATCH_ALIGNMENT = 256
 };
 
@@ -223,8 +223,8 @@ static ryi_view chunk_view(ryi_schedule *schedule, const cuts *c)
     }
     const int64_t columns = ryi_spectral_stored_modes(&schedule->spec, LAST);
     const int64_t line = RYI_LINE_BYTES / schedule->element_bytes;
-    const int64_t wanted =
-        ryi_max(ryi_ceil_div(columns, schedule->style.chunks), LEAST_CHUNK_BYTES / column_bytes);
+    const int64_t wanted = ryi_max(ryi_ceil_div(columns, schedule->style.chunks),
+                                   schedule->style.least_chunk_bytes / column_bytes);
     extents[LAST] = schedule->chunk_columns = ryi_min(columns, ryi_ceil_div(wanted, line) * line);
     schedule->chunks = ryi_ceil_div(columns, schedule->chunk_columns);
     schedule->chunk_offset = schedule->scratch_bytes;

@@ -31,7 +31,11 @@ typedef struct ryi_spectral_style {
     int chunks;
     int prefetch;
     int spare_registers;
+    int least_blocks;
+    int least_chunk_bytes;
 } ryi_spectral_style;
+
+ryi_spectral_style ryi_spectral_style_of(int variant);
 
 typedef enum ryi_spectral_array {
     RYI_ARRAY_IN,
