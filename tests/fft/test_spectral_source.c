@@ -41,7 +41,7 @@ static int plans_by_sweeps[RYI_MOST_SWEEPS + 1], split_plans, chunked_plans;
 
 static bool make_schedule(const ryi_spectral_spec *spec, int shared_bytes, ryi_schedule *schedule)
 {
-    *schedule = (ryi_schedule){*spec, style, shared_bytes, .multiprocessors = 1};
+    *schedule = (ryi_schedule){*spec, style, .shared_bytes = shared_bytes};
     return ryi_schedule_make(schedule);
 }
 
@@ -151,7 +151,7 @@ static void choose_style(int tile_bytes, uint64_t *seed)
     style = ryi_spectral_style_of(0);
     style.largest_radix = 4 << test_random_below(seed, 4);
     style.tile_bytes = style.large_bytes = tile_bytes;
-    style.least_row_bytes = 16 << test_random_below(seed, 2);
+    style.split_row_bytes = 16 << test_random_below(seed, 2);
     style.least_chunk_bytes = 0;
 }
 
@@ -166,7 +166,7 @@ static void random_specs_match_a_direct_dft(void **state)
     (void)state;
     skip_unless_on_host();
     uint64_t seed = 11;
-    for (int i = 0; i < (getenv("MANY") ? 900 : 60); i++) {
+    for (int i = 0; i < 80; i++) {
         const ryi_spectral_spec spec =
             spectral_random_spec(i % 2 ? RYI_CONVOLVE : (ryi_spectral_kind)(i / 2 % 2), &seed);
         choose_style(128 << test_random_below(&seed, 7), &seed);

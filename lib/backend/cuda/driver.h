@@ -22,7 +22,7 @@
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamQuery) X(cuStreamIsCapturing) \
     X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel) \
-    X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+    X(cuLaunchKernelEx) X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 /* clang-format on */
 
 typedef struct ryi_driver_api {

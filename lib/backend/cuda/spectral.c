@@ -19,7 +19,16 @@ typedef struct launches {
     ry_stream stream;
 } launches;
 
-ryi_spectral_style ryi_spectral_styles[] = {{16, 32 << 10, 128, 64 << 10, 64, 6, 0, 56, 3, 1 << 20}};
+/* clang-format off */
+ryi_spectral_style ryi_spectral_styles[] = {
+    {27, 32 << 10, 0,   128 << 10, 64, 40, 1 << 20},
+    {27, 32 << 10, 0,   64 << 10,  64, 40, 1 << 20},
+    {32, 16 << 10, 64,  128 << 10, 32, 56, 1 << 20},
+    {27, 32 << 10, 128, 200 << 10, 32, 56, 1 << 20},
+    {12, 32 << 10, 128, 64 << 10,  64, 40, 1 << 20},
+    {32, 32 << 10, 256, 64 << 10,  64, 40, 1 << 20},
+};
+/* clang-format on */
 
 ryi_spectral_style ryi_spectral_style_of(int variant)
 {
@@ -30,8 +39,7 @@ static bool make_schedule(const ryi_device *device, const ryi_spectral_spec *spe
                           ryi_schedule *schedule)
 {
     const ryi_cuda *cuda = (const ryi_cuda *)device;
-    *schedule = (ryi_schedule){*spec, ryi_spectral_styles[variant], cuda->shared_bytes,
-                               .multiprocessors = cuda->multiprocessors};
+    *schedule = (ryi_schedule){*spec, ryi_spectral_styles[variant], .shared_bytes = cuda->shared_bytes};
     return ryi_schedule_make(schedule);
 }
 
@@ -39,6 +47,23 @@ static bool takes(const ryi_device *device, const ryi_spectral_spec *spec)
 {
     ryi_schedule schedule;
     return make_schedule(device, spec, 0, &schedule);
+}
+
+/* Fills the disk cache with all the sweeps at once. A failure will be met again when its sweep is loaded. */
+static void compile_together(const ryi_cuda *cuda, const ryi_schedule *schedule)
+{
+    const int threads = (int)ryi_min(cuda->common.threads, schedule->sweep_count);
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (int sweep = 0; sweep < (threads > 1 ? schedule->sweep_count : 0); sweep++) {
+        char *prelude;
+        void *image = NULL;
+        if (ryi_sweep_prelude(schedule, &schedule->sweeps[sweep], &prelude) != RY_OK)
+            continue;
+        ryi_compile(cuda->common.options, &(ryi_source){"spectral.cu", prelude}, cuda->architecture,
+                    cuda->driver_version, &image);
+        free(image);
+        free(prelude);
+    }
 }
 
 static ry_status load_sweep(cuda_plan *plan, int index)
@@ -107,6 +132,7 @@ static ry_status create(const ryi_spectral_plan *common, ryi_spectral_plan **cre
     plan->common.scratch_bytes = schedule->scratch_bytes;
     plan->common.multiplier_bytes = schedule->chunk_multiplier_bytes * (size_t)schedule->chunks;
     describe(plan);
+    compile_together(ryi_cuda_of(common->device), schedule);
     for (int sweep = 0; sweep < schedule->sweep_count; sweep++)
         RYI_TRY(load_sweep(plan, sweep));
     return upload_twiddles(plan);
@@ -115,11 +141,26 @@ static ry_status create(const ryi_spectral_plan *common, ryi_spectral_plan **cre
 static ry_status launch_sweep(void *state, int index, const ryi_spectral_launch *launch)
 {
     const launches *l = state;
+    const ryi_cuda *cuda = ryi_cuda_of(l->plan->common.device);
     const ryi_sweep *sweep = &l->plan->schedule.sweeps[index];
+    CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+    /* Older drivers cannot capture an early launch. */
+    const bool is_early =
+        !l->arranges && index > 0 && cuda->architecture >= 90 && cuda->driver_version >= 12030;
+    const CUlaunchConfig config = {(unsigned)sweep->blocks,
+                                   1,
+                                   1,
+                                   (unsigned)sweep->threads,
+                                   1,
+                                   1,
+                                   l->arranges ? 0 : (unsigned)sweep->shared_bytes,
+                                   l->stream,
+                                   &early,
+                                   is_early};
     void *arguments[] = {(void *)launch};
-    return RYI_CU(cuLaunchKernel, l->arranges ? l->plan->arrange : l->plan->sweeps[index],
-                  (unsigned)sweep->blocks, 1, 1, (unsigned)sweep->threads, 1, 1,
-                  l->arranges ? 0 : (unsigned)sweep->shared_bytes, l->stream, arguments, NULL);
+    return RYI_CU(cuLaunchKernelEx, &config, l->arranges ? l->plan->arrange : l->plan->sweeps[index],
+                  arguments, NULL);
 }
 
 static ry_status arrange(ryi_spectral_plan *common, const void *from, const int64_t strides[RYI_FFT_DIMS],

@@ -5,6 +5,8 @@
 #include "base/size.h"
 #include "base/type.h"
 
+/* With five chunks, an open 3-D convolution takes under half the memory of its padded array. */
+enum { CHUNKS = 5 };
 enum {
     LAST = RYI_FFT_DIMS - 1,
     LONGEST_AXIS = 1 << 30,
@@ -16,13 +18,14 @@ enum {
 typedef struct cuts {
     int passes;
     int64_t lengths[RYI_MOST_PASSES][RYI_FFT_DIMS];
-    int64_t largest_bytes; /* Of the narrowest tiles that they could have. */
+    double bytes; /* Of the narrowest tile of each pass, together. */
 } cuts;
 
 typedef struct search {
     const ryi_schedule *schedule;
     bool splits;
     int row_bytes;
+    int64_t most_bytes; /* Of one tile. */
     cuts tried, best;
 } search;
 
@@ -78,7 +81,7 @@ static double narrowest_tile_bytes(const search *s, int pass)
 static void consider(search *s)
 {
     const int last_pass = s->tried.passes - 1;
-    double largest = 0;
+    s->tried.bytes = 0;
     for (int pass = 0; pass <= last_pass; pass++) {
         bool works = false;
         for (int dim = 0; dim < RYI_FFT_DIMS; dim++) {
@@ -88,14 +91,13 @@ static void consider(search *s)
                 s->tried.lengths[last_pass][dim] == 1)
                 return;
         }
-        if (!works)
+        const double bytes = narrowest_tile_bytes(s, pass);
+        if (!works || bytes > (double)s->most_bytes)
             return;
-        largest = fmax(largest, narrowest_tile_bytes(s, pass));
+        s->tried.bytes += bytes;
     }
-    if (largest < (double)s->best.largest_bytes) {
+    if (s->best.passes == 0 || s->tried.bytes < s->best.bytes)
         s->best = s->tried;
-        s->best.largest_bytes = (int64_t)largest;
-    }
 }
 
 /* Shares out `rest` of axis `dim`, then the axes before it, from `pass` on. */
@@ -110,8 +112,7 @@ static void try_cuts(search *s, int pass, int dim, int64_t rest) /* NOLINT(misc-
     }
     int64_t *length = &s->tried.lengths[pass][dim];
     if (pass + 1 < s->tried.passes) {
-        const int64_t most =
-            s->splits ? ryi_min(rest / 2, s->best.largest_bytes / s->schedule->element_bytes) : 1;
+        const int64_t most = s->splits ? ryi_min(rest / 2, s->most_bytes / s->schedule->element_bytes) : 1;
         for (*length = 1; *length <= most; ++*length)
             if (rest % *length == 0)
                 try_cuts(s, pass + 1, dim, rest / *length);
@@ -121,37 +122,37 @@ static void try_cuts(search *s, int pass, int dim, int64_t rest) /* NOLINT(misc-
     *length = 1;
 }
 
-/* The cuts into `passes` whose largest tile is smallest, if it has at most `most_bytes`. */
+/* The cuts into `passes` whose tiles are smallest, if none need pass `most_bytes`. */
 static bool find_cuts(search s, int passes, int most_bytes, cuts *found)
 {
     /* Padding takes some of the shared memory. */
-    const int64_t limit = ryi_min(most_bytes, s.schedule->shared_bytes / 8 * 7);
+    s.most_bytes = ryi_min(most_bytes, s.schedule->shared_bytes / 8 * 7);
     s.tried.passes = passes;
-    s.best.largest_bytes = limit + 1;
+
     for (int pass = 0; pass < RYI_MOST_PASSES; pass++)
         for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
             s.tried.lengths[pass][dim] = 1;
     try_cuts(&s, 0, LAST, length_of(&s.schedule->spec, LAST));
     *found = s.best;
-    return found->largest_bytes <= limit;
+    return found->passes != 0;
 }
 
-/* A split axis is stored whole between its passes, padding and all, so only a last resort splits one so. */
+/* A split axis is stored whole between its passes, padding and all, so a pruned one is split only at need. */
 static bool choose_cuts(const ryi_schedule *schedule, cuts *found)
 {
     const ryi_spectral_style *style = &schedule->style;
     bool pruned = false;
     for (const ryi_spectral_dim *dim = schedule->spec.dims; dim <= &schedule->spec.dims[LAST]; dim++)
         pruned |= dim->length > dim->points || dim->length > dim->modes;
-    const int narrow = (int)ryi_max(style->least_row_bytes, schedule->element_bytes);
-    const search whole = {schedule, false, .row_bytes = narrow},
-                 split = {schedule, true, .row_bytes = narrow};
+    const search whole = {schedule, false, .row_bytes = RYI_SECTOR_BYTES};
+    const search thin = {schedule, false, .row_bytes = RYI_SECTOR_BYTES / 2};
+    const search split = {schedule, true, .row_bytes = style->split_row_bytes};
     for (int passes = 1; passes <= RYI_MOST_PASSES; passes++)
         if (find_cuts(whole, passes, style->large_bytes, found) ||
             (!pruned && find_cuts(split, passes, style->large_bytes, found)))
             return true;
     for (int passes = RYI_MOST_PASSES; passes > 0; passes--)
-        if (find_cuts(whole, passes, schedule->shared_bytes, found))
+        if (find_cuts(thin, passes, schedule->shared_bytes, found))
             return true;
     return find_cuts(split, RYI_MOST_PASSES, schedule->shared_bytes, found);
 }
@@ -223,8 +224,8 @@ static ryi_view chunk_view(ryi_schedule *schedule, const cuts *c)
     }
     const int64_t columns = ryi_spectral_stored_modes(&schedule->spec, LAST);
     const int64_t line = RYI_LINE_BYTES / schedule->element_bytes;
-    const int64_t wanted = ryi_max(ryi_ceil_div(columns, schedule->style.chunks),
-                                   schedule->style.least_chunk_bytes / column_bytes);
+    const int64_t wanted =
+        ryi_max(ryi_ceil_div(columns, CHUNKS), schedule->style.least_chunk_bytes / column_bytes);
     extents[LAST] = schedule->chunk_columns = ryi_min(columns, ryi_ceil_div(wanted, line) * line);
     schedule->chunks = ryi_ceil_div(columns, schedule->chunk_columns);
     schedule->chunk_offset = schedule->scratch_bytes;

@@ -18,21 +18,19 @@ enum {
     RYI_MOST_SWEEPS = 2 * RYI_MOST_PASSES - 1,
     RYI_MOST_RUNS = RYI_FFT_DIMS + RYI_MOST_PASSES,
     RYI_MOST_DIGITS = 16 + 2 * RYI_MOST_RUNS,
-    RYI_LINE_BYTES = 128
+    RYI_LINE_BYTES = 128,
+    RYI_SECTOR_BYTES = 32 /* The least that the caches move. */
 };
 
 /* The choices that differ only in speed. */
 typedef struct ryi_spectral_style {
-    int largest_radix;
+    int largest_radix;   /* Of a run that takes several steps. */
     int tile_bytes;      /* What a tile is filled up to. */
-    int row_bytes;       /* What it should have of each row, if it transforms columns. */
+    int row_bytes;       /* What it has of each row if it transforms columns; 0 for a line or half of one. */
     int large_bytes;     /* What it may grow to, to save a pass. */
-    int least_row_bytes; /* What it may then have of each row. */
-    int chunks;
-    int prefetch;
-    int spare_registers;
-    int least_blocks;
-    int least_chunk_bytes;
+    int split_row_bytes; /* The least of each row for which an axis is split. */
+    int spare_registers; /* For a thread, beside its values. */
+    int least_chunk_bytes; /* Smaller ones would cost more in launches than they save in memory. */
 } ryi_spectral_style;
 
 ryi_spectral_style ryi_spectral_style_of(int variant);
@@ -88,13 +86,14 @@ typedef struct ryi_sweep {
     ryi_digit digits[RYI_MOST_DIGITS];
     ryi_step steps[RYI_MOST_DIGITS]; /* In the forward order. */
     int tile, shared_bytes, threads, resident_blocks;
-    int64_t blocks, multiplier_values, ahead;
+    int64_t blocks, multiplier_values;
+    int64_t ahead; /* If not 0, a block prefetches for the one this much later. */
 } ryi_sweep;
 
 typedef struct ryi_schedule {
     ryi_spectral_spec spec;
     ryi_spectral_style style;
-    int shared_bytes, multiprocessors; /* The GPU's; the first is the most that a block may have. */
+    int shared_bytes; /* The most that the GPU gives a block. */
     /* Set by ryi_schedule_make. */
     int element_bytes;
     int sweep_count;

@@ -349,17 +349,12 @@ static void write_macros(const writer *w)
 {
     const ryi_sweep *sweep = w->sweep;
     const bool convolves = sweep->kind == RYI_CONVOLVE;
-    int64_t tile_factors = convolves;
-    for (int digit = 0; digit < sweep->tile_digits; digit++)
-        tile_factors *= sweep->digits[digit].multiplier_stride != 0 ? sweep->digits[digit].extent : 1;
     fprintf(w->out,
             "typedef %s real;\n#define REAL_FACTORS %d\n#define CONVOLVES %d\n#define THREADS %d\n"
-            "#define RESIDENT_BLOCKS %d\n#define REVERSED %d\n#define AHEAD %" PRId64
-            "U\n#define TILE_FACTORS %" PRId64 "\n"
+            "#define RESIDENT_BLOCKS %d\n#define REVERSED %d\n#define AHEAD %" PRId64 "U\n"
             "#include \"backend/cuda/kernels/spectral_values.cu\"\n",
             w->spec->type == RY_CF32 ? "float" : "double", convolves && w->spec->real_multiplier, convolves,
-            sweep->threads, sweep->resident_blocks, sweep->reversed, sweep->ahead,
-            tile_factors * sweep->blocks == sweep->multiplier_values ? tile_factors : 0);
+            sweep->threads, sweep->resident_blocks, sweep->reversed, sweep->ahead);
 }
 
 ry_status ryi_sweep_prelude(const ryi_schedule *schedule, const ryi_sweep *sweep, char **prelude)

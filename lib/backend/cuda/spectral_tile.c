@@ -10,7 +10,8 @@ enum {
     REGISTERS = 1 << 16,
     MOST_THREADS = 1024,
     BLOCK_OVERHEAD_BYTES = 1024,
-    SAMPLED_THREADS = 256
+    SAMPLED_THREADS = 256,
+    PREFETCHED_BYTES = 1 << 20 /* Much further ahead, and the cache drops it first. */
 };
 
 int64_t ryi_digit_factor(const ryi_sweep *sweep, int digit, bool transformed)
@@ -69,8 +70,8 @@ static int64_t round_down_to_power_of_two(int64_t value)
     return (int64_t)1 << (63 - __builtin_clzll((uint64_t)ryi_max(value, 1)));
 }
 
-/* How many transforms a tile should hold. */
-static int64_t choose_width(const ryi_schedule *schedule, const ryi_sweep *sweep, bool takes_rows)
+/* How many transforms a tile should hold. Two tiles should fit a multiprocessor, but not for thin rows. */
+static int64_t choose_width(const ryi_schedule *schedule, const ryi_sweep *sweep, int row_bytes)
 {
     const ryi_spectral_style *style = &schedule->style;
     int64_t bytes = schedule->element_bytes;
@@ -78,9 +79,9 @@ static int64_t choose_width(const ryi_schedule *schedule, const ryi_sweep *sweep
         bytes *= run->active ? run->count : 1;
     const int64_t room = schedule->shared_bytes / 8 * 7;
     int64_t width = style->tile_bytes / bytes;
-    if (!takes_rows) {
-        width = ryi_max(width, ryi_min(style->row_bytes / schedule->element_bytes, room / 2 / bytes));
-        width = ryi_max(width, style->least_row_bytes / schedule->element_bytes);
+    if (row_bytes != 0) {
+        width = ryi_max(width, ryi_min(row_bytes / schedule->element_bytes, room / 2 / bytes));
+        width = ryi_max(width, RYI_LINE_BYTES / 2 / schedule->element_bytes);
     }
     return round_down_to_power_of_two(ryi_min(width, room / bytes));
 }
@@ -90,8 +91,12 @@ static void add_radices(const ryi_schedule *schedule, ryi_sweep *sweep, int run,
     int radices[RYI_MOST_DIGITS];
     const int64_t length = sweep->runs[run].count;
     int64_t span = 1;
-    for (int i = choose_radices((int)length, schedule->style.largest_radix, is_row, radices) - 1; i >= 0;
-         i--) {
+    for (int i =
+             choose_radices((int)length,
+                            length <= RYI_LARGEST_RADIX ? RYI_LARGEST_RADIX : schedule->style.largest_radix,
+                            is_row, radices) -
+             1;
+         i >= 0; i--) {
         sweep->digits[sweep->digit_count++] =
             (ryi_digit){run, radices[i], span, .weight = length / span / radices[i]};
         span *= radices[i];
@@ -99,14 +104,14 @@ static void add_radices(const ryi_schedule *schedule, ryi_sweep *sweep, int run,
 }
 
 /* Both the tile's digits and the block's follow the order of memory. */
-static void choose_digits(const ryi_schedule *schedule, ryi_sweep *sweep)
+static void choose_digits(const ryi_schedule *schedule, ryi_sweep *sweep, int row_bytes)
 {
     int order[RYI_MOST_RUNS] = {0};
     int64_t strides[RYI_MOST_RUNS], taken[RYI_MOST_RUNS];
     for (int run = 0; run < sweep->run_count; run++)
         strides[order[run] = run] = run_stride(sweep, run);
     sort_by(sweep->run_count, strides, order);
-    int64_t width = choose_width(schedule, sweep, sweep->runs[order[0]].active);
+    int64_t width = choose_width(schedule, sweep, sweep->runs[order[0]].active ? 0 : row_bytes);
     for (int i = 0; i < sweep->run_count; i++) {
         const ryi_run *run = &sweep->runs[order[i]];
         taken[i] = run->active ? run->count : ryi_min(run->count, width);
@@ -213,7 +218,7 @@ static void choose_padding(const ryi_schedule *schedule, ryi_sweep *sweep)
     sweep->shared_bytes = sweep->step_count > 1 ? elements * schedule->element_bytes : 0;
 }
 
-/* A thread for each butterfly of the largest radix, as far as the registers go. */
+/* A thread for each butterfly of the largest radix, as far as the registers of two blocks go. */
 static void choose_threads(const ryi_schedule *schedule, ryi_sweep *sweep)
 {
     int64_t radix = 0;
@@ -224,11 +229,10 @@ static void choose_threads(const ryi_schedule *schedule, ryi_sweep *sweep)
     const int64_t all_warps = ryi_ceil_div(sweep->tile / radix, WARP);
     const int64_t room =
         (schedule->shared_bytes + BLOCK_OVERHEAD_BYTES) / (sweep->shared_bytes + BLOCK_OVERHEAD_BYTES);
-    const int64_t share = ryi_max(most_warps / ryi_max(ryi_min(room, schedule->style.least_blocks), 1), 1);
+    const int64_t share = ryi_max(most_warps / ryi_max(ryi_min(room, 2), 1), 1);
     const int64_t warps = ryi_ceil_div(all_warps, ryi_ceil_div(all_warps, share));
     sweep->threads = (int)warps * WARP;
     sweep->resident_blocks = (int)ryi_min(ryi_min(most_warps / warps, 16), room);
-    sweep->ahead = (int64_t)schedule->style.prefetch * sweep->resident_blocks * schedule->multiprocessors / 2;
 }
 
 /* In the order in which the central step's threads, and then the blocks, read it. */
@@ -247,15 +251,30 @@ static void lay_out_multiplier(const ryi_schedule *schedule, ryi_sweep *sweep)
     }
 }
 
-void ryi_sweep_tile(const ryi_schedule *schedule, ryi_sweep *sweep)
+static void lay_out(const ryi_schedule *schedule, ryi_sweep *sweep, int row_bytes)
 {
-    choose_digits(schedule, sweep);
+    choose_digits(schedule, sweep, row_bytes);
     sweep->tile = 1;
     for (int digit = 0; digit < sweep->tile_digits; digit++)
         sweep->tile *= (int)sweep->digits[digit].extent;
     choose_steps(sweep);
     choose_padding(schedule, sweep);
     choose_threads(schedule, sweep);
+}
+
+/* Half lines repay only if they let several blocks take turns. Prefetching repays only for whole rows. */
+void ryi_sweep_tile(const ryi_schedule *schedule, ryi_sweep *sweep)
+{
+    const int row_bytes = schedule->style.row_bytes;
+    ryi_sweep narrow = *sweep;
+    lay_out(schedule, sweep, row_bytes != 0 ? row_bytes : RYI_LINE_BYTES);
+    if (row_bytes == 0 && sweep->resident_blocks < 3) {
+        lay_out(schedule, &narrow, RYI_LINE_BYTES / 2);
+        if (narrow.resident_blocks >= 4 && narrow.tile * schedule->element_bytes < 40 << 10)
+            *sweep = narrow;
+    }
     if (sweep->kind == RYI_CONVOLVE)
         lay_out_multiplier(schedule, sweep);
+    else if (sweep->runs[sweep->digits[0].run].active && sweep->resident_blocks > 1)
+        sweep->ahead = PREFETCHED_BYTES / schedule->element_bytes / sweep->tile;
 }

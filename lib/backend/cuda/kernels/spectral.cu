@@ -6,14 +6,13 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) sweep(con
 {
     extern __shared__ value tile[];
     const unsigned block = REVERSED ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+#if __CUDA_ARCH__ >= 900
+    /* The next sweep's blocks may take their places while the last of these finish. */
+    asm volatile("griddepcontrol.launch_dependents;\n griddepcontrol.wait;" ::: "memory");
+#endif
 #if AHEAD
     if (blockIdx.x + AHEAD < gridDim.x)
         prefetch_tile(launch, REVERSED ? block - AHEAD : block + AHEAD);
-#endif
-#if TILE_FACTORS
-    /* The central step would otherwise wait for them with little else in flight. */
-    for (unsigned i = threadIdx.x * (64 / sizeof(factor)); i < TILE_FACTORS; i += THREADS * (64 / sizeof(factor)))
-        prefetch((const factor *)launch.multiplier + (uint64_t)block * TILE_FACTORS + i);
 #endif
     run_tile(launch, block, tile);
 }
