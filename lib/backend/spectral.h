@@ -74,6 +74,8 @@ typedef struct ryi_spectral_ops {
     /* Ordered on `stream`, with no allocation or wait. One thread at a time. */
     ry_status (*run)(ryi_spectral_plan *plan, const ryi_spectral_arrays *arrays, ry_stream stream);
     void (*destroy)(ryi_spectral_plan *plan);
+    /* NULL, or whether it takes an unpruned transform, keeping the input, faster than the fft table. */
+    bool (*outruns_fft)(const ryi_device *device, const ryi_spectral_spec *spec);
 } ryi_spectral_ops;
 
 /* How many modes the spectrum stores along a dimension. */

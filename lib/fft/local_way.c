@@ -4,10 +4,14 @@
 #include "base/size.h"
 #include "base/type.h"
 
+/* A real spectrum that may be spoilt spares the fft table its scratch. */
 static bool goes_by_spectral_table(const ryi_device *device, const ryi_fft_direction *direction)
 {
-    (void)device;
-    return direction->pruned;
+    const ryi_spectral_ops *own = device->backend->spectral;
+    const ryi_transform_spec *spec = &direction->spec;
+    return direction->pruned ||
+           (own != NULL && own->outruns_fft != NULL && !(spec->real && spec->gives_up_input) &&
+            own->outruns_fft(device, &direction->spectral));
 }
 
 static ry_status plan_loose(ryi_fft_way *way)

@@ -312,4 +312,4 @@ static void destroy(ryi_spectral_plan *common)
     free(plan);
 }
 
-const ryi_spectral_ops ryi_spectral_padded = {1, takes, create, arrange, run, destroy};
+const ryi_spectral_ops ryi_spectral_padded = {1, takes, create, arrange, run, .destroy = destroy};

@@ -144,14 +144,14 @@ static void destroy(ryi_spectral_plan *common)
     free(plan);
 }
 
-static const ryi_spectral_ops on_host = {1, takes, create, arrange, run, destroy};
+static const ryi_spectral_ops on_host = {1, takes, create, arrange, run, .destroy = destroy};
 
 static void choose_style(int tile_bytes, uint64_t *seed)
 {
     style = ryi_spectral_style_of(0);
     style.largest_radix = 4 << test_random_below(seed, 4);
     style.tile_bytes = style.large_bytes = tile_bytes;
-    style.split_row_bytes = 16 << test_random_below(seed, 2);
+
     style.least_chunk_bytes = 0;
 }
 

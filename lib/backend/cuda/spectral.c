@@ -19,27 +19,29 @@ typedef struct launches {
     ry_stream stream;
 } launches;
 
+enum { LEAST_CHUNK = 6 << 20 };
+
 /* clang-format off */
-ryi_spectral_style ryi_spectral_styles[] = {
-    {27, 32 << 10, 0,   128 << 10, 64, 40, 1 << 20},
-    {27, 32 << 10, 0,   64 << 10,  64, 40, 1 << 20},
-    {32, 16 << 10, 64,  128 << 10, 32, 56, 1 << 20},
-    {27, 32 << 10, 128, 200 << 10, 32, 56, 1 << 20},
-    {12, 32 << 10, 128, 64 << 10,  64, 40, 1 << 20},
-    {32, 32 << 10, 256, 64 << 10,  64, 40, 1 << 20},
+static const ryi_spectral_style styles[] = {
+    {27, 32 << 10, 0,   128 << 10, 40, LEAST_CHUNK},
+    {32, 16 << 10, 64,  128 << 10, 56, LEAST_CHUNK},
+    {27, 32 << 10, 128, 64 << 10,  56, LEAST_CHUNK},
+    {32, 32 << 10, 128, 200 << 10, 56, LEAST_CHUNK},
+    {12, 32 << 10, 128, 64 << 10,  40, LEAST_CHUNK},
+    {32, 32 << 10, 256, 64 << 10,  40, LEAST_CHUNK},
 };
 /* clang-format on */
 
 ryi_spectral_style ryi_spectral_style_of(int variant)
 {
-    return ryi_spectral_styles[variant];
+    return styles[variant];
 }
 
 static bool make_schedule(const ryi_device *device, const ryi_spectral_spec *spec, int variant,
                           ryi_schedule *schedule)
 {
     const ryi_cuda *cuda = (const ryi_cuda *)device;
-    *schedule = (ryi_schedule){*spec, ryi_spectral_styles[variant], .shared_bytes = cuda->shared_bytes};
+    *schedule = (ryi_schedule){*spec, styles[variant], .shared_bytes = cuda->shared_bytes};
     return ryi_schedule_make(schedule);
 }
 
@@ -47,6 +49,27 @@ static bool takes(const ryi_device *device, const ryi_spectral_spec *spec)
 {
     ryi_schedule schedule;
     return make_schedule(device, spec, 0, &schedule);
+}
+
+/*
+ * As measured on Hopper, for planes and volumes that repay compiling. On powers of two cuFFT is as fast, but
+ * for complex volumes, and for real results, whose input it needs a copy of.
+ */
+static bool outruns_fft(const ryi_device *device, const ryi_spectral_spec *spec)
+{
+    const ryi_spectral_dim *last = &spec->dims[RYI_FFT_DIMS - 1];
+    int axes = 0;
+    int64_t points = 1;
+    for (const ryi_spectral_dim *dim = spec->dims; dim <= last; dim++) {
+        axes += dim->length > 1;
+        points *= ryi_max(dim->length, 1);
+    }
+    const bool is_power_of_two = (points & (points - 1)) == 0;
+    const bool wins = !is_power_of_two || (spec->real ? spec->kind == RYI_TO_GRID : axes == 3);
+    ryi_schedule schedule;
+    return wins && axes > 1 && points >= 1 << 18 && last->length >= 64 && last->in_stride == 1 &&
+           last->out_stride == 1 && ((const ryi_cuda *)device)->architecture == 90 &&
+           make_schedule(device, spec, 0, &schedule) && schedule.is_roomy;
 }
 
 /* Fills the disk cache with all the sweeps at once. A failure will be met again when its sweep is loaded. */
@@ -184,5 +207,5 @@ static void destroy(ryi_spectral_plan *common)
     free(plan);
 }
 
-const ryi_spectral_ops ryi_cuda_spectral = {
-    RYI_COUNT(ryi_spectral_styles), takes, create, arrange, run, destroy};
+const ryi_spectral_ops ryi_cuda_spectral = {RYI_COUNT(styles), takes,      create, arrange, run,
+                                            destroy,           outruns_fft};

@@ -25,6 +25,7 @@ typedef struct search {
     const ryi_schedule *schedule;
     bool splits;
     int row_bytes;
+    bool spares_room;   /* All passes but the last, which run twice, leave room for a second tile. */
     int64_t most_bytes; /* Of one tile. */
     cuts tried, best;
 } search;
@@ -92,7 +93,7 @@ static void consider(search *s)
                 return;
         }
         const double bytes = narrowest_tile_bytes(s, pass);
-        if (!works || bytes > (double)s->most_bytes)
+        if (!works || bytes > (double)s->most_bytes * (s->spares_room && pass < last_pass ? 0.75 : 1))
             return;
         s->tried.bytes += bytes;
     }
@@ -137,24 +138,30 @@ static bool find_cuts(search s, int passes, int most_bytes, cuts *found)
     return found->passes != 0;
 }
 
-/* A split axis is stored whole between its passes, padding and all, so a pruned one is split only at need. */
-static bool choose_cuts(const ryi_schedule *schedule, cuts *found)
+/*
+ * A split axis is stored whole between its passes, padding and all, and a plain transform needs scratch to
+ * sort it. So only a periodic convolution splits one that would fit a tile.
+ */
+static bool choose_cuts(ryi_schedule *schedule, cuts *found)
 {
     const ryi_spectral_style *style = &schedule->style;
-    bool pruned = false;
+    bool may_split = schedule->spec.kind == RYI_CONVOLVE;
     for (const ryi_spectral_dim *dim = schedule->spec.dims; dim <= &schedule->spec.dims[LAST]; dim++)
-        pruned |= dim->length > dim->points || dim->length > dim->modes;
+        may_split &= dim->length <= dim->points;
     const search whole = {schedule, false, .row_bytes = RYI_SECTOR_BYTES};
     const search thin = {schedule, false, .row_bytes = RYI_SECTOR_BYTES / 2};
-    const search split = {schedule, true, .row_bytes = style->split_row_bytes};
+    const search split = {schedule, true, .row_bytes = 2 * RYI_SECTOR_BYTES, .spares_room = true};
+    const search thin_split = {schedule, true, .row_bytes = RYI_SECTOR_BYTES, .spares_room = true};
     for (int passes = 1; passes <= RYI_MOST_PASSES; passes++)
         if (find_cuts(whole, passes, style->large_bytes, found) ||
-            (!pruned && find_cuts(split, passes, style->large_bytes, found)))
-            return true;
+            (may_split && (find_cuts(split, passes, style->large_bytes, found) ||
+                           find_cuts(thin_split, passes, style->large_bytes, found))))
+            return schedule->is_roomy = true;
     for (int passes = RYI_MOST_PASSES; passes > 0; passes--)
         if (find_cuts(thin, passes, schedule->shared_bytes, found))
             return true;
-    return find_cuts(split, RYI_MOST_PASSES, schedule->shared_bytes, found);
+    return find_cuts((search){schedule, true, .row_bytes = 2 * RYI_SECTOR_BYTES}, RYI_MOST_PASSES,
+                     schedule->shared_bytes, found);
 }
 
 /* How much of a dimension is stored once `passes` have gone forward. */
@@ -203,16 +210,20 @@ static ryi_view scratch_view(ryi_schedule *schedule, ryi_spectral_array array, c
     return view;
 }
 
-/* Whether the first pass takes the last axis alone, and the second makes the array grow. */
-static bool merits_chunks(const ryi_spectral_spec *spec, const cuts *c)
+/* Whether the first pass takes the last axis alone, and the second makes a large array grow. */
+static bool merits_chunks(const ryi_schedule *schedule, const cuts *c)
 {
+    const ryi_spectral_spec *spec = &schedule->spec;
     bool grows = false;
+    double bytes = schedule->element_bytes * (double)ryi_spectral_stored_modes(spec, LAST);
     for (int dim = 0; dim < LAST; dim++) {
         if (c->lengths[0][dim] > 1)
             return false;
+        bytes *= (double)extent_after(spec, c, dim, 2);
         grows |= c->lengths[1][dim] > 1 && spec->dims[dim].length > spec->dims[dim].points;
     }
-    return grows && spec->kind == RYI_CONVOLVE && c->passes == 3 && c->lengths[2][LAST] == 1;
+    return grows && bytes > 3.0 * schedule->style.least_chunk_bytes && spec->kind == RYI_CONVOLVE &&
+           c->passes == 3 && c->lengths[2][LAST] == 1;
 }
 
 static ryi_view chunk_view(ryi_schedule *schedule, const cuts *c)
@@ -236,7 +247,7 @@ static ryi_view chunk_view(ryi_schedule *schedule, const cuts *c)
 static void choose_work(ryi_schedule *schedule, const cuts *c, ryi_view *views)
 {
     const ryi_spectral_spec *spec = &schedule->spec;
-    const bool chunks = merits_chunks(spec, c);
+    const bool chunks = merits_chunks(schedule, c);
     const ryi_view out = callers_view(spec, false);
     bool out_serves = !out.real && !moves_in_place(spec) && !chunks;
     int64_t extents[RYI_FFT_DIMS] = {0};

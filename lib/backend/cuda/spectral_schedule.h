@@ -24,12 +24,12 @@ enum {
 
 /* The choices that differ only in speed. */
 typedef struct ryi_spectral_style {
-    int largest_radix;   /* Of a run that takes several steps. */
-    int tile_bytes;      /* What a tile is filled up to. */
-    int row_bytes;       /* What it has of each row if it transforms columns; 0 for a line or half of one. */
-    int large_bytes;     /* What it may grow to, to save a pass. */
-    int split_row_bytes; /* The least of each row for which an axis is split. */
-    int spare_registers; /* For a thread, beside its values. */
+    int largest_radix; /* Of a run that takes several steps. */
+    int tile_bytes;    /* What a tile is filled up to. */
+    int row_bytes;     /* What it has of each row if it transforms columns; 0 for a line or half of one. */
+    int large_bytes;   /* What it may grow to, to save a pass. */
+
+    int spare_registers;   /* For a thread, beside its values. */
     int least_chunk_bytes; /* Smaller ones would cost more in launches than they save in memory. */
 } ryi_spectral_style;
 
@@ -96,6 +96,7 @@ typedef struct ryi_schedule {
     int shared_bytes; /* The most that the GPU gives a block. */
     /* Set by ryi_schedule_make. */
     int element_bytes;
+    bool is_roomy; /* No axis is too long for the style's tiles. */
     int sweep_count;
     ryi_sweep sweeps[RYI_MOST_SWEEPS];
     int64_t chunk_columns, chunks, twiddle_count;
