@@ -100,6 +100,10 @@ static void chosen_configs_match_a_direct_dft(void **state)
         {CONFIG(RY_F32, .ndims = 1, .extents = {8192}, .sign = RY_FFT_BACKWARD), 0},
         {CONFIG(RY_F32, .ndims = 2, .extents = {4, 4}), 0},
         {CONFIG(RY_F32, .ndims = 3, .extents = {32, 32, 64}, .in_place = 1), 0},
+        /* Large enough for the own kernels of a GPU. */
+        {CONFIG(RY_CF32, .ndims = 3, .extents = {64, 64, 64}, .scaling = RY_FFT_SCALE_UNITARY), 1},
+        {CONFIG(RY_F64, .ndims = 3, .extents = {63, 60, 70}, .in_place = 1), 0},
+        {CONFIG(RY_F32, .ndims = 3, .extents = {63, 60, 75}), 0},
         /* The rules of 2/3 and 3/2, with an axis left whole; then on arrays that split their numbers. */
         {CONFIG(RY_F64, .ndims = 3, .extents = {24, 10, 48}, .modes = {16, 0, 32},
                 .scaling = RY_FFT_SCALE_FORWARD),

@@ -18,26 +18,30 @@ static void write_odd_prime(FILE *out, int radix, int sign, const int *names)
 {
     fputs("{\nvalue even, odd;\n", out);
     for (int j = 1; j <= radix / 2; j++)
-        fprintf(out, "value sum%d = x%d, difference%d = x%d;\nbutterfly(&sum%d, &difference%d);\n", j, names[j], j,
-                names[radix - j], j, j);
+        fprintf(out, "value sum%d = x%d, difference%d = x%d;\nbutterfly(&sum%d, &difference%d);\n", j,
+                names[j], j, names[radix - j], j, j);
     for (int k = 1; k <= radix / 2; k++) {
         for (int j = 1; j <= radix / 2; j++) {
             double root[2];
             ryi_root_of_unity((int64_t)j * k, radix, root);
             if (j == 1)
-                fprintf(out, "even = add_scaled(x%d, sum1, %a);\nodd = scaled(difference1, %a);\n", names[0], root[0], root[1]);
+                fprintf(out, "even = add_scaled(x%d, sum1, %a);\nodd = scaled(difference1, %a);\n", names[0],
+                        root[0], root[1]);
             else
-                fprintf(out, "even = add_scaled(even, sum%d, %a);\nodd = add_scaled(odd, difference%d, %a);\n", j, root[0], j, root[1]);
+                fprintf(out,
+                        "even = add_scaled(even, sum%d, %a);\nodd = add_scaled(odd, difference%d, %a);\n", j,
+                        root[0], j, root[1]);
         }
-        fprintf(out, "x%d = even;\nx%d = times_i(odd, %d);\nbutterfly(&x%d, &x%d);\n", names[k], names[radix - k], -sign,
-                names[k], names[radix - k]);
+        fprintf(out, "x%d = even;\nx%d = times_i(odd, %d);\nbutterfly(&x%d, &x%d);\n", names[k],
+                names[radix - k], -sign, names[k], names[radix - k]);
     }
     for (int j = 1; j <= radix / 2; j++)
         fprintf(out, "x%d = add(x%d, sum%d);\n", names[0], names[0], j);
     fputs("}\n", out);
 }
 
-/* Coprime factors need no rotations between them (Good and Thomas); powers of a prime do (Cooley and Tukey). */
+/* Coprime factors need no rotations between them (Good and Thomas); powers of a prime do (Cooley and Tukey).
+ */
 void ryi_butterfly_write(FILE *out, int radix, int sign, int *names) /* NOLINT(misc-no-recursion) */
 {
     int prime = 2, rows = 1;

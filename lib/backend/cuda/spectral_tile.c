@@ -221,7 +221,7 @@ static void choose_padding(const ryi_schedule *schedule, ryi_sweep *sweep)
 /* A thread for each butterfly of the largest radix, as far as the registers of two blocks go. */
 static void choose_threads(const ryi_schedule *schedule, ryi_sweep *sweep)
 {
-    int64_t radix = 0;
+    int64_t radix = 2;
     for (int step = 0; step < sweep->step_count; step++)
         radix = ryi_max(radix, sweep->digits[sweep->steps[step].digit].extent);
     const int64_t registers = radix * schedule->element_bytes / 4 + schedule->style.spare_registers;

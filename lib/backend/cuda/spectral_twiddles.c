@@ -13,7 +13,8 @@ void ryi_root_of_unity(int64_t power, int64_t order, double root[2])
 
 static int64_t row_length(int64_t positions)
 {
-    return positions <= RYI_FINE_TWIDDLES ? positions : RYI_FINE_TWIDDLES + ryi_ceil_div(positions, RYI_FINE_TWIDDLES);
+    return positions <= RYI_FINE_TWIDDLES ? positions
+                                          : RYI_FINE_TWIDDLES + ryi_ceil_div(positions, RYI_FINE_TWIDDLES);
 }
 
 int64_t ryi_twiddle_row(int64_t positions, int power)
@@ -36,7 +37,8 @@ void ryi_twiddles_lay_out(ryi_schedule *schedule)
 static void fill_row(bool single, void *table, int64_t first, int power, int64_t positions, int64_t order)
 {
     for (int64_t column = 0; column < row_length(positions); column++) {
-        const int64_t position = column < RYI_FINE_TWIDDLES ? column : (column - RYI_FINE_TWIDDLES) * RYI_FINE_TWIDDLES;
+        const int64_t position =
+            column < RYI_FINE_TWIDDLES ? column : (column - RYI_FINE_TWIDDLES) * RYI_FINE_TWIDDLES;
         double root[2];
         ryi_root_of_unity(power * position, order, root);
         for (int64_t part = 0, at = 2 * (first + column); part < 2; part++)
@@ -55,7 +57,8 @@ void ryi_twiddles_fill(const ryi_schedule *schedule, void *table)
             const int64_t positions = ryi_digit_factor(sweep, step->digit, false);
             for (int power = 1; power < digit->extent; power++)
                 if (ryi_twiddle_is_stored(power))
-                    fill_row(schedule->spec.type == RY_CF32, table, digit->twiddles + ryi_twiddle_row(positions, power),
-                             power, positions, positions * digit->extent);
+                    fill_row(schedule->spec.type == RY_CF32, table,
+                             digit->twiddles + ryi_twiddle_row(positions, power), power, positions,
+                             positions * digit->extent);
         }
 }

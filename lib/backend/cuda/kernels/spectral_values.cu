@@ -1,12 +1,14 @@
-/* The terms in which a sweep's steps are written. It is plain C, so that tests can run the steps on a host. */
+/* The terms in which a sweep's steps are written. It is plain C, so that tests can run the steps on a host.
+ */
 #include "backend/cuda/kernels/spectral_launch.h"
 
 #ifdef __CUDACC_RTC__
 #define ROLLED _Pragma("unroll 1")
 #define ALIGNED(bytes) __align__(bytes)
 #define BARRIER() __syncthreads()
-#define EACH_BUTTERFLY(count)                                                      \
-    ROLLED for (unsigned first = 0; first < (count); first += THREADS)             \
+#define EACH_BUTTERFLY(count)                                   \
+    ROLLED                                                      \
+    for (unsigned first = 0; first < (count); first += THREADS) \
         if (const unsigned number = first + threadIdx.x; (count) % THREADS == 0 || number < (count))
 #endif
 
