@@ -31,6 +31,7 @@ extern const ryi_stream_ops ryi_cpu_stream;
 extern const struct ryi_pack_ops ryi_cpu_pack;
 extern const struct ryi_share_ops ryi_cpu_share;
 extern const struct ryi_fft_ops ryi_cpu_fft;
+extern const struct ryi_spectral_ops ryi_cpu_spectral;
 extern const struct ryi_reduce_ops ryi_cpu_reduce;
 
 #endif

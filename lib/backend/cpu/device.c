@@ -35,6 +35,7 @@ const ryi_backend ryi_cpu_backend = {
     .pack = &ryi_cpu_pack,
     .share = &ryi_cpu_share,
     .fft = &ryi_cpu_fft,
+    .spectral = &ryi_cpu_spectral,
     .methods = ryi_cpu_methods,
     .reduce = &ryi_cpu_reduce,
     .block_dot = &ryi_cpu_reduce,

@@ -7,9 +7,9 @@
 #include "backend/fft.h"
 
 #include "backend/cpu/cpu.h"
-#include "backend/cpu/fft_columns.h"
 #include "backend/cpu/fft_move.h"
 #include "backend/cpu/fft_piece.h"
+#include "backend/cpu/fft_rows.h"
 #include "backend/cpu/fft_twiddle.h"
 #include "backend/cpu/team.h"
 #include "base/size.h"
@@ -22,6 +22,9 @@
 
 enum {
     LEAST_FOLDED_ROWS = 16,
+    SHORTEST_OWN = 16, /* Of the lengths that the own kernel takes. */
+    LONGEST_OWN = 2048,
+    LEAST_LARGE_PRIME = 29,
     CACHED_BYTES = 2 << 20,
     BATCHED_POINTS = 2048, /* Short transforms share a tile, up to these many points. */
     TILE_ROW_BYTES = RYI_COLUMN_TILE_BYTES,
@@ -36,13 +39,13 @@ enum {
 typedef struct pass {
     ryi_piece piece;
     ryi_column_fft columns; /* Takes the place of the piece, if it has steps. */
+    ryi_row_fft turned;     /* Likewise, if there are `lines`. */
     size_t groups, rows, row_bytes, tile_row_bytes;
     size_t tiles;        /* In each group. */
     size_t buffer_bytes; /* Each thread has two buffers. */
     size_t buffer_pitch;
     size_t in_bytes, out_bytes; /* Of a tile, in a pass over contiguous axes; otherwise 0. */
-    size_t lines; /* How many rows a contiguous pass turns into columns; in_bytes and out_bytes are then of
-                     one. */
+    size_t lines;               /* How many rows a contiguous pass turns into columns. */
     int threads;
     ryi_twiddles twiddles; /* Only a pass that transposes has them. */
 } pass;
@@ -89,24 +92,50 @@ static int64_t tile_batch(int64_t count, int64_t points, int64_t most)
     return batch;
 }
 
+static ryi_line_shape line_of(const ryi_fft_shape *shape, int64_t length, bool real)
+{
+    const ryi_stored grid = {length, 0}, spectrum = {real ? length / 2 + 1 : length, 0};
+    return (ryi_line_shape){shape->type,
+                            shape->sign,
+                            length,
+                            shape->sign < 0 ? grid : spectrum,
+                            shape->sign < 0 ? spectrum : grid,
+                            .scale = 1,
+                            .real = real};
+}
+
+/* Whether the processor has the vectors, and the matrix a shape, that make the own kernel faster than FFTW.
+ */
+static bool suits_columns(const ryi_fft_plan *common, int64_t rows, int64_t columns)
+{
+    return rows >= SHORTEST_OWN && rows <= LONGEST_OWN &&
+           columns * ryi_type(common->shape.type)->bytes >= TILE_ROW_BYTES &&
+           ryi_column_fft_radix(common->device, rows) != 0;
+}
+
+static bool suits_rows(const ryi_fft_plan *common, int64_t length, int64_t count)
+{
+    return suits_columns(common, length, count) &&
+           ryi_column_fft_radix(common->device, length) >= LEAST_LARGE_PRIME;
+}
+
 /* Another pass costs little while the array stays in the cache. */
 static bool merits_own_pass(const ryi_fft_plan *common, int64_t rows, int64_t columns)
 {
-    return common->bytes <= CACHED_BYTES && ryi_column_fft_suits(common, rows, columns);
+    return common->bytes <= CACHED_BYTES && suits_columns(common, rows, columns);
 }
 
 /* A pass over the last axis alone, with all its rows in one group. */
 static ry_status add_turning_pass(cpu_plan *plan, int64_t length, int64_t modes, int64_t lines)
 {
     const ryi_fft_shape *shape = &plan->common.shape;
-    const int64_t element = ryi_type(shape->type)->bytes, width = TILE_ROW_BYTES / element;
+    const ryi_line_shape line = line_of(shape, length, shape->real);
     pass *added = &plan->passes[plan->count++];
-    lay_out_pass(&plan->common, added, modes, lines, width,
-                 (size_t)length * (RYI_COLUMN_BUFFER_PITCH + TILE_ROW_BYTES / 2));
+    RYI_TRY(ryi_row_fft_create(&line, &added->turned));
+    lay_out_pass(&plan->common, added, modes, lines, RYI_VECTOR_BYTES / ryi_type(shape->type)->bytes,
+                 (size_t)added->turned.columns.buffer_bytes / 2);
     added->lines = (size_t)lines;
-    added->in_bytes = (size_t)(length * (shape->real ? element / 2 : element));
-    added->out_bytes = (size_t)(modes * element);
-    return ryi_column_fft_create(shape, length, width, &added->columns);
+    return RY_OK;
 }
 
 /* Takes trailing axes off the `*axes` that remain, and multiplies their complex extents into `*inner`. */
@@ -119,7 +148,7 @@ static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inn
     const int64_t most = ryi_min(RYI_MEASURED_POINTS, threads > 1 ? points / (4 * threads) : points);
     int64_t first = *axes - 1;
     *inner = ryi_fft_complex_extent(shape, first);
-    if (ryi_column_fft_suits_rows(&plan->common, shape->extents[first], points / *inner))
+    if (suits_rows(&plan->common, shape->extents[first], points / *inner))
         return add_turning_pass(plan, shape->extents[--*axes], *inner, points / *inner);
     for (; first > 0 && *inner * shape->extents[first - 1] <= most &&
            !merits_own_pass(&plan->common, shape->extents[first - 1], *inner);
@@ -161,11 +190,13 @@ static int64_t tile_pitch(ry_type type, int64_t width, int64_t columns)
 static ry_status add_column_pass(cpu_plan *plan, int64_t rows, int64_t columns)
 {
     const ryi_fft_shape *shape = &plan->common.shape;
-    if (ryi_column_fft_suits(&plan->common, rows, columns)) {
+    if (suits_columns(&plan->common, rows, columns)) {
         pass *added = &plan->passes[plan->count++];
+        const ryi_line_shape line = line_of(shape, rows, false);
+        RYI_TRY(ryi_column_fft_create(&line, false, &added->columns));
         lay_out_pass(&plan->common, added, rows, columns, TILE_ROW_BYTES / ryi_type(shape->type)->bytes,
-                     (size_t)rows * RYI_COLUMN_BUFFER_PITCH);
-        return ryi_column_fft_create(shape, rows, columns, &added->columns);
+                     (size_t)added->columns.buffer_bytes * TILE_ROW_BYTES / RYI_VECTOR_BYTES / 2);
+        return RY_OK;
     }
     const int64_t width = tile_width(shape->type, rows, columns);
     const int64_t pitch = tile_pitch(shape->type, width, columns);
@@ -258,13 +289,40 @@ static void finish_transposed(const pass *each, size_t index, size_t row_bytes, 
                        out + index * each->rows * each->tile_row_bytes);
 }
 
+static void run_turned_tile(const pass *each, int64_t index, const char *in, char *out, char *buffers)
+{
+    const ryi_row_fft *fft = &each->turned;
+    const int64_t element = ryi_type(fft->shape.type)->bytes, width = RYI_VECTOR_BYTES / element;
+    const int64_t first = index * width, left = (int64_t)each->lines - first;
+    ryi_ahead ahead = {0};
+    const ryi_tile_job job = {{(char *)in + first * fft->in_bytes, fft->in_bytes, RYI_VECTOR_BYTES},
+                              {out + first * fft->out_bytes, fft->out_bytes, RYI_VECTOR_BYTES},
+                              ryi_min(width, left) * element,
+                              .ahead = &ahead};
+    ryi_row_fft_run(fft, &job, buffers);
+}
+
+static void run_column_tile(const pass *each, const char *from, char *to, int64_t bytes, char *buffers)
+{
+    const int64_t pitch = (int64_t)each->row_bytes;
+    ryi_ahead ahead = {0};
+    const ryi_tile_job job = {{(char *)from, pitch, RYI_VECTOR_BYTES},
+                              {to, pitch, RYI_VECTOR_BYTES},
+                              bytes,
+                              .streams =
+                                  from != to && each->groups * each->rows * each->row_bytes > CACHED_BYTES,
+                              .ahead = &ahead};
+    ryi_ahead_add(&ahead, (ryi_tile){job.from.at + bytes, pitch, RYI_VECTOR_BYTES}, (int64_t)each->rows,
+                  bytes);
+    ryi_column_fft_run(&each->columns, &job, buffers);
+    if (job.streams)
+        ryi_finish_streaming();
+}
+
 static void run_tile(const pass *each, size_t index, const char *in, char *out, char *buffers)
 {
     if (each->lines != 0) {
-        const size_t width = each->tile_row_bytes * each->rows / each->out_bytes, first = index * width;
-        ryi_column_fft_run_rows(&each->columns, each->in_bytes != each->out_bytes,
-                                in + first * each->in_bytes, out + first * each->out_bytes,
-                                (size_t)ryi_min((int64_t)width, (int64_t)(each->lines - first)), buffers);
+        run_turned_tile(each, (int64_t)index, in, out, buffers);
         return;
     }
     if (each->in_bytes != 0) {
@@ -275,9 +333,8 @@ static void run_tile(const pass *each, size_t index, const char *in, char *out, 
     const size_t offset = index / each->tiles * each->rows * each->row_bytes + column;
     const size_t bytes = (size_t)ryi_min((int64_t)each->tile_row_bytes, (int64_t)(each->row_bytes - column));
     const char *from = in + offset;
-    if (each->columns.steps != 0) {
-        const bool past_cache = in != out && each->groups * each->rows * each->row_bytes > CACHED_BYTES;
-        ryi_column_fft_run(&each->columns, from, out + offset, bytes, past_cache, buffers);
+    if (each->columns.step_count != 0) {
+        run_column_tile(each, from, out + offset, (int64_t)bytes, buffers);
         return;
     }
     if (in == out || !suits_fftw(each, from)) {
@@ -335,6 +392,7 @@ static void destroy(ryi_fft_plan *common)
     for (int i = 0; i < plan->count; i++) {
         ryi_piece_destroy(&plan->passes[i].piece);
         ryi_column_fft_destroy(&plan->passes[i].columns);
+        ryi_row_fft_destroy(&plan->passes[i].turned);
         ryi_twiddles_destroy(&plan->passes[i].twiddles);
     }
     free(plan);

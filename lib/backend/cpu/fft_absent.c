@@ -1,6 +1,6 @@
-/* The host's fft table in a build without FFTW. */
+/* The host's fft and spectral tables in a build without FFTW. */
 #include "backend/cpu/cpu.h"
-#include "backend/fft.h"
+#include "backend/spectral.h"
 #include "base/error.h"
 
 static ry_status refuse_moves(ryi_device *device)
@@ -17,3 +17,11 @@ static ry_status refuse(const ryi_fft_plan *common, ryi_fft_plan **plan)
 }
 
 const ryi_fft_ops ryi_cpu_fft = {.create = refuse, .prepare_moves = refuse_moves};
+
+static bool takes_nothing(const ryi_device *device, const ryi_spectral_spec *spec)
+{
+    (void)device, (void)spec;
+    return false;
+}
+
+const ryi_spectral_ops ryi_cpu_spectral = {.takes = takes_nothing};

@@ -1,304 +1,222 @@
 /*
- * Stockham's transform on AVX-512, of a tile of columns. The first step reads the matrix and the last writes
- * it, so nothing is gathered or scattered; between them the tile alternates between two buffers.
+ * Decimation in frequency, of a tile of columns. The first step reads the matrix and the last writes it, so
+ * nothing is gathered or scattered; between them the tile stays in place in a buffer. A convolution's modes
+ * exist only in registers: its middle step goes forward, multiplies and goes back, and the steps after it
+ * retrace those before.
  */
 #include "backend/cpu/fft_columns.h"
 
 #include "backend/cpu/vectors.h"
-#include "base/size.h"
 #include "base/type.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { VECTOR_BYTES = 64, LARGEST_RADIX = 127, LEAST_ROWS = 16, LEAST_LARGE_PRIME = 29 };
+enum { FIRST_LEVEL_BYTES = 16 << 10 };
 
-/* Returns how many radices there are, or 0 if one is too large. Powers of two are shared out evenly. */
-static int factorize(int rows, int *radices)
+static bool is_radix(int number)
 {
-    int count = 0, twos = __builtin_ctz((unsigned)rows);
-    rows >>= twos;
-    for (int left = (twos + 3) / 4; left > 0; left--) {
-        radices[count++] = 1 << twos / left;
-        twos -= twos / left;
+#define IS_UNROLLED(radix, coprime) number == (radix) ||
+    if (RYI_UNROLLED_RADICES(IS_UNROLLED) false)
+        return true;
+    for (int factor = 2; factor * factor <= number; factor++)
+        if (number % factor == 0)
+            return false;
+    return true;
+}
+
+/* Finds the evenest `count` radices up to `most` whose product is `length`, largest first. */
+static bool factorize_into(int length, int count, int most, int *radices)
+{
+    if (count == 0)
+        return length == 1;
+    for (int radix = 2; radix <= most; radix++) {
+        if (length % radix == 0 && is_radix(radix) &&
+            factorize_into(length / radix, count - 1, radix, radices + 1)) {
+            radices[0] = radix;
+            return true;
+        }
     }
-    for (int radix = 3; radix <= LARGEST_RADIX; radix += 2)
-        for (; rows % radix == 0; rows /= radix)
-            radices[count++] = radix;
-    return rows == 1 ? count : 0;
+    return false;
 }
 
-bool ryi_column_fft_suits(const ryi_fft_plan *plan, int64_t rows, int64_t columns)
+/* Returns how few radices will do, or 0 if none will. */
+static int factorize(int64_t length, int *radices)
+{
+    for (int count = 1; count <= RYI_MOST_RADICES && length <= RYI_LONGEST_COLUMN; count++)
+        if (factorize_into((int)length, count, RYI_LARGEST_RADIX, radices))
+            return count;
+    return 0;
+}
+
+int ryi_column_fft_radix(const ryi_device *device, int64_t length)
 {
     int radices[RYI_MOST_RADICES];
-    return ryi_cpu_vector_bits(plan->device) == 512 && rows >= LEAST_ROWS && rows <= RYI_LONGEST_COLUMN &&
-           columns * ryi_type(plan->shape.type)->bytes >= RYI_COLUMN_TILE_BYTES &&
-           factorize((int)rows, radices) != 0;
+    return ryi_cpu_vector_bits(device) == 512 && factorize(length, radices) != 0 ? radices[0] : 0;
 }
 
-bool ryi_column_fft_suits_rows(const ryi_fft_plan *plan, int64_t length, int64_t count)
+void ryi_store_root(ry_type type, long double turns, void *roots, int64_t index)
 {
-    int radices[RYI_MOST_RADICES];
-    return !(plan->shape.real && plan->shape.sign > 0) && ryi_column_fft_suits(plan, length, count) &&
-           radices[factorize((int)length, radices) - 1] >= LEAST_LARGE_PRIME;
-}
-
-ry_status ryi_column_fft_create(const ryi_fft_shape *shape, int64_t rows, int64_t columns,
-                                ryi_column_fft *fft)
-{
-    double *roots;
-    RYI_NEW(roots, 2 * (size_t)rows);
-    *fft = (ryi_column_fft){shape->type == RY_CF32, (size_t)rows,
-                            (size_t)(columns * ryi_type(shape->type)->bytes), .roots = roots};
-    fft->steps = factorize((int)rows, fft->radices);
-    for (int64_t i = 0; i < 2 * rows; i++) {
-        const int64_t power = i / 2;
-        const long double angle = 2 * M_PIl * shape->sign * (long double)power / (long double)rows;
-        const long double part = i % 2 == 0 ? cosl(angle) : sinl(angle);
-        if (fft->single)
-            ((float *)fft->roots)[i] = (float)part;
+    const long double parts[2] = {cosl(2 * M_PIl * turns), sinl(2 * M_PIl * turns)};
+    for (int64_t i = 0; i < 2; i++) {
+        if (type == RY_CF32)
+            ((float *)roots)[2 * index + i] = (float)parts[i];
         else
-            roots[i] = (double)part;
+            ((double *)roots)[2 * index + i] = (double)parts[i];
     }
+}
+
+/* Sets `picked` to `count` roots of a sign, out of the forward ones. */
+static ry_status pick_roots(const ryi_column_fft *fft, int sign, int64_t count, void **picked)
+{
+    const int64_t length = fft->shape.length, element = ryi_type(fft->shape.type)->bytes;
+    char *roots;
+    RYI_NEW(roots, count * element);
+    for (int64_t i = 0; i < count; i++)
+        memcpy(roots + i * element,
+               (char *)fft->roots[0] + (count - sign * i) % count * (length / count) * element,
+               (size_t)element);
+    *picked = roots;
     return RY_OK;
 }
 
-/* Inlining makes the sizes of the input's and the output's elements constants. */
-static inline __attribute__((always_inline)) void run_rows(const ryi_column_fft *fft, size_t in_element,
-                                                           size_t element, const char *in, char *out,
-                                                           size_t count, char *matrix)
+/* The first step leaves independent blocks, an odd number of rows apart to spread them over the cache's sets.
+ */
+int64_t ryi_column_fft_row_before(const ryi_column_fft *fft, int64_t point)
 {
-    const size_t modes = in_element < element ? fft->rows / 2 + 1 : fft->rows;
-    if (in_element < element)
-        memset(matrix, 0, fft->rows * RYI_COLUMN_TILE_BYTES);
-    for (size_t row = 0; row < count; row++)
-        for (size_t i = 0; i < fft->rows; i++, in += in_element)
-            memcpy(matrix + i * RYI_COLUMN_TILE_BYTES + row * element, in, in_element);
-    ryi_column_fft_run(fft, matrix, matrix, count * element, false,
-                       matrix + fft->rows * RYI_COLUMN_TILE_BYTES);
-    for (size_t row = 0; row < count; row++)
-        for (size_t i = 0; i < modes; i++, out += element)
-            memcpy(out, matrix + i * RYI_COLUMN_TILE_BYTES + row * element, element);
+    const int64_t block = fft->shape.length / fft->radices[0];
+    return point / block * (block | 1) + point % block;
 }
 
-void ryi_column_fft_run_rows(const ryi_column_fft *fft, bool real, const char *in, char *out, size_t count,
-                             char *buffers)
+int64_t ryi_column_fft_row_after(const ryi_column_fft *fft, int64_t point)
 {
-    if (fft->single && real)
-        run_rows(fft, sizeof(float), 2 * sizeof(float), in, out, count, buffers);
-    else if (fft->single)
-        run_rows(fft, 2 * sizeof(float), 2 * sizeof(float), in, out, count, buffers);
-    else if (real)
-        run_rows(fft, sizeof(double), 2 * sizeof(double), in, out, count, buffers);
-    else
-        run_rows(fft, 2 * sizeof(double), 2 * sizeof(double), in, out, count, buffers);
+    int64_t reversed = 0;
+    for (int i = 0; i < fft->radix_count; point /= fft->radices[i++])
+        reversed = reversed * fft->radices[i] + point % fft->radices[i];
+    return ryi_column_fft_row_before(fft, reversed);
+}
+
+int64_t ryi_column_fft_mode(const ryi_column_fft *fft, int64_t row)
+{
+    int64_t reversed = 0;
+    for (int i = fft->radix_count - 1; i >= 0; row /= fft->radices[i--])
+        reversed = reversed * fft->radices[i] + row % fft->radices[i];
+    return reversed;
+}
+
+static ry_status map_rows(ryi_stored stored, int64_t length, int16_t **rows)
+{
+    if (ryi_stored_count(stored) == length)
+        return RY_OK;
+    RYI_NEW(*rows, length);
+    memset(*rows, -1, (size_t)length * sizeof **rows);
+    for (int64_t i = 0; i < ryi_stored_count(stored); i++)
+        (*rows)[ryi_stored_point(stored, length, i)] = (int16_t)i;
+    return RY_OK;
+}
+
+/* Step `index` works on one digit of the points' numbers: the most significant first, and then back again. */
+static ry_status plan_step(ryi_column_fft *fft, int index)
+{
+    const ryi_line_shape *shape = &fft->shape;
+    const int turn = fft->radix_count - 1, digit = index <= turn ? index : 2 * turn - index;
+    const bool convolves = shape->sign == RYI_THERE_AND_BACK, returns = convolves && index >= turn;
+    const bool last = index == fft->step_count - 1;
+    const bool reads = index == 0 && !fft->in_buffer, writes = last && !fft->in_buffer;
+    int64_t blocks = 1;
+    for (int i = 0; i < digit; i++)
+        blocks *= fft->radices[i];
+    const int64_t radix = fft->radices[digit], count = shape->length / radix, gap = count / blocks;
+    const ryi_legs inside = {ryi_column_fft_row_before(fft, gap), NULL};
+    ryi_radix_step *step = &fft->steps[index];
+    *step = (ryi_radix_step){.single = shape->type == RY_CF32,
+                             .multiplies = convolves && index == turn,
+                             .real_multiplier = shape->real_multiplier,
+                             .radix = (int)radix,
+                             .sign = shape->sign > 0 || index > turn ? 1 : -1,
+                             .count = count,
+                             .from = reads ? (ryi_legs){count, fft->stored_rows[0]} : inside,
+                             .to = writes ? (ryi_legs){count, fft->stored_rows[1]} : inside,
+                             .scale = last ? shape->scale : 1,
+                             .roots = fft->roots[shape->sign > 0 || returns]};
+    RYI_NEW(step->butterflies, count);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t block = i / gap * gap * radix, point = block + i % gap;
+        const int64_t row = ryi_column_fft_row_before(fft, point), mode = ryi_column_fft_mode(fft, block);
+        step->butterflies[i] = (ryi_butterfly){(int16_t)(reads ? point : row),
+                                               (int16_t)(!writes     ? row
+                                                         : convolves ? point
+                                                                     : mode),
+                                               (int16_t)(returns ? gap * mode : i % gap * blocks)};
+    }
+    fft->butterflies += count;
+    return pick_roots(fft, step->sign, radix, &step->own_roots);
+}
+
+ry_status ryi_column_fft_create(const ryi_line_shape *shape, bool in_buffer, ryi_column_fft *fft)
+{
+    const int64_t length = shape->length;
+    *fft = (ryi_column_fft){*shape, in_buffer, .radix_count = 0};
+    fft->radix_count = factorize(length, fft->radices);
+    fft->step_count = shape->sign == RYI_THERE_AND_BACK ? 2 * fft->radix_count - 1 : fft->radix_count;
+    fft->buffer_bytes = ((ryi_column_fft_row_before(fft, length) + 2) | 1) * RYI_VECTOR_BYTES;
+    char *roots;
+    RYI_NEW(roots, length * ryi_type(shape->type)->bytes);
+    fft->roots[0] = roots;
+    for (int64_t i = 0; i < length; i++)
+        ryi_store_root(shape->type, (long double)-i / (long double)length, roots, i);
+    RYI_TRY(pick_roots(fft, 1, length, &fft->roots[1]));
+    if (!in_buffer) {
+        RYI_TRY(map_rows(shape->in, length, &fft->stored_rows[0]));
+        RYI_TRY(map_rows(shape->out, length, &fft->stored_rows[1]));
+    }
+    for (int i = 0; i < fft->step_count; i++)
+        RYI_TRY(plan_step(fft, i));
+    return RY_OK;
+}
+
+/* Takes blocks `first` to before `end`, of those that the first step leaves, through a step. */
+static void run_step(const ryi_column_fft *fft, int index, const ryi_tile_job *whole, ryi_tile buffer,
+                     int first, int end)
+{
+    const ryi_radix_step *step = &fft->steps[index];
+    ryi_tile_job job = *whole;
+    if (index > 0 || fft->in_buffer)
+        job.from = buffer;
+    if (index < fft->step_count - 1 || fft->in_buffer)
+        job.to = buffer, job.streams = false;
+    const int count = (int)step->count;
+    ryi_radix_step_run(step, &job, count * first / fft->radices[0], count * end / fft->radices[0]);
+}
+
+void ryi_column_fft_run(const ryi_column_fft *fft, const ryi_tile_job *job, char *buffer)
+{
+    const int64_t vectors = ryi_ceil_div(job->bytes, RYI_VECTOR_BYTES);
+    const ryi_tile tile = {buffer, RYI_VECTOR_BYTES, fft->buffer_bytes};
+    const int blocks = fft->radices[0];
+    const int inner_end = fft->step_count - (fft->shape.sign == RYI_THERE_AND_BACK && fft->step_count > 1);
+    /* A few blocks go through all the inner steps while they are in the first-level cache. */
+    const int together =
+        inner_end <= 2 ? blocks
+                       : (int)ryi_max(1, (int64_t)FIRST_LEVEL_BYTES * blocks / (vectors * fft->buffer_bytes));
+    job->ahead->rate = ryi_ceil_div(job->ahead->lines, fft->butterflies * vectors);
+    run_step(fft, 0, job, tile, 0, blocks);
+    for (int first = 0; first < blocks; first += together)
+        for (int i = 1; i < inner_end; i++)
+            run_step(fft, i, job, tile, first, (int)ryi_min(first + together, blocks));
+    if (inner_end < fft->step_count)
+        run_step(fft, inner_end, job, tile, 0, blocks);
 }
 
 void ryi_column_fft_destroy(ryi_column_fft *fft)
 {
-    free(fft->roots);
-}
-
-#ifdef __x86_64__
-#include <immintrin.h>
-
-/* Inlining makes the precision and the common radices constants. */
-#define KERNEL static inline __attribute__((always_inline)) RYI_TARGET_AVX512
-
-/* Complex numbers of the precision that `single` gives. */
-typedef __m512 vector;
-
-#define APPLY(call, a, b) \
-    (single ? _mm512_##call##_ps(a, b) : (vector)_mm512_##call##_pd((__m512d)(a), (__m512d)(b)))
-#define FUSE(call, a, b, c)               \
-    (single ? _mm512_##call##_ps(a, b, c) \
-            : (vector)_mm512_##call##_pd((__m512d)(a), (__m512d)(b), (__m512d)(c)))
-
-KERNEL vector swap_parts(bool single, vector a)
-{
-    return single ? _mm512_permute_ps(a, 0xb1) : (vector)_mm512_permute_pd((__m512d)a, 0x55);
-}
-
-KERNEL vector root_part(bool single, const void *roots, size_t power, size_t part)
-{
-    return single ? _mm512_set1_ps(((const float *)roots)[2 * power + part])
-                  : (vector)_mm512_set1_pd(((const double *)roots)[2 * power + part]);
-}
-
-KERNEL vector rotate(bool single, vector a, const void *roots, size_t power)
-{
-    const vector crossed = APPLY(mul, swap_parts(single, a), root_part(single, roots, power, 1));
-    return FUSE(fmaddsub, a, root_part(single, roots, power, 0), crossed);
-}
-
-/* The radix's own root of unity is the `unit`th power. Halves `x` in place, which reverses the bits. */
-KERNEL void even_butterfly(bool single, size_t radix, const void *roots, size_t unit, vector *x, vector *y)
-{
-#pragma GCC unroll 4
-    for (int level = 0; level < __builtin_ctzl(radix); level++) {
-        const size_t half = radix / 2 >> level;
-#pragma GCC unroll 8
-        for (size_t pair = 0; pair < radix / 2; pair++) {
-            const size_t k = pair & (half - 1), i = 2 * pair - k;
-            const vector difference = APPLY(sub, x[i], x[i + half]);
-            x[i] = APPLY(add, x[i], x[i + half]);
-            x[i + half] = k == 0 ? difference : rotate(single, difference, roots, (k << level) * unit);
-        }
+    for (int i = 0; i < fft->step_count; i++) {
+        free(fft->steps[i].butterflies);
+        free(fft->steps[i].own_roots);
     }
-    static const size_t reversed[] = {0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
-#pragma GCC unroll 16
-    for (size_t k = 0; k < radix; k++)
-        y[k] = x[reversed[k] * radix / 16];
-}
-
-enum { MODES_AT_ONCE = 4 }; /* Their independent sums hide the latency of a multiply-add. */
-
-/* Sums directly, on the sums and differences of opposite points. */
-KERNEL void odd_butterfly(bool single, size_t radix, const void *roots, size_t unit, vector *x, vector *y)
-{
-    y[0] = x[0];
-#pragma GCC unroll 6
-    for (size_t j = 1; j <= radix / 2; j++) {
-        const vector difference = APPLY(sub, x[j], x[radix - j]);
-        x[j] = APPLY(add, x[j], x[radix - j]);
-        x[radix - j] = swap_parts(single, difference);
-        y[0] = APPLY(add, y[0], x[j]);
-    }
-    const vector one = root_part(single, roots, 0, 0);
-#pragma GCC unroll 2
-    for (size_t first = 1; first <= radix / 2; first += MODES_AT_ONCE) {
-        vector even[MODES_AT_ONCE] = {x[0], x[0], x[0], x[0]}, odd[MODES_AT_ONCE] = {0};
-        size_t powers[MODES_AT_ONCE] = {0};
-#pragma GCC unroll 6
-        for (size_t j = 1; j <= radix / 2; j++) {
-#pragma GCC unroll 4
-            for (size_t i = 0; i < MODES_AT_ONCE; i++) {
-                powers[i] += (first + i) * unit;
-                powers[i] -= powers[i] >= radix * unit ? radix * unit : 0;
-                even[i] = FUSE(fmadd, x[j], root_part(single, roots, powers[i], 0), even[i]);
-                odd[i] = FUSE(fmadd, x[radix - j], root_part(single, roots, powers[i], 1), odd[i]);
-            }
-        }
-#pragma GCC unroll 4
-        for (size_t i = 0; i < MODES_AT_ONCE; i++) {
-            if (first + i <= radix / 2) {
-                y[first + i] = FUSE(fmaddsub, even[i], one, odd[i]);
-                y[radix - first - i] = FUSE(fmsubadd, even[i], one, odd[i]);
-            }
-        }
+    for (int i = 0; i < 2; i++) {
+        free(fft->roots[i]);
+        free(fft->stored_rows[i]);
     }
 }
-
-typedef struct step {
-    const void *roots;
-    const char *from;
-    char *to;
-    size_t from_pitch, to_pitch, rows, bytes;
-    size_t done; /* The product of the earlier radices. */
-    bool streams;
-} step;
-
-/* One vector of each of `radix` rows. `x` and `y` have room for them. */
-KERNEL void run_butterfly(bool single, size_t radix, const step *s, const char *from, char *to, size_t bytes,
-                          size_t power, vector *x, vector *y)
-{
-    const size_t unit = s->rows / radix;
-    const __mmask16 lanes = (__mmask16)(bytes >= VECTOR_BYTES ? 0xffff : (1 << bytes / sizeof(float)) - 1);
-#pragma GCC unroll 16
-    for (size_t j = 0; j < radix; j++, from += unit * s->from_pitch) {
-        x[j] = _mm512_maskz_loadu_ps(lanes, from);
-        /* The processor does not foresee the next tile across so many rows. */
-        if (s->done == 1)
-            __builtin_prefetch(from + RYI_COLUMN_TILE_BYTES, 0, 2);
-    }
-    if (radix % 2 == 0)
-        even_butterfly(single, radix, s->roots, unit, x, y);
-    else
-        odd_butterfly(single, radix, s->roots, unit, x, y);
-#pragma GCC unroll 16
-    for (size_t k = 0; k < radix; k++, to += s->done * s->to_pitch) {
-        const vector result = k == 0 || power == 0 ? y[k] : rotate(single, y[k], s->roots, k * power);
-        if (s->streams)
-            _mm512_stream_ps((void *)to, result);
-        else
-            _mm512_mask_storeu_ps(to, lanes, result);
-    }
-}
-
-KERNEL void run_radix(bool single, size_t radix, step s, vector *x, vector *y)
-{
-    for (size_t power = 0; power < s.rows / radix; power += s.done)
-        for (size_t i = 0; i < s.done; i++)
-            for (size_t at = 0; at < s.bytes; at += VECTOR_BYTES)
-                run_butterfly(single, radix, &s, s.from + (power + i) * s.from_pitch + at,
-                              s.to + (radix * power + i) * s.to_pitch + at, s.bytes - at, power, x, y);
-}
-
-/* Arrays of its own let a radix stay in registers. */
-#define RUN_RADIX(radix, room) run_radix(single, radix, *s, (vector[room]){0}, (vector[room]){0})
-
-KERNEL void run_step(bool single, int radix, const step *s)
-{
-    switch (radix) {
-    case 2:
-        RUN_RADIX(2, 2);
-        break;
-    case 3:
-        RUN_RADIX(3, 3);
-        break;
-    case 4:
-        RUN_RADIX(4, 4);
-        break;
-    case 5:
-        RUN_RADIX(5, 5);
-        break;
-    case 7:
-        RUN_RADIX(7, 7);
-        break;
-    case 8:
-        RUN_RADIX(8, 8);
-        break;
-    case 11:
-        RUN_RADIX(11, 11);
-        break;
-    case 13:
-        RUN_RADIX(13, 13);
-        break;
-    case 16:
-        RUN_RADIX(16, 16);
-        break;
-    default:
-        RUN_RADIX((size_t)radix | 1, LARGEST_RADIX);
-    }
-}
-
-RYI_TARGET_AVX512 void ryi_column_fft_run(const ryi_column_fft *fft, const char *in, char *out, size_t bytes,
-                                          bool past_cache, char *buffers)
-{
-    step s = {fft->roots, in, .from_pitch = fft->pitch, .rows = fft->rows, .bytes = bytes, .done = 1};
-    for (int i = 0; i < fft->steps; i++) {
-        const bool last = i == fft->steps - 1;
-        s.to = last ? out : buffers + (size_t)(i % 2) * fft->rows * RYI_COLUMN_BUFFER_PITCH;
-        s.to_pitch = last ? fft->pitch : RYI_COLUMN_BUFFER_PITCH;
-        s.streams = last && past_cache && ((uintptr_t)out | fft->pitch | bytes) % VECTOR_BYTES == 0;
-        if (fft->single)
-            run_step(true, fft->radices[i], &s);
-        else
-            run_step(false, fft->radices[i], &s);
-        s.from = s.to;
-        s.from_pitch = s.to_pitch;
-        s.done *= (size_t)fft->radices[i];
-    }
-    if (s.streams)
-        _mm_sfence();
-}
-#else
-/* No matrix suits other processors. */
-void ryi_column_fft_run(const ryi_column_fft *fft, const char *in, char *out, size_t bytes, bool past_cache,
-                        char *buffers)
-{
-    (void)fft, (void)in, (void)out, (void)bytes, (void)past_cache, (void)buffers;
-    abort();
-}
-#endif

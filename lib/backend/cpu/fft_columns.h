@@ -1,47 +1,79 @@
-/* Transforms down the columns of a matrix where it lies, with neighbouring columns in a vector's lanes. */
+/* Transforms down the columns of a tile where it lies, with neighbouring columns in a vector's lanes. */
 #ifndef RYI_CPU_FFT_COLUMNS_H
 #define RYI_CPU_FFT_COLUMNS_H
 
+#include "backend/cpu/fft_kernel.h"
 #include "backend/fft.h"
 
 enum {
-    RYI_COLUMN_TILE_BYTES = 256,   /* Of each row: four cache lines. */
-    RYI_COLUMN_BUFFER_PITCH = 320, /* A fifth spreads the rows over the cache's sets. */
-    RYI_LONGEST_COLUMN = 2048,
-    RYI_MOST_RADICES = 8
+    RYI_COLUMN_TILE_BYTES = 256, /* Of each row: four cache lines. */
+    RYI_LONGEST_COLUMN = 8192,
+    RYI_MOST_RADICES = 8,
+    RYI_THERE_AND_BACK = 0 /* As a sign: forward, times a multiplier, and backward. */
 };
 
+/* The first `low` points of a line are stored, and straight after them the last `high`. The rest are 0. */
+typedef struct ryi_stored {
+    int64_t low, high;
+} ryi_stored;
+
+/* The transform of a line. */
+typedef struct ryi_line_shape {
+    ry_type type; /* The complex one. */
+    int sign;
+    int64_t length;
+    ryi_stored in, out;
+    double scale;
+    bool real; /* The grid is; not for columns. */
+    bool real_multiplier;
+} ryi_line_shape;
+
+static inline int64_t ryi_stored_count(ryi_stored stored)
+{
+    return stored.low + stored.high;
+}
+
+/* Which point of the line is stored at `index`. */
+static inline int64_t ryi_stored_point(ryi_stored stored, int64_t length, int64_t index)
+{
+    return index < stored.low ? index : index + length - ryi_stored_count(stored);
+}
+
 typedef struct ryi_column_fft {
-    bool single;
-    size_t rows, pitch;
-    int steps, radices[RYI_MOST_RADICES];
-    void *roots; /* Of unity, `rows` of them. */
+    ryi_line_shape shape;
+    bool in_buffer;
+    int radix_count, radices[RYI_MOST_RADICES];
+    int step_count;
+    ryi_radix_step steps[2 * RYI_MOST_RADICES];
+    int64_t butterflies;
+    int64_t buffer_bytes; /* For each vector of a tile's width. The last two rows are spare. */
+    void *roots[2];       /* Of unity: forward and backward. */
+    int16_t *stored_rows[2];
 } ryi_column_fft;
 
-/* Whether the processor has the vectors, and the matrix a shape, that make this faster than FFTW. */
-bool ryi_column_fft_suits(const ryi_fft_plan *plan, int64_t rows, int64_t columns);
-
-/* The same for rows, which repay being turned into columns only if they have a large prime factor. */
-bool ryi_column_fft_suits_rows(const ryi_fft_plan *plan, int64_t length, int64_t count);
-
-ry_status ryi_column_fft_create(const ryi_fft_shape *shape, int64_t rows, int64_t columns,
-                                ryi_column_fft *fft);
+/* The largest radix of a length, or 0 if the processor or the length does not suit the kernel. */
+int ryi_column_fft_radix(const ryi_device *device, int64_t length);
 
 /*
- * Transforms the first `bytes` of each row, at most a tile's. `in` may be `out`. `buffers` has room for twice
- * the rows at their pitch, aligned to 64.
+ * With `in_buffer`, the tile is one vector wide and is transformed in the buffer itself, with every point
+ * stored. Then, as for any multiplier, the rows are in the orders given below.
  */
-void ryi_column_fft_run(const ryi_column_fft *fft, const char *in, char *out, size_t bytes, bool past_cache,
-                        char *buffers);
+ry_status ryi_column_fft_create(const ryi_line_shape *shape, bool in_buffer, ryi_column_fft *fft);
 
-/*
- * Transforms `count` packed rows, complex or real to complex, as the columns of a matrix one tile wide.
- * `buffers` has room for that matrix too.
- */
-void ryi_column_fft_run_rows(const ryi_column_fft *fft, bool real, const char *in, char *out, size_t count,
-                             char *buffers);
+/* The buffer's row for a point before the transform, and its row after it. */
+int64_t ryi_column_fft_row_before(const ryi_column_fft *fft, int64_t point);
+int64_t ryi_column_fft_row_after(const ryi_column_fft *fft, int64_t point);
 
-/* Accepts a zeroed one. */
+/* The mode that a row of the multiplier is for. */
+int64_t ryi_column_fft_mode(const ryi_column_fft *fft, int64_t row);
+
+/* The job's tiles may be the same. `buffer` is aligned as a vector. */
+void ryi_column_fft_run(const ryi_column_fft *fft, const ryi_tile_job *job, char *buffer);
+
+/* Accepts a zeroed or half-built one. */
 void ryi_column_fft_destroy(ryi_column_fft *fft);
+
+/* Stores exp(2 pi i turns) as element `index` of an array of a complex type. */
+void ryi_store_root(ry_type type, long double turns, void *roots, int64_t index);
 
 #endif

@@ -8,11 +8,10 @@ enum { BLOCK_POINTS = 4096, CLEARED_BYTES = 1 << 16 };
 typedef float loose_float __attribute__((aligned(1)));
 typedef double loose_double __attribute__((aligned(1)));
 
-static inline void scale_numbers(const ryi_fft_move *move, char *to, const char *from, int64_t count)
+void ryi_cpu_scale_numbers(bool single, double scale, char *to, const char *from, int64_t count)
 {
-    const double scale = move->scale;
     const float single_scale = (float)scale;
-    if (move->single) {
+    if (single) {
 #pragma omp simd
         for (int64_t i = 0; i < count; i++)
             ((loose_float *)to)[i] = ((const loose_float *)from)[i] * single_scale;
@@ -35,10 +34,11 @@ static void move_row(const ryi_fft_move *move, char *to, const char *from, int64
 {
     const int64_t to_step = move->to_strides[0], from_step = move->from_strides[0];
     if (to_step == element_bytes(move, move->parts) && from_step == to_step)
-        scale_numbers(move, to, from, count * move->parts);
+        ryi_cpu_scale_numbers(move->single, move->scale, to, from, count * move->parts);
     else
         for (int64_t i = 0; i < count; i++)
-            scale_numbers(move, to + i * to_step, from + i * from_step, move->parts);
+            ryi_cpu_scale_numbers(move->single, move->scale, to + i * to_step, from + i * from_step,
+                                  move->parts);
 }
 
 static inline void multiply_numbers(bool single, int parts, char *to, const char *from, int64_t count)
@@ -54,16 +54,22 @@ static inline void multiply_numbers(bool single, int parts, char *to, const char
         RYI_FFT_MULTIPLY(double, (loose_double *)to + 2 * i, (const loose_double *)from + parts * i, parts);
 }
 
+void ryi_cpu_multiply_numbers(bool single, int parts, char *to, const char *from, int64_t count)
+{
+    if (parts == 1)
+        multiply_numbers(single, 1, to, from, count);
+    else
+        multiply_numbers(single, 2, to, from, count);
+}
+
 static void multiply_row(const ryi_fft_move *move, char *to, const char *from, int64_t count)
 {
     const int64_t to_step = move->to_strides[0], from_step = move->from_strides[0];
     if (to_step != element_bytes(move, 2) || from_step != element_bytes(move, move->parts))
         for (int64_t i = 0; i < count; i++)
             multiply_numbers(move->single, move->parts, to + i * to_step, from + i * from_step, 1);
-    else if (move->parts == 1)
-        multiply_numbers(move->single, 1, to, from, count);
     else
-        multiply_numbers(move->single, 2, to, from, count);
+        ryi_cpu_multiply_numbers(move->single, move->parts, to, from, count);
 }
 
 static inline void step_block(const ryi_fft_move *move, row_step *step, int64_t first)

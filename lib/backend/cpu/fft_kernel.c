@@ -1,0 +1,156 @@
+/* One step of a transform down a tile's columns: butterflies on whole vectors, bound by arithmetic. */
+#include "backend/cpu/fft_kernel.h"
+
+#include <stdlib.h>
+
+#ifdef __x86_64__
+#include "backend/cpu/fft_butterfly.h"
+
+KERNEL void load_legs(size_t radix, ryi_legs legs, const char *at, int64_t pitch, int64_t row,
+                      __mmask16 lanes, vector *x)
+{
+    if (legs.rows == NULL) {
+        at += row * pitch;
+        UNROLLED
+            for (size_t j = 0; j < radix; j++, at += legs.gap * pitch) {
+                x[j] = _mm512_maskz_loadu_ps(lanes, at);
+                /* Or the compiler keeps every leg's offset, on the stack. */
+                __asm__("" : "+r"(at));
+            }
+        return;
+    }
+    UNROLLED
+        for (size_t j = 0; j < radix; j++, row += legs.gap) {
+            x[j] = legs.rows[row] < 0 ? _mm512_setzero_ps()
+                                      : _mm512_maskz_loadu_ps(lanes, at + legs.rows[row] * pitch);
+            __asm__("" : "+r"(row));
+        }
+}
+
+KERNEL void store_legs(size_t radix, ryi_legs legs, char *at, int64_t pitch, int64_t row, __mmask16 lanes,
+                       bool streams, const vector *y)
+{
+    if (legs.rows != NULL) {
+        UNROLLED
+            for (size_t k = 0; k < radix; k++, row += legs.gap) {
+                if (legs.rows[row] >= 0)
+                    _mm512_mask_storeu_ps(at + legs.rows[row] * pitch, lanes, y[k]);
+                __asm__("" : "+r"(row));
+            }
+        return;
+    }
+    at += row * pitch;
+    if (streams) {
+        UNROLLED
+            for (size_t k = 0; k < radix; k++, at += legs.gap * pitch) {
+                _mm512_stream_ps((void *)at, y[k]);
+                __asm__("" : "+r"(at));
+            }
+        return;
+    }
+    UNROLLED
+        for (size_t k = 0; k < radix; k++, at += legs.gap * pitch) {
+            _mm512_mask_storeu_ps(at, lanes, y[k]);
+            __asm__("" : "+r"(at));
+        }
+}
+
+/* Leaves the products in reverse order, so that another forward butterfly is a backward one. */
+KERNEL void multiply(bool single, size_t radix, bool real, const char *multiplier, size_t row,
+                     const vector *y, vector *x)
+{
+    if (real) {
+        const __m256 *factors = (const __m256 *)multiplier + row;
+        const __m512i twice = single ? _mm512_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7)
+                                     : _mm512_setr_epi32(0, 1, 0, 1, 2, 3, 2, 3, 4, 5, 4, 5, 6, 7, 6, 7);
+        UNROLLED
+            for (size_t k = 0; k < radix; k++)
+                x[k == 0 ? 0 : radix - k] =
+                    APPLY(mul, y[k], _mm512_permutexvar_ps(twice, _mm512_castps256_ps512(factors[k])));
+        return;
+    }
+    const vector *factors = (const vector *)multiplier + row;
+    UNROLLED
+        for (size_t k = 0; k < radix; k++)
+            x[k == 0 ? 0 : radix - k] =
+                single ? times(single, y[k], _mm512_moveldup_ps(factors[k]), _mm512_movehdup_ps(factors[k]))
+                       : times(single, y[k], (vector)_mm512_movedup_pd((__m512d)factors[k]),
+                               (vector)_mm512_permute_pd((__m512d)factors[k], 0xff));
+}
+
+KERNEL void twiddle(bool single, size_t radix, const ryi_radix_step *step, size_t power, vector *y)
+{
+    if (power != 0) {
+        const char *root = step->roots;
+        UNROLLED
+            for (size_t k = 1; k < radix; k++) {
+                root += power * 2 * (single ? sizeof(float) : sizeof(double));
+                __asm__("" : "+r"(root));
+                y[k] = rotate(single, y[k], root, 0);
+            }
+    } else if (step->scale != 1) {
+        UNROLLED
+            for (size_t k = 0; k < radix; k++)
+                y[k] = APPLY(mul, y[k], splat(single, step->scale));
+    }
+}
+
+/* `x` and `y` have room for the radix. */
+KERNEL void run_radix(bool single, size_t radix, size_t coprime, const ryi_radix_step *step,
+                      const ryi_tile_job *job, int64_t first, int64_t end, vector *x, vector *y)
+{
+    const unity u = {single, step->own_roots, radix, conjugate(single, splat(single, -step->sign))};
+    const bool streams =
+        job->streams && ((uintptr_t)job->to.at | (uintptr_t)job->to.pitch) % RYI_VECTOR_BYTES == 0;
+    for (int64_t i = first; i < end; i++) {
+        const ryi_butterfly each = step->butterflies[i];
+        for (int64_t v = 0, left = job->bytes; left > 0; v++, left -= RYI_VECTOR_BYTES) {
+            const __mmask16 lanes = lanes_of(left);
+            ryi_ahead_advance(job->ahead);
+            load_legs(radix, step->from, job->from.at + v * job->from.step, job->from.pitch, each.from, lanes,
+                      x);
+            butterfly(u, coprime, x, y);
+            if (step->multiplies) {
+                multiply(single, radix, step->real_multiplier, job->multiplier.at + v * job->multiplier.step,
+                         (size_t)i * radix, y, x);
+                butterfly(u, coprime, x, y);
+            }
+            twiddle(single, radix, step, (size_t)each.power, y);
+            store_legs(radix, step->to, job->to.at + v * job->to.step, job->to.pitch, each.to, lanes,
+                       streams && left >= RYI_VECTOR_BYTES, y);
+        }
+    }
+}
+
+typedef void step_function(const ryi_radix_step *step, const ryi_tile_job *job, int64_t first, int64_t end);
+
+/* Arrays of its own let a radix stay in registers. */
+#define DEFINE_STEP(name, single, radix, coprime, room)                                                    \
+    RYI_TARGET_AVX512 static void name(const ryi_radix_step *step, const ryi_tile_job *job, int64_t first, \
+                                       int64_t end)                                                        \
+    {                                                                                                      \
+        vector x[room], y[room];                                                                           \
+        run_radix(single, radix, coprime, step, job, first, end, x, y);                                    \
+    }
+#define DEFINE_STEPS(radix, coprime)                          \
+    DEFINE_STEP(double_##radix, false, radix, coprime, radix) \
+    DEFINE_STEP(single_##radix, true, radix, coprime, radix)
+#define LIST_STEPS(radix, coprime) [radix] = {double_##radix, single_##radix},
+
+RYI_UNROLLED_RADICES(DEFINE_STEPS)
+DEFINE_STEP(double_prime, false, (size_t)ryi_max(step->radix | 1, 17), 1, RYI_LARGEST_RADIX)
+DEFINE_STEP(single_prime, true, (size_t)ryi_max(step->radix | 1, 17), 1, RYI_LARGEST_RADIX)
+
+void ryi_radix_step_run(const ryi_radix_step *step, const ryi_tile_job *job, int64_t first, int64_t end)
+{
+    static step_function *const unrolled[RYI_LARGEST_RADIX + 1][2] = {RYI_UNROLLED_RADICES(LIST_STEPS)};
+    step_function *run = unrolled[step->radix][step->single];
+    (run != NULL ? run : step->single ? single_prime : double_prime)(step, job, first, end);
+}
+#else
+void ryi_radix_step_run(const ryi_radix_step *step, const ryi_tile_job *job, int64_t first, int64_t end)
+{
+    (void)step, (void)job, (void)first, (void)end;
+    abort();
+}
+#endif

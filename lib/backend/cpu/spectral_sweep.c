@@ -1,0 +1,313 @@
+/*
+ * Lines go to the own kernel where it has their length and the arrays are packed along the innermost
+ * dimension. Any others are gathered into a buffer for FFTW.
+ */
+#include "backend/cpu/spectral_sweep.h"
+
+#include "backend/cpu/fft_move.h"
+#include "backend/cpu/team.h"
+#include "base/type.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_BUFFER_BYTES = 320 << 10 };
+
+static int64_t element_of(const ryi_sweep *sweep)
+{
+    return ryi_type(sweep->line.type)->bytes;
+}
+
+static int64_t factor_bytes(const ryi_sweep *sweep)
+{
+    return element_of(sweep) / (sweep->line.real_multiplier ? 2 : 1);
+}
+
+static int64_t modes_of(const ryi_line_shape *line)
+{
+    return line->real ? line->length / 2 + 1 : line->length;
+}
+
+static bool is_packed(const ryi_view *view, int innermost)
+{
+    return view->blocked || view->strides[innermost] == view->element;
+}
+
+/* The last dimension that fills a vector, or else the longest. */
+static int choose_across(int axis, const int64_t *extents, int64_t lanes)
+{
+    int best = axis == 0;
+    for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
+        if (dim != axis && extents[dim] >= ryi_min(extents[best], lanes))
+            best = dim;
+    return best;
+}
+
+/* Of one group of lines, in FFTW's buffer. */
+static int64_t group_bytes(const ryi_sweep *sweep)
+{
+    return ryi_ceil_div(modes_of(&sweep->line) * sweep->group * element_of(sweep), RYI_VECTOR_BYTES) *
+           RYI_VECTOR_BYTES;
+}
+
+static ry_status plan_pieces(const ryi_device *device, ryi_sweep *sweep)
+{
+    const ryi_line_shape *line = &sweep->line;
+    const int64_t group = sweep->group, distance = group == 1 ? modes_of(line) : 1;
+    sweep->method = RYI_SWEEP_FFTW;
+    sweep->buffer_bytes = 2 * sweep->width / group * group_bytes(sweep);
+    for (int sign = -1; sign <= 1; sign += 2) {
+        const ryi_piece_shape shape = {
+            line->type,        sign, 1, {{line->length, group, group}}, .batch = {group, distance, distance},
+            .real = line->real};
+        if (line->sign != -sign)
+            RYI_TRY(ryi_piece_create(device->options, &shape, &sweep->pieces[sign > 0]));
+    }
+    return RY_OK;
+}
+
+ry_status ryi_sweep_plan(const ryi_device *device, const int64_t *extents, ryi_sweep *sweep)
+{
+    const ryi_line_shape *line = &sweep->line;
+    const int64_t lanes = RYI_VECTOR_BYTES / element_of(sweep);
+    const bool packed = is_packed(&sweep->from, sweep->innermost) && is_packed(&sweep->to, sweep->innermost);
+    sweep->group = sweep->width = lanes;
+    if (sweep->axis != sweep->innermost) {
+        int64_t vectors = ryi_min(RYI_COLUMN_TILE_BYTES / RYI_VECTOR_BYTES,
+                                  ryi_max(1, MOST_BUFFER_BYTES / RYI_VECTOR_BYTES / line->length));
+        sweep->across = sweep->innermost;
+        vectors = ryi_min(vectors, ryi_ceil_div(extents[sweep->across], lanes));
+        sweep->width *= vectors;
+        if (!packed || ryi_column_fft_radix(device, line->length) == 0)
+            return plan_pieces(device, sweep);
+        sweep->method = RYI_SWEEP_COLUMNS;
+        RYI_TRY(ryi_column_fft_create(line, false, &sweep->columns));
+        sweep->buffer_bytes = vectors * sweep->columns.buffer_bytes;
+        return RY_OK;
+    }
+    sweep->across = choose_across(sweep->axis, extents, lanes);
+    if (!packed || ryi_row_fft_radix(device, line) == 0 || 2 * extents[sweep->across] < lanes ||
+        (line->real && line->sign == RYI_THERE_AND_BACK)) {
+        sweep->group = sweep->width = 1;
+        return plan_pieces(device, sweep);
+    }
+    sweep->method = RYI_SWEEP_ROWS;
+    RYI_TRY(ryi_row_fft_create(line, &sweep->rows));
+    sweep->buffer_bytes = sweep->rows.columns.buffer_bytes;
+    return RY_OK;
+}
+
+/* A group's factors are together, mode by mode, and the groups are in the order of the tiles. */
+int64_t ryi_sweep_lay_out_multiplier(ryi_sweep *sweep, const int64_t *extents)
+{
+    int64_t *strides = sweep->multiplier.strides, bytes = modes_of(&sweep->line) * factor_bytes(sweep);
+    memcpy(sweep->multiplier_extents, extents, sizeof sweep->multiplier_extents);
+    strides[sweep->across] = extents[sweep->across] > 1 ? bytes : 0;
+    bytes *= ryi_ceil_div(extents[sweep->across], sweep->group) * sweep->group;
+    for (int dim = RYI_FFT_DIMS - 1; dim >= 0; dim--) {
+        if (dim != sweep->axis && dim != sweep->across && extents[dim] > 1) {
+            strides[dim] = bytes;
+            bytes *= extents[dim];
+        }
+    }
+    return bytes;
+}
+
+int64_t ryi_sweep_tiles(const ryi_sweep *sweep, const int64_t *extents)
+{
+    int64_t tiles = ryi_ceil_div(extents[sweep->across], sweep->width);
+    for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
+        tiles *= dim != sweep->axis && dim != sweep->across ? extents[dim] : 1;
+    return tiles;
+}
+
+/* Sets where a tile begins, and returns how many lines it has. */
+static int64_t find_tile(const ryi_sweep *sweep, const int64_t *extents, int64_t index, int64_t *start)
+{
+    const int64_t tiles = ryi_ceil_div(extents[sweep->across], sweep->width),
+                  first = index % tiles * sweep->width;
+    index /= tiles;
+    for (int dim = RYI_FFT_DIMS - 1; dim >= 0; dim--) {
+        start[dim] = dim == sweep->across ? first : 0;
+        if (dim != sweep->axis && dim != sweep->across && index != 0) {
+            start[dim] = index % extents[dim];
+            index /= extents[dim];
+        }
+    }
+    return ryi_min(sweep->width, extents[sweep->across] - first);
+}
+
+static void arrange_tile(const ryi_sweep *sweep, int64_t index, const char *from, const int64_t *strides,
+                         double scale, char *to)
+{
+    int64_t start[RYI_FFT_DIMS];
+    const int64_t lines = find_tile(sweep, sweep->multiplier_extents, index, start);
+    const int64_t bytes = factor_bytes(sweep), modes = modes_of(&sweep->line), group = sweep->group;
+    const ryi_column_fft *own = sweep->method == RYI_SWEEP_ROWS ? &sweep->rows.columns : &sweep->columns;
+    const bool single = sweep->line.type == RY_CF32;
+    const int parts = sweep->line.real_multiplier ? 1 : 2;
+    from += ryi_offset_of(strides, start) * bytes;
+    to += ryi_offset_of(sweep->multiplier.strides, start);
+    for (int64_t row = 0; row < modes; row++) {
+        const int64_t mode = sweep->method == RYI_SWEEP_FFTW ? row : ryi_column_fft_mode(own, row);
+        /* The last line fills its group, which also serves lines that share one factor. */
+        for (int64_t first = 0; first < lines; first += group)
+            for (int64_t i = 0; i < group; i++)
+                ryi_cpu_scale_numbers(single, scale, to + (first * modes + row * group + i) * bytes,
+                                      from + (mode * strides[sweep->axis] +
+                                              ryi_min(first + i, lines - 1) * strides[sweep->across]) *
+                                                 bytes,
+                                      parts);
+    }
+}
+
+void ryi_sweep_arrange(const ryi_device *device, const ryi_sweep *sweep, const char *from,
+                       const int64_t *strides, double scale, char *multiplier)
+{
+    const int64_t tiles = ryi_sweep_tiles(sweep, sweep->multiplier_extents);
+#pragma omp parallel for schedule(static) \
+    num_threads(ryi_cpu_team(device, tiles, tiles * sweep->buffer_bytes))
+    for (int64_t index = 0; index < tiles; index++)
+        arrange_tile(sweep, index, from, strides, scale, multiplier);
+}
+
+/* Copies `count` elements, from number `first` along the innermost dimension, to or from a packed buffer. */
+static inline void copy_run(const ryi_view *view, int innermost, bool gathers, char *array, int64_t first,
+                            int64_t count, char *buffer)
+{
+    const int64_t element = view->element, stride = view->strides[innermost];
+    while (count > 0) {
+        const int64_t lane = view->blocked ? first & (RYI_VECTOR_BYTES / element - 1) : 0;
+        const int64_t run = view->blocked       ? ryi_min(count, RYI_VECTOR_BYTES / element - lane)
+                            : stride == element ? count
+                                                : 1;
+        char *at = array + (first - lane) * stride + lane * element;
+        /* A constant size lets the compiler copy in line. */
+        if (run * element == RYI_VECTOR_BYTES)
+            memcpy(gathers ? buffer : at, gathers ? at : buffer, RYI_VECTOR_BYTES);
+        else
+            memcpy(gathers ? buffer : at, gathers ? at : buffer, (size_t)(run * element));
+        first += run, count -= run, buffer += run * element;
+    }
+}
+
+static void copy_tile(const ryi_sweep *sweep, bool gathers, const ryi_tile_job *job, int64_t lines,
+                      char *buffer)
+{
+    const ryi_view *view = gathers ? &sweep->from : &sweep->to;
+    const ryi_stored stored = gathers ? sweep->line.in : sweep->line.out;
+    char *array = gathers ? job->from.at : job->to.at;
+    if (sweep->axis == sweep->innermost) {
+        copy_run(view, sweep->axis, gathers, array, 0, stored.low, buffer);
+        copy_run(view, sweep->axis, gathers, array, stored.low, stored.high,
+                 buffer + (stored.high != 0 ? sweep->line.length - stored.high : 0) * view->element);
+        return;
+    }
+    const int64_t distance = group_bytes(sweep);
+    for (int64_t i = 0; i < ryi_stored_count(stored); i++, array += view->strides[sweep->axis]) {
+        char *row = buffer + ryi_stored_point(stored, sweep->line.length, i) * RYI_VECTOR_BYTES;
+        for (int64_t first = 0; first < lines; first += sweep->group, row += distance)
+            copy_run(view, sweep->across, gathers, array, first, ryi_min(sweep->group, lines - first), row);
+        ryi_ahead_advance(job->ahead);
+    }
+}
+
+static void run_pieces(const ryi_sweep *sweep, const ryi_tile_job *job, int64_t lines, char *buffer)
+{
+    const ryi_line_shape *line = &sweep->line;
+    const bool single = line->type == RY_CF32, convolves = line->sign == RYI_THERE_AND_BACK;
+    const int64_t bytes = group_bytes(sweep), groups = ryi_ceil_div(lines, sweep->group);
+    char *other = buffer + groups * bytes;
+    if (ryi_stored_count(line->in) < (line->sign > 0 ? modes_of(line) : line->length) ||
+        lines % sweep->group != 0)
+        memset(buffer, 0, (size_t)(groups * bytes));
+    job->ahead->rate = ryi_ceil_div(job->ahead->lines, 2 * line->length);
+    copy_tile(sweep, true, job, lines, buffer);
+    for (int64_t i = 0; i < groups; i++) {
+        char *from = buffer + i * bytes, *to = other + (convolves ? 0 : i * bytes);
+        ryi_piece_run(&sweep->pieces[line->sign > 0], from, to);
+        if (convolves) {
+            ryi_cpu_multiply_numbers(single, line->real_multiplier ? 1 : 2, to,
+                                     job->multiplier.at + i * job->multiplier.step,
+                                     modes_of(line) * sweep->group);
+            ryi_piece_run(&sweep->pieces[1], to, from);
+        } else if (line->scale != 1) {
+            const int64_t parts = line->real && line->sign > 0 ? line->length : 2 * modes_of(line);
+            ryi_cpu_scale_numbers(single, line->scale, to, to, parts * sweep->group);
+        }
+    }
+    copy_tile(sweep, false, job, lines, convolves ? buffer : other);
+}
+
+static ryi_tile tile_at(const ryi_sweep *sweep, const ryi_view *view, const char *array, const int64_t *start)
+{
+    return (ryi_tile){(char *)array + ryi_offset_of(view->strides, start),
+                      view->strides[sweep->axis == sweep->innermost ? sweep->across : sweep->axis],
+                      view->strides[sweep->innermost] * (RYI_VECTOR_BYTES / view->element)};
+}
+
+static ryi_tile_job job_of(const ryi_sweep *sweep, const ryi_sweep_box *box, int64_t index)
+{
+    int64_t start[RYI_FFT_DIMS];
+    const int64_t lines = find_tile(sweep, box->extents, index, start);
+    ryi_tile_job job = {tile_at(sweep, &sweep->from, box->from, start),
+                        tile_at(sweep, &sweep->to, box->to, start), lines * element_of(sweep),
+                        .streams = sweep->to.streams};
+    if (sweep->line.sign == RYI_THERE_AND_BACK)
+        job.multiplier = (ryi_tile){(char *)box->multiplier + ryi_offset_of(sweep->multiplier.strides, start),
+                                    0, sweep->multiplier.strides[sweep->across] * sweep->group};
+    return job;
+}
+
+static void foresee_array(const ryi_sweep *sweep, const ryi_view *view, ryi_tile tile, ryi_stored stored,
+                          int64_t bytes, ryi_ahead *ahead)
+{
+    if (view->cached)
+        return;
+    if (sweep->axis == sweep->innermost)
+        ryi_ahead_add(ahead, tile, bytes / element_of(sweep), ryi_stored_count(stored) * view->element);
+    else
+        ryi_ahead_add(ahead, tile, ryi_stored_count(stored), bytes);
+}
+
+static void foresee(const ryi_sweep *sweep, const ryi_tile_job *next, ryi_ahead *ahead)
+{
+    if (next->to.at != next->from.at && !next->streams)
+        foresee_array(sweep, &sweep->to, next->to, sweep->line.out, next->bytes, ahead);
+    if (next->multiplier.step != 0)
+        ryi_ahead_add(ahead, (ryi_tile){next->multiplier.at, 0, RYI_VECTOR_BYTES}, 1,
+                      ryi_ceil_div(next->bytes, RYI_VECTOR_BYTES) * next->multiplier.step);
+    foresee_array(sweep, &sweep->from, next->from, sweep->line.in, next->bytes, ahead);
+}
+
+void ryi_sweep_run(const ryi_sweep *sweep, const ryi_sweep_box *box, int64_t first, int64_t end, char *buffer)
+{
+    if (first == end)
+        return;
+    ryi_tile_job next = job_of(sweep, box, first);
+    for (int64_t index = first; index < end; index++) {
+        ryi_ahead ahead = {0};
+        ryi_tile_job job = next;
+        job.ahead = &ahead;
+        if (index + 1 < end) {
+            next = job_of(sweep, box, index + 1);
+            foresee(sweep, &next, &ahead);
+        }
+        if (sweep->method == RYI_SWEEP_COLUMNS)
+            ryi_column_fft_run(&sweep->columns, &job, buffer);
+        else if (sweep->method == RYI_SWEEP_ROWS)
+            ryi_row_fft_run(&sweep->rows, &job, buffer);
+        else
+            run_pieces(sweep, &job, job.bytes / element_of(sweep), buffer);
+    }
+    if (sweep->to.streams)
+        ryi_finish_streaming();
+}
+
+void ryi_sweep_destroy(ryi_sweep *sweep)
+{
+    ryi_column_fft_destroy(&sweep->columns);
+    ryi_row_fft_destroy(&sweep->rows);
+    ryi_piece_destroy(&sweep->pieces[0]);
+    ryi_piece_destroy(&sweep->pieces[1]);
+}
