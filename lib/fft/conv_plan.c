@@ -183,6 +183,8 @@ static ry_status run(ry_conv *plan, const void *in, void *out, ry_stream stream)
     if (trip->device != trip->rt->device)
         RYI_TRY(ryi_refuse_capture(trip->rt, stream, "the plan is for host memory"));
     RYI_TRY(ryi_dist_check_arrays(trip, false, in, out, stream));
+    if (!ryi_stage_suits(trip->stages, in) || !ryi_stage_suits(trip->stages, out))
+        RYI_TRY(ryi_refuse_capture(trip->rt, stream, "an array is not aligned as real numbers"));
     RYI_TRY(ryi_turns_begin(&plan->turns, stream));
     return ryi_turns_end(&plan->turns, stream, ryi_dist_run_alone(trip, false, in, out, stream));
 }

@@ -6,6 +6,7 @@
 
 #include "backend/pack.h"
 #include "base/size.h"
+#include "base/type.h"
 
 #include <string.h>
 
@@ -15,6 +16,7 @@ enum {
     LEAST_GPU_PART_BYTES = 2 << 20,
     GPU_FIELDS_BYTES = 128 << 20, /* Smaller fields share their launches. */
     MULTIPLIER_ALIGNMENT = 256,
+    CACHE_LINE_BYTES = 64,
     LEAST_COLUMNS = 16, /* Of a part that is cut across its rows. */
     FIRST_AXIS = 1 << 0,
     MIDDLE_AXIS = 1 << 1
@@ -113,18 +115,25 @@ static int64_t even_count(int64_t total, int64_t most)
     return most;
 }
 
-/* A plain transform has two batch levels, and a copy has none to spare. */
+/* A plain transform has only two batch levels. */
 static bool takes_many_fields(const ryi_stage *stage)
 {
     const bool one_axis = (stage->axes & (stage->axes - 1)) == 0;
-    if (stage->axes == 0)
-        return stage->home == RYI_HOME_SOURCE;
-    return is_spectral(stage) || !one_axis || !is_ghosted(stage);
+    return stage->axes == 0 || is_spectral(stage) || !one_axis || !is_ghosted(stage);
 }
 
 static int64_t box_bytes(const ryi_storage *storage)
 {
     return ry_box_points(&storage->box) * storage->element_bytes;
+}
+
+/* A host's part, which its spectral plan pads in scratch too, stays near a quarter of a narrow box. */
+static int64_t least_columns(const ryi_stage *stage)
+{
+    if (ryi_device_is_gpu(stage->device) || !is_spectral(stage))
+        return LEAST_COLUMNS;
+    const int64_t line = CACHE_LINE_BYTES / stage->to.element_bytes;
+    return ryi_min(LEAST_COLUMNS, ryi_max(1, stage->to.box.extents[2] / 4 / line) * line);
 }
 
 void ryi_stage_cut(ryi_stage *stage, bool overlap)
@@ -139,9 +148,9 @@ void ryi_stage_cut(ryi_stage *stage, bool overlap)
         axis++;
     stage->cut_axis = axis % RYI_BOX_AXES;
     const int64_t planes = extents[stage->cut_axis], best = best_part_bytes(stage, bytes, overlap);
-    const int64_t least = axis == RYI_BOX_AXES ? planes : axis == 2 ? LEAST_COLUMNS : 1;
+    const int64_t least = axis == RYI_BOX_AXES ? planes : axis == 2 ? least_columns(stage) : 1;
     stage->part_planes = ryi_min(planes, ryi_ceil_div(ryi_ceil_div(best, bytes / planes), least) * least);
-    if (axis < 2 && is_spectral(stage))
+    if (axis < 2 && (stage->in_convolution || is_spectral(stage)))
         stage->part_planes = even_count(planes, stage->part_planes);
     stage->part_fields = takes_many_fields(stage) ? even_count(stage->fields, best / bytes) : 1;
     stage->part_bytes = (size_t)(box_bytes(&stage->to) / planes * stage->part_planes * stage->part_fields);
@@ -256,11 +265,23 @@ static ry_status plan_plain(const ryi_stage *stage, const ryi_spectral_spec *giv
     return ryi_transform_create(stage->device, &spec, transform);
 }
 
+/* A convolution's other stages keep to the spectral table too, which then needs no vendor's planning. */
+static bool goes_by_spectral_table(const ryi_stage *stage, const ryi_spectral_spec *spec)
+{
+    const ryi_spectral_ops *own = stage->device->backend->spectral;
+    if (is_spectral(stage) || own == NULL)
+        return is_spectral(stage);
+    if (stage->in_convolution)
+        return own->takes(stage->device, spec);
+    const bool may_spoil_input = spec->real && !stage->is_first;
+    return own->outruns_fft != NULL && !may_spoil_input && own->outruns_fft(stage->device, spec);
+}
+
 static ry_status plan_part(ryi_stage *stage, const part *one, double tune_seconds)
 {
     const ryi_spectral_spec spec = describe_part(stage, one);
     size_t scratch_bytes;
-    if (is_spectral(stage)) {
+    if (goes_by_spectral_table(stage, &spec)) {
         RYI_TRY(ryi_spectral_create(stage->device, &spec, tune_seconds, &stage->spectral[one->shape]));
         scratch_bytes = stage->spectral[one->shape]->scratch_bytes;
     } else {
@@ -308,26 +329,68 @@ static ryi_pitches pitches_of(const ryi_storage *some)
     return (ryi_pitches){some->strides[1] * some->element_bytes, some->strides[0] * some->element_bytes};
 }
 
+/* At any alignment, and leaving ghost cells alone. The layouts have the same box. */
+static ry_status copy_fields(const ryi_stage *stage, int64_t fields, char *to, const ryi_storage *to_layout,
+                             const char *from, const ryi_storage *from_layout, ry_stream stream)
+{
+    const int64_t *n = to_layout->box.extents, bytes = to_layout->element_bytes;
+    for (int64_t field = 0; field < fields; field++) {
+        const ryi_rows rows = {to + field * to_layout->field_stride * bytes,
+                               from + field * from_layout->field_stride * bytes,
+                               pitches_of(to_layout),
+                               pitches_of(from_layout),
+                               n[0],
+                               n[1],
+                               n[2] * bytes};
+        RYI_TRY(stage->device->backend->pack->copy(stage->device, &(ryi_copies){{rows}, .count = 1}, stream));
+    }
+    return RY_OK;
+}
+
+bool ryi_stage_suits(const ryi_stage *stage, const void *array)
+{
+    return (uintptr_t)array % (uintptr_t)(ryi_type(stage->type)->bytes / 2) == 0;
+}
+
+/* An array that a spectral plan cannot take where it lies goes through the pool. */
+static ry_status run_spectral(const ryi_stage *stage, const part *one, ryi_spectral_arrays arrays,
+                              ry_stream stream)
+{
+    ryi_spectral_plan *plan = stage->spectral[one->shape];
+    const ryi_memory_ops *memory = stage->device->backend->memory;
+    const bool input = !ryi_stage_suits(stage, arrays.in);
+    if (!input && ryi_stage_suits(stage, arrays.out))
+        return plan->ops->run(plan, &arrays, stream);
+    const size_t bytes = ryi_spectral_bytes(&plan->spec, input);
+    void *copy;
+    RYI_TRY(memory->pool_alloc(stage->device, bytes, stream, &copy));
+    ry_status status =
+        input ? copy_fields(stage, one->fields, copy, &one->from, arrays.in, &one->from, stream) : RY_OK;
+    const ryi_spectral_arrays moved = {input ? copy : arrays.in, input ? arrays.out : copy, arrays.multiplier,
+                                       arrays.scratch};
+    if (status == RY_OK)
+        status = run_spectral(stage, one, moved, stream);
+    if (status == RY_OK && !input)
+        status = copy_fields(stage, one->fields, arrays.out, &one->to, copy, &one->to, stream);
+    const ry_status freed = memory->pool_free(stage->device, copy, bytes, stream);
+    return status != RY_OK ? status : freed;
+}
+
 static ry_status run_part(const ryi_stage *stage, const part *one, const ryi_stage_arrays *arrays,
                           ry_stream stream)
 {
     const ryi_storage *from = &one->from, *to = &one->to;
     const char *source = (const char *)arrays->from + from->offset * from->element_bytes;
+    const char *factors =
+        stage->kind == RYI_CONVOLVE ? (const char *)arrays->multiplier + one->multiplier_offset : NULL;
     char *home = (char *)arrays->home + to->offset * to->element_bytes;
-    ryi_spectral_plan *spectral = stage->spectral[one->shape];
-    if (spectral != NULL) {
-        const char *factors =
-            stage->kind == RYI_CONVOLVE ? (const char *)arrays->multiplier + one->multiplier_offset : NULL;
-        RYI_TRY(spectral->ops->run(spectral, &(ryi_spectral_arrays){source, home, factors, arrays->scratch},
-                                   stream));
-    } else if (stage->axes != 0) {
+    if (stage->spectral[one->shape] != NULL)
+        RYI_TRY(
+            run_spectral(stage, one, (ryi_spectral_arrays){source, home, factors, arrays->scratch}, stream));
+    else if (stage->axes != 0)
         RYI_TRY(ryi_transform_run(stage->transforms[one->shape], source, home, arrays->scratch, stream));
-    } else if (source != home) {
-        const int64_t *n = to->box.extents;
-        const ryi_rows rows = {home, source, pitches_of(to),          pitches_of(from),
-                               n[0], n[1],   n[2] * to->element_bytes};
-        RYI_TRY(stage->device->backend->pack->copy(stage->device, &(ryi_copies){{rows}, .count = 1}, stream));
-    }
+    else if (source != home)
+        RYI_TRY(copy_fields(stage, one->fields, home, to, source, from, stream));
     if (stage->exchange != NULL)
         ryi_exchange_send(stage->exchange,
                           &(ryi_part){to->box, one->field, one->fields, to->field_stride * to->element_bytes,

@@ -29,7 +29,7 @@ typedef struct ryi_stage {
     ry_type type; /* The complex one. */
     ryi_spectral_kind kind;
     ryi_array_shape shape; /* Real only if this stage has the real axis. */
-    bool real_multiplier;
+    bool in_convolution, real_multiplier;
     double scale;
     unsigned axes;
     int64_t fields;
@@ -79,6 +79,9 @@ ry_status ryi_stage_plan(ryi_stage *stage, double tune_seconds);
 
 /* Piece number `index` of a planned stage's multiplier, or false past the last. The first is the largest. */
 bool ryi_stage_find_factors(const ryi_stage *stage, int64_t index, ryi_stage_factors *factors);
+
+/* Whether an array is aligned as real numbers. A spectral plan takes any other through the pool. */
+bool ryi_stage_suits(const ryi_stage *stage, const void *array);
 
 /* Ordered on `stream`, within the stage's exchange if it has one. */
 ry_status ryi_stage_run(const ryi_stage *stage, const ryi_stage_arrays *arrays, ry_stream stream);
