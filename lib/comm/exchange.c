@@ -193,3 +193,21 @@ ry_status ryi_exchange_finish(ryi_exchange *exchange, ry_status status)
     /* The agreement is also the barrier that tells each rank that its buffer is complete. */
     return ryi_comm_agree(transport->comm, exchange->status);
 }
+
+ry_status ryi_exchange_fetch(ryi_exchange *exchange, const ryi_part *part, ry_stream stream)
+{
+    exchange->stream = stream;
+    exchange->status = check_part(exchange, part);
+    for (int i = 0; i < exchange->target_count; i++) {
+        const int peer = exchange->targets[i];
+        const ry_box shared = ryi_box_meet(&part->box, &exchange->to[peer]);
+        for (int64_t field = 0; field < part->fields && ry_box_points(&shared) != 0; field++) {
+            ryi_spot to = ryi_spot_in_part(exchange, part, &shared);
+            to.start += field * part->field_pitch;
+            ryi_exchange_copy(exchange, to, ryi_spot_in_buffer(exchange, peer, part->field + field, &shared),
+                              &shared);
+        }
+    }
+    ryi_exchange_flush(exchange);
+    return exchange->status;
+}

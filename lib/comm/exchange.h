@@ -85,4 +85,11 @@ void ryi_exchange_send(ryi_exchange *exchange, const ryi_part *part);
  */
 ry_status ryi_exchange_finish(ryi_exchange *exchange, ry_status status);
 
+/*
+ * The way back, on a direct transport: fills a part, with its fields and pitches given, of this rank's source
+ * box from the peers' buffers, in the stream's order. Local. The ranks must meet between changing their
+ * buffers and fetching, and again after it.
+ */
+ry_status ryi_exchange_fetch(ryi_exchange *exchange, const ryi_part *part, ry_stream stream);
+
 #endif

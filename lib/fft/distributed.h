@@ -17,6 +17,7 @@ struct ry_dist_fft {
     ryi_comm comm;
     ryi_survey survey;
     ryi_transport *transport; /* NULL if there is only one stop. */
+    bool fetches; /* The last stage reads the far one's result where it lies, which saves a buffer. */
     int trip_stages, stage_count;
     ryi_stage stages[2 * RYI_MOST_STOPS]; /* Trip after trip, in the order that they run. */
     size_t part_bytes, scratch_bytes;

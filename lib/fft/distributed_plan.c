@@ -69,14 +69,17 @@ static ry_status add_stage(ry_dist_fft *plan, int stop, ryi_spectral_kind kind, 
                          .fields = survey->request.config.fields,
                          .from = storage_at(plan, stop, kind == RYI_TO_GRID),
                          .to = storage_at(plan, stop, kind == RYI_TO_SPECTRUM),
-                         .is_first = turn == 0};
+                         .is_first = turn == 0,
+                         .is_last = turn == plan->trip_stages - 1};
     stage->shape.real = stop == survey->route.real_stop;
-    if (turn < plan->trip_stages - 1)
+    if (plan->fetches && stage->is_last)
+        stage->supplier = plan->stages[0].exchange;
+    if (plan->fetches ? stage->is_first : !stage->is_last)
         RYI_TRY(add_exchange(plan, stop, turn, layouts, stage));
     ryi_stage_cut(stage, false);
     if (stage->home == RYI_HOME_SPARE)
         ryi_transport_reserve(plan->transport, RYI_SPARE_BUFFER, stage->part_bytes);
-    if (stage->home == RYI_HOME_PART && stage->part_bytes > plan->part_bytes)
+    if ((stage->home == RYI_HOME_PART || stage->supplier != NULL) && stage->part_bytes > plan->part_bytes)
         plan->part_bytes = stage->part_bytes;
     return RY_OK;
 }
@@ -134,7 +137,7 @@ static void describe(ry_dist_fft *plan)
             append(plan, ", ", verbs[stage->kind == RYI_CONVOLVE][stage->shape.real]);
             append(plan, " ", axis_lists[stage->axes >> (RYI_BOX_AXES - plan->survey.request.config.ndims)]);
         }
-        if (stage->exchange != NULL)
+        if (!stage->is_last)
             append(plan, ", ", "exchange");
     }
     if (plan->description[0] == '\0')
@@ -168,7 +171,7 @@ void ryi_dist_release(ry_dist_fft *plan)
 }
 
 /* Collective. Goes as far as a plan can without allocating its buffers. */
-static ry_status lay_out(ry_dist_fft *plan, const ryi_comm *comm)
+static ry_status lay_out(ry_dist_fft *plan, const ryi_comm *comm, bool may_fetch)
 {
     plan->device = ryi_device_for(plan->rt, plan->survey.request.config.space);
     if (comm->size == 1)
@@ -177,13 +180,16 @@ static ry_status lay_out(ry_dist_fft *plan, const ryi_comm *comm)
         RYI_TRY(ryi_comm_open(comm->handle, &plan->comm));
     if (plan->survey.route.stops > 1)
         RYI_TRY(ryi_transport_create(plan->rt, &plan->comm, plan->device, &plan->transport));
+    /* A GPU is faster on whole boxes, which would need the buffer anyway. Direct ranks have one kind of
+     * device. */
+    plan->fetches = may_fetch && plan->survey.request.trips == RYI_THERE_AND_BACK &&
+                    plan->survey.route.stops == 2 && ryi_transport_is_direct(plan->transport) &&
+                    !ryi_device_is_gpu(plan->device);
     return ryi_comm_agree(&plan->comm, add_stages(plan));
 }
 
 static ry_status complete(ry_dist_fft *plan)
 {
-    if (plan->transport != NULL)
-        RYI_TRY(ryi_transport_open(plan->transport));
     RYI_TRY(ryi_comm_agree(&plan->comm, plan_transforms(plan)));
     describe(plan);
     return RY_OK;
@@ -191,7 +197,7 @@ static ry_status complete(ry_dist_fft *plan)
 
 /* Each step that can fail on one rank alone is agreed on before the next collective one. */
 static ry_status make_draft(ry_runtime *rt, const ryi_comm *comm, ry_status status,
-                            const ryi_request *request, ry_dist_fft **draft)
+                            const ryi_request *request, bool may_fetch, ry_dist_fft **draft)
 {
     *draft = status == RY_OK ? ryi_calloc(1, sizeof **draft) : NULL;
     if (*draft == NULL) {
@@ -200,14 +206,26 @@ static ry_status make_draft(ry_runtime *rt, const ryi_comm *comm, ry_status stat
     }
     (*draft)->rt = rt;
     RYI_TRY(ryi_survey_take(comm, RY_OK, request, &(*draft)->survey));
-    return lay_out(*draft, comm);
+    return lay_out(*draft, comm, may_fetch);
+}
+
+static ry_status open_draft(ry_runtime *rt, const ryi_comm *comm, ry_status status,
+                            const ryi_request *request, bool may_fetch, ry_dist_fft **draft)
+{
+    RYI_TRY(make_draft(rt, comm, status, request, may_fetch, draft));
+    return (*draft)->transport != NULL ? ryi_transport_open((*draft)->transport) : RY_OK;
 }
 
 ry_status ryi_dist_create(ry_runtime *rt, const ryi_comm *comm, ry_status status, const ryi_request *request,
                           ry_dist_fft **plan)
 {
     ry_dist_fft *draft;
-    status = make_draft(rt, comm, status, request, &draft);
+    status = open_draft(rt, comm, status, request, true, &draft);
+    /* Ranks that turn out not to share memory have to send. */
+    if (status == RY_OK && draft->fetches && !ryi_transport_is_direct(draft->transport)) {
+        ryi_dist_release(draft);
+        status = open_draft(rt, comm, RY_OK, request, false, &draft);
+    }
     if (status == RY_OK)
         status = complete(draft);
     if (status == RY_OK)
@@ -252,7 +270,7 @@ static ry_status measure(ry_runtime *rt, const ry_dist_fft_config *config, int64
     ry_dist_fft *draft;
     RYI_TRY(ryi_collective_begin(rt));
     const ry_status status =
-        make_draft(rt, &rt->comm, read_arguments(config, bytes, "bytes", &request), &request, &draft);
+        make_draft(rt, &rt->comm, read_arguments(config, bytes, "bytes", &request), &request, false, &draft);
     if (status == RY_OK)
         *bytes = (int64_t)ryi_dist_buffer_bytes(draft);
     ryi_dist_release(draft);

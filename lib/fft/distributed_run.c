@@ -82,7 +82,12 @@ static ry_status follow_route(const run *asked, const void *from)
         RYI_TRY(ryi_exchange_finish(stage->exchange, run_stage(asked, stage, from)));
         from = ryi_transport_buffer(plan->transport, turn % RYI_TRANSPORT_BUFFERS);
     }
-    return run_stage(asked, stage, from);
+    if (stage->is_last)
+        return run_stage(asked, stage, from);
+    /* The result is fetched. The agreement that ends the run then keeps the buffers until all have done so.
+     */
+    RYI_TRY(ryi_comm_agree(&plan->comm, run_stage(asked, stage, from)));
+    return run_stage(asked, stage + 1, plan->part);
 }
 
 /* With no exchange in between, the output could overwrite input that has yet to be read. */

@@ -73,9 +73,9 @@ static bool is_spectral(const ryi_stage *stage)
 
 static ryi_stage_home choose_home(const ryi_stage *stage)
 {
-    if (stage->exchange == NULL)
+    if (stage->is_last)
         return RYI_HOME_OUTPUT;
-    if (stage->axes == 0)
+    if (stage->axes == 0 || stage->exchange == NULL)
         return RYI_HOME_SOURCE;
     if (!ryi_device_is_gpu(stage->device))
         return RYI_HOME_PART;
@@ -90,8 +90,8 @@ static bool is_ghosted(const ryi_stage *stage)
 /* Whether the host can transform the whole box in one pass, where parts would have to be gathered. */
 static bool is_one_pass(const ryi_stage *stage)
 {
-    return stage->exchange == NULL && stage->axes == FIRST_AXIS && stage->scale == 1 && !is_spectral(stage) &&
-           !is_ghosted(stage);
+    return stage->is_last && stage->supplier == NULL && stage->axes == FIRST_AXIS && stage->scale == 1 &&
+           !is_spectral(stage) && !is_ghosted(stage);
 }
 
 /* A GPU is fastest on whole boxes, but takes parts to overlap messages or to keep its copies small. */
@@ -153,7 +153,10 @@ void ryi_stage_cut(ryi_stage *stage, bool overlap)
     if (axis < 2 && (stage->in_convolution || is_spectral(stage)))
         stage->part_planes = even_count(planes, stage->part_planes);
     stage->part_fields = takes_many_fields(stage) ? even_count(stage->fields, best / bytes) : 1;
-    stage->part_bytes = (size_t)(box_bytes(&stage->to) / planes * stage->part_planes * stage->part_fields);
+    const ryi_storage *held = stage->supplier != NULL ? &stage->from : &stage->to;
+    stage->part_bytes = (size_t)(box_bytes(held) * stage->part_fields);
+    if (stage->part_planes != planes)
+        stage->part_bytes = (size_t)(box_bytes(held) / planes * stage->part_planes);
 }
 
 typedef struct part {
@@ -202,6 +205,8 @@ static part find_part(const ryi_stage *stage, int64_t index)
     const bool few_fields = found.fields != stage->part_fields;
     found.shape = few_fields || found.to.box.extents[stage->cut_axis] != stage->part_planes;
     found.multiplier_offset = (size_t)(slice + few_fields) * factor_bytes(stage->spectral[0]);
+    if (stage->supplier != NULL)
+        found.from = ryi_storage_of(&found.from.box, NULL, found.from.element_bytes);
     if (stage->home == RYI_HOME_SOURCE)
         found.to = found.from;
     else if (stage->home != RYI_HOME_OUTPUT)
@@ -376,6 +381,12 @@ static ry_status run_spectral(const ryi_stage *stage, const part *one, ryi_spect
     return status != RY_OK ? status : freed;
 }
 
+static ryi_part as_exchanged(const part *one, const ryi_storage *side, const void *data)
+{
+    return (ryi_part){side->box, one->field,      one->fields, side->field_stride * side->element_bytes,
+                      data,      pitches_of(side)};
+}
+
 static ry_status run_part(const ryi_stage *stage, const part *one, const ryi_stage_arrays *arrays,
                           ry_stream stream)
 {
@@ -384,6 +395,9 @@ static ry_status run_part(const ryi_stage *stage, const part *one, const ryi_sta
     const char *factors =
         stage->kind == RYI_CONVOLVE ? (const char *)arrays->multiplier + one->multiplier_offset : NULL;
     char *home = (char *)arrays->home + to->offset * to->element_bytes;
+    const ryi_part fetched = as_exchanged(one, from, source), sent = as_exchanged(one, to, home);
+    if (stage->supplier != NULL)
+        RYI_TRY(ryi_exchange_fetch(stage->supplier, &fetched, stream));
     if (stage->spectral[one->shape] != NULL)
         RYI_TRY(
             run_spectral(stage, one, (ryi_spectral_arrays){source, home, factors, arrays->scratch}, stream));
@@ -392,9 +406,7 @@ static ry_status run_part(const ryi_stage *stage, const part *one, const ryi_sta
     else if (source != home)
         RYI_TRY(copy_fields(stage, one->fields, home, to, source, from, stream));
     if (stage->exchange != NULL)
-        ryi_exchange_send(stage->exchange,
-                          &(ryi_part){to->box, one->field, one->fields, to->field_stride * to->element_bytes,
-                                      home, pitches_of(to)});
+        ryi_exchange_send(stage->exchange, &sent);
     return RY_OK;
 }
 

@@ -34,8 +34,9 @@ typedef struct ryi_stage {
     unsigned axes;
     int64_t fields;
     ryi_storage from, to;
-    bool is_first;
-    ryi_exchange *exchange; /* NULL in the last stage. */
+    bool is_first, is_last;
+    ryi_exchange *exchange; /* NULL in the last stage, and in one whose result is fetched. */
+    ryi_exchange *supplier; /* If not NULL, each part is first fetched back along it, packed, into `from`. */
     /* Set by ryi_stage_cut. */
     ryi_stage_home home;
     int cut_axis;
