@@ -165,7 +165,6 @@ conv_trial conv_trial_begin(const conv_case *c, bool in_place, size_t offset, ui
     for (int64_t first = 0; first < s.fields * points; first += points)
         (c->config.form == RY_CONV_KERNEL ? sum_directly : pad_and_transform)(c, in + first,
                                                                               t.expected + first);
-    offset *= is_single(c->config.type) ? sizeof(float) : sizeof(double);
     t.out = guarded_make(c->config.space, offset, s.bytes);
     t.in = in_place ? t.out : guarded_make(c->config.space, offset, s.bytes);
     guarded_write(&t.out, memset(t.image, GAP_BYTE, s.bytes), s.bytes);
@@ -231,8 +230,9 @@ void conv_trial_finish(const conv_trial *trial)
 void conv_case_run(const conv_case *c, uint64_t *seed)
 {
     uint64_t own = test_random(seed) + (uint64_t)test_rank;
-    const bool in_place = test_random_below(&own, 2) == 0, misaligned = test_random_below(&own, 3) == 0;
-    const conv_trial t = conv_trial_begin(c, in_place, misaligned, seed);
+    const bool in_place = test_random_below(&own, 2) == 0, misaligned = test_random_below(&own, 2) == 0;
+    const size_t offset = misaligned ? (size_t)1 << test_random_below(&own, 4) : 0;
+    const conv_trial t = conv_trial_begin(c, in_place, offset, seed);
     const bool absent = storage_of(c).points == 0 && test_random_below(&own, 2) == 0;
     assert_ok(ry_conv_run(c->plan, absent ? NULL : t.in.data, absent ? NULL : t.out.data, NULL));
     conv_trial_finish(&t);

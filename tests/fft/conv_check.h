@@ -34,7 +34,7 @@ conv_case conv_case_create(const ry_conv_config *config);
 /* Gives the plan a new multiplier. */
 void conv_case_multiply(conv_case *c, conv_source source, uint64_t *seed);
 
-/* The arrays lie `offset` real numbers past an aligned address. */
+/* The arrays lie `offset` bytes past an aligned address. */
 conv_trial conv_trial_begin(const conv_case *c, bool in_place, size_t offset, uint64_t *seed);
 
 /*

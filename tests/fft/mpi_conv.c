@@ -1,6 +1,10 @@
 /* Distributed convolution plans. */
 #include "tests/fft/conv_check.h"
 
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
 static void random_boxes_match_the_definitions(void **state)
 {
     (void)state;
@@ -37,6 +41,63 @@ static void slabs_match_the_definitions(void **state)
     }
 }
 
+static ry_conv_config open_slabs(ry_type type, int64_t n0, int64_t n1, int64_t n2)
+{
+    ry_conv_config config = CONV_CONFIG(type, 3, {n0, n1, n2}, {RY_OPEN, RY_OPEN, RY_OPEN},
+                                        .distributed = true, .box.extents = {n0, n1, n2});
+    assert_ok(ry_box_split(&config.box, 0, test_rank, test_ranks));
+    return config;
+}
+
+/* Large enough that a host takes every stage in several parts. */
+static void check_large_slabs(ry_type type, const char *transport, uint64_t *seed)
+{
+    const ry_conv_config config = open_slabs(type, 40, 30, 36);
+    conv_case c = conv_case_create(&config);
+    assert_non_null(strstr(ry_conv_describe(c.plan), transport));
+    conv_case_multiply(&c, FROM_BOXES, seed);
+    for (int run = 0; run < 2; run++)
+        conv_case_run(&c, seed);
+    ry_conv_destroy(c.plan);
+}
+
+static void skip_unless_hosts_choose_their_transport(void)
+{
+    if (test_ranks == 1 || ry_get_backend(test_rt) != RY_BACKEND_CPU || !can_transform(RY_DEVICE) ||
+        getenv("RANKYARD_TRANSPORT") != NULL)
+        skip();
+}
+
+/* Hosts that share memory fetch the result. Where one cannot, they send it. */
+static void hosts_fetch_or_send_the_result(void **state)
+{
+    (void)state;
+    skip_unless_hosts_choose_their_transport();
+    uint64_t seed = 6;
+    check_large_slabs(RY_F64, "shared memory", &seed);
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    if (test_rank == 1)
+        assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 17, usual.rlim_max}), 0);
+    check_large_slabs(RY_CF64, "MPI messages where that failed", &seed);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+}
+
+static void hosts_take_half_the_memory_of_padding(void **state)
+{
+    (void)state;
+    skip_unless_hosts_choose_their_transport();
+    for (int real = 0; real < 2; real++) {
+        const ry_conv_config config = open_slabs(real ? RY_F64 : RY_CF64, 96, 96, 96);
+        const conv_case c = conv_case_create(&config);
+        ry_conv_info info = RY_CONV_INFO_INIT;
+        assert_ok(ry_conv_query(c.plan, &info));
+        const size_t bytes = (size_t)ry_box_points(&config.box) * (real ? 8 : 16);
+        assert_in_range(info.scratch_bytes, bytes, 8 * bytes / 2);
+        ry_conv_destroy(c.plan);
+    }
+}
+
 /* The other ranks make no call at all. */
 static void a_local_plan_needs_no_other_rank(void **state)
 {
@@ -61,6 +122,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_boxes_match_the_definitions),
         cmocka_unit_test(slabs_match_the_definitions),
+        cmocka_unit_test(hosts_fetch_or_send_the_result),
+        cmocka_unit_test(hosts_take_half_the_memory_of_padding),
         cmocka_unit_test(a_local_plan_needs_no_other_rank),
         cmocka_unit_test(one_ranks_bad_call_fails_all_and_changes_nothing),
     };

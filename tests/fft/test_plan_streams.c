@@ -121,7 +121,8 @@ static void a_graph_holds_a_whole_convolution(void **state)
         conv_case_multiply(&c, FROM_HOST, &seed);
         for (size_t offset = 0; offset < 2; offset++) {
             CUstream stream = new_stream();
-            const conv_trial t = conv_trial_begin(&c, false, offset, &seed);
+            const conv_trial t = conv_trial_begin(
+                &c, false, offset * (c.config.type == RY_F32 || c.config.type == RY_CF32 ? 4 : 8), &seed);
             assert_cuda(cuda.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
             assert_ok(ry_conv_run(c.plan, t.in.data, t.out.data, stream));
             replay(stream, &t.out, t.image);
