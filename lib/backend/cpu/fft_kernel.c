@@ -6,6 +6,10 @@
 #ifdef __x86_64__
 #include "backend/cpu/fft_butterfly.h"
 
+/* Hides where a value came from, or the compiler works out every leg's offset early and keeps them on the
+ * stack. */
+#define SETTLE(value) __asm__("" : "+r"(value))
+
 KERNEL void load_legs(size_t radix, ryi_legs legs, const char *at, int64_t pitch, int64_t row,
                       __mmask16 lanes, vector *x)
 {
@@ -14,8 +18,7 @@ KERNEL void load_legs(size_t radix, ryi_legs legs, const char *at, int64_t pitch
         UNROLLED
             for (size_t j = 0; j < radix; j++, at += legs.gap * pitch) {
                 x[j] = _mm512_maskz_loadu_ps(lanes, at);
-                /* Or the compiler keeps every leg's offset, on the stack. */
-                __asm__("" : "+r"(at));
+                SETTLE(at);
             }
         return;
     }
@@ -23,7 +26,7 @@ KERNEL void load_legs(size_t radix, ryi_legs legs, const char *at, int64_t pitch
         for (size_t j = 0; j < radix; j++, row += legs.gap) {
             x[j] = legs.rows[row] < 0 ? _mm512_setzero_ps()
                                       : _mm512_maskz_loadu_ps(lanes, at + legs.rows[row] * pitch);
-            __asm__("" : "+r"(row));
+            SETTLE(row);
         }
 }
 
@@ -35,7 +38,7 @@ KERNEL void store_legs(size_t radix, ryi_legs legs, char *at, int64_t pitch, int
             for (size_t k = 0; k < radix; k++, row += legs.gap) {
                 if (legs.rows[row] >= 0)
                     _mm512_mask_storeu_ps(at + legs.rows[row] * pitch, lanes, y[k]);
-                __asm__("" : "+r"(row));
+                SETTLE(row);
             }
         return;
     }
@@ -44,14 +47,14 @@ KERNEL void store_legs(size_t radix, ryi_legs legs, char *at, int64_t pitch, int
         UNROLLED
             for (size_t k = 0; k < radix; k++, at += legs.gap * pitch) {
                 _mm512_stream_ps((void *)at, y[k]);
-                __asm__("" : "+r"(at));
+                SETTLE(at);
             }
         return;
     }
     UNROLLED
         for (size_t k = 0; k < radix; k++, at += legs.gap * pitch) {
             _mm512_mask_storeu_ps(at, lanes, y[k]);
-            __asm__("" : "+r"(at));
+            SETTLE(at);
         }
 }
 
@@ -59,8 +62,10 @@ KERNEL void store_legs(size_t radix, ryi_legs legs, char *at, int64_t pitch, int
 KERNEL void multiply(bool single, size_t radix, bool real, const char *multiplier, size_t row,
                      const vector *y, vector *x)
 {
+    multiplier += row * (real ? sizeof(__m256) : sizeof(vector));
+    SETTLE(multiplier);
     if (real) {
-        const __m256 *factors = (const __m256 *)multiplier + row;
+        const __m256 *factors = (const __m256 *)multiplier;
         const __m512i twice = single ? _mm512_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7)
                                      : _mm512_setr_epi32(0, 1, 0, 1, 2, 3, 2, 3, 4, 5, 4, 5, 6, 7, 6, 7);
         UNROLLED
@@ -69,7 +74,7 @@ KERNEL void multiply(bool single, size_t radix, bool real, const char *multiplie
                     APPLY(mul, y[k], _mm512_permutexvar_ps(twice, _mm512_castps256_ps512(factors[k])));
         return;
     }
-    const vector *factors = (const vector *)multiplier + row;
+    const vector *factors = (const vector *)multiplier;
     UNROLLED
         for (size_t k = 0; k < radix; k++)
             x[k == 0 ? 0 : radix - k] =
@@ -78,21 +83,19 @@ KERNEL void multiply(bool single, size_t radix, bool real, const char *multiplie
                                (vector)_mm512_permute_pd((__m512d)factors[k], 0xff));
 }
 
-KERNEL void twiddle(bool single, size_t radix, const ryi_radix_step *step, size_t power, vector *y)
+/* Into the buffer. Each store follows its product at once, so that the two kinds of work overlap. */
+KERNEL void store_twiddled(bool single, size_t radix, const char *root, size_t power, char *at,
+                           int64_t distance, const vector *y)
 {
-    if (power != 0) {
-        const char *root = step->roots;
-        UNROLLED
-            for (size_t k = 1; k < radix; k++) {
-                root += power * 2 * (single ? sizeof(float) : sizeof(double));
-                __asm__("" : "+r"(root));
-                y[k] = rotate(single, y[k], root, 0);
-            }
-    } else if (step->scale != 1) {
-        UNROLLED
-            for (size_t k = 0; k < radix; k++)
-                y[k] = APPLY(mul, y[k], splat(single, step->scale));
-    }
+    *(vector *)at = y[0];
+    UNROLLED
+        for (size_t k = 1; k < radix; k++) {
+            root += power * 2 * (single ? sizeof(float) : sizeof(double));
+            at += distance;
+            SETTLE(root);
+            SETTLE(at);
+            *(vector *)at = rotate(single, y[k], root, 0);
+        }
 }
 
 /* `x` and `y` have room for the radix. */
@@ -100,8 +103,6 @@ KERNEL void run_radix(bool single, size_t radix, size_t coprime, const ryi_radix
                       const ryi_tile_job *job, int64_t first, int64_t end, vector *x, vector *y)
 {
     const unity u = {single, step->own_roots, radix, conjugate(single, splat(single, -step->sign))};
-    const bool streams =
-        job->streams && ((uintptr_t)job->to.at | (uintptr_t)job->to.pitch) % RYI_VECTOR_BYTES == 0;
     for (int64_t i = first; i < end; i++) {
         const ryi_butterfly each = step->butterflies[i];
         for (int64_t v = 0, left = job->bytes; left > 0; v++, left -= RYI_VECTOR_BYTES) {
@@ -115,9 +116,18 @@ KERNEL void run_radix(bool single, size_t radix, size_t coprime, const ryi_radix
                          (size_t)i * radix, y, x);
                 butterfly(u, coprime, x, y);
             }
-            twiddle(single, radix, step, (size_t)each.power, y);
-            store_legs(radix, step->to, job->to.at + v * job->to.step, job->to.pitch, each.to, lanes,
-                       streams && left >= RYI_VECTOR_BYTES, y);
+            char *to = job->to.at + v * job->to.step;
+            if (each.power != 0) {
+                store_twiddled(single, radix, step->roots, (size_t)each.power,
+                               to + (int64_t)each.to * RYI_VECTOR_BYTES, step->to.gap * RYI_VECTOR_BYTES, y);
+                continue;
+            }
+            if (step->scale != 1) {
+                UNROLLED
+                    for (size_t k = 0; k < radix; k++)
+                        y[k] = APPLY(mul, y[k], splat(single, step->scale));
+            }
+            store_legs(radix, step->to, to, job->to.pitch, each.to, lanes, job->streams && left >= RYI_VECTOR_BYTES, y);
         }
     }
 }

@@ -127,7 +127,6 @@ KERNEL void turn_out(bool single, ryi_tile to, int64_t rows, int64_t bytes, bool
                      const int16_t *places, const vector *buffer)
 {
     const int64_t side = single ? MOST_LANES : MOST_LANES / 2;
-    streams &= ((uintptr_t)to.at | (uintptr_t)to.pitch) % RYI_VECTOR_BYTES == 0;
     for (; bytes > 0; bytes -= RYI_VECTOR_BYTES, to.at += to.step, places += side) {
         vector x[MOST_LANES];
         UNROLLED

@@ -12,6 +12,11 @@ typedef struct ryi_tile {
     int64_t pitch, step;
 } ryi_tile;
 
+static inline bool ryi_tile_is_aligned(ryi_tile tile)
+{
+    return ((uintptr_t)tile.at | (uintptr_t)tile.pitch) % RYI_VECTOR_BYTES == 0;
+}
+
 /* `runs` runs of `lines` cache lines each. */
 typedef struct ryi_region {
     const char *at;
@@ -43,20 +48,21 @@ static inline void ryi_ahead_add(ryi_ahead *ahead, ryi_tile tile, int64_t rows, 
 
 static inline __attribute__((always_inline)) void ryi_ahead_advance(ryi_ahead *ahead)
 {
-    const char *at = ahead->at;
-    int64_t left = ahead->left;
-    for (int64_t wanted = ahead->rate; wanted > 0; wanted--, left--, at += ahead->step) {
-        if (left == 0) {
+    for (int64_t wanted = ahead->rate; wanted > 0;) {
+        if (ahead->left == 0) {
             if (ahead->count == 0)
-                break;
+                return;
             ryi_region *region = &ahead->regions[ahead->count - 1];
-            at = region->at, left = region->lines, ahead->step = region->step;
+            ahead->at = region->at, ahead->left = region->lines, ahead->step = region->step;
             region->at += region->pitch;
             ahead->count -= --region->runs == 0;
         }
-        __builtin_prefetch(at, 0, 2);
+        const int64_t lines = ryi_min(wanted, ahead->left), step = ahead->step;
+        const char *at = ahead->at, *end = at + lines * step;
+        ahead->at = end, ahead->left -= lines, wanted -= lines;
+        for (; at != end; at += step)
+            __builtin_prefetch(at, 0, 2);
     }
-    ahead->at = at, ahead->left = left;
 }
 
 #endif

@@ -18,9 +18,10 @@
 enum {
     MOST_SWEEPS = 2 * RYI_FFT_AXES - 1,
     LONGEST_LONE_AXIS = 1 << 15, /* The fft table folds a longer one, and shares it among threads. */
+    SHORTEST_ROW = 32,
     SECOND_LEVEL_BYTES = 512 << 10,
     MOST_CHUNK_BYTES = 8 << 20,
-    LAST_LEVEL_BYTES = 16 << 20,
+    LAST_LEVEL_BYTES = 24 << 20,
     CHUNKS_PER_THREAD = 4,
     ALIGNMENT = 256
 };
@@ -48,6 +49,7 @@ typedef struct cpu_plan {
     stage stages[MOST_SWEEPS];
     pass passes[MOST_SWEEPS];
     int64_t work_bytes, chunks_bytes, buffer_bytes; /* The scratch, in order. Each thread has a buffer. */
+    ryi_spectral_arrays last, expected;             /* Of the last run, and a guess at the next. */
 } cpu_plan;
 
 static int64_t aligned(int64_t bytes)
@@ -101,6 +103,20 @@ static bool takes(const ryi_device *device, const ryi_spectral_spec *spec)
     (void)device;
     int axes[RYI_FFT_AXES] = {0};
     return find_axes(spec, axes) > 1 || (spec->dims[axes[0]].length <= LONGEST_LONE_AXIS && !may_clash(spec));
+}
+
+/* For planes and volumes, or batches of lines, that go wholly to the own kernel and fill its vectors. */
+static bool outruns_fft(const ryi_device *device, const ryi_spectral_spec *spec)
+{
+    const ryi_spectral_dim *last = &spec->dims[RYI_FFT_DIMS - 1];
+    bool wins =
+        takes(device, spec) && last->in_stride == 1 && last->out_stride == 1 && last->points >= SHORTEST_ROW;
+    int64_t rows = 1;
+    for (const ryi_spectral_dim *dim = spec->dims; dim <= last; dim++) {
+        wins &= dim->length <= 1 || ryi_column_fft_radix(device, dim->length) != 0;
+        rows = ryi_max(rows, dim < last ? dim->points : 1);
+    }
+    return wins && rows >= RYI_VECTOR_BYTES / ryi_type(spec->type)->bytes;
 }
 
 /* `extents` are the array's, before and after. */
@@ -182,14 +198,13 @@ static pass cut_pass(cpu_plan *plan, int first, int count)
         return cut;
     const int last = plan->innermost;
     if (!(cut.axes >> last & 1)) {
-        const int64_t vectors = ryi_max(
-            1, SECOND_LEVEL_BYTES / (bytes_of(plan, cut.chunk) / element_of(plan) * RYI_VECTOR_BYTES));
+        const int64_t vectors = ryi_max(getenv("SV")?atoi(getenv("SV")):1, SECOND_LEVEL_BYTES / (bytes_of(plan, cut.chunk) / element_of(plan) * RYI_VECTOR_BYTES));
         cut.chunk[last] = ryi_min(whole[last], vectors * RYI_VECTOR_BYTES / element_of(plan));
     }
     for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
         cut.chunks *= ryi_ceil_div(whole[dim], cut.chunk[dim]);
     ryi_view view;
-    cut.chunk_bytes = lay_out(plan, cut.chunk, false, &view);
+    cut.chunk_bytes = lay_out(plan, cut.chunk, getenv("CB") != NULL, &view);
     for (int i = 1; i < count; i++) {
         view.cached = cut.chunk_bytes <= SECOND_LEVEL_BYTES;
         cut.stages[i - 1].to = cut.stages[i].from = CHUNK;
@@ -218,7 +233,7 @@ static bool takes_slabs(const cpu_plan *plan)
     if (spec->kind != RYI_CONVOLVE || plan->axis_count != 3)
         return false;
     const ryi_spectral_dim *middle = &spec->dims[plan->axes[1]];
-    return 4 * middle->length > 5 * middle->points;
+    return 4 * middle->length > 5 * middle->points || getenv("SLAB");
 }
 
 static void list_passes(cpu_plan *plan)
@@ -258,7 +273,8 @@ static void connect_passes(cpu_plan *plan)
     plan->stages[0].from = IN, plan->stages[0].sweep.from = view_of(plan, IN);
     last->to = OUT, last->sweep.to = view_of(plan, OUT);
     int64_t most[RYI_FFT_DIMS] = {0};
-    bool fits = last->sweep.to.element == element_of(plan) && !may_clash(&plan->common.spec);
+    bool fits =
+        last->sweep.to.element == element_of(plan) && !may_clash(&plan->common.spec) && !getenv("WORK");
     for (int i = 1; i < plan->pass_count; i++) {
         for (int dim = 0; dim < RYI_FFT_DIMS; dim++) {
             most[dim] = ryi_max(most[dim], plan->passes[i].stages[-1].extents[dim]);
@@ -275,10 +291,18 @@ static void connect_passes(cpu_plan *plan)
     }
 }
 
+/* A large array that a pass does not also read need not be fetched before it is written. */
+static bool merits_streaming(const cpu_plan *plan, const pass *each)
+{
+    const stage *last = &each->stages[each->count - 1];
+    return last->to != each->stages->from && bytes_of(plan, last->extents) > LAST_LEVEL_BYTES && !getenv("NONT");
+}
+
 static ry_status plan_pass(cpu_plan *plan, pass *each)
 {
     const ryi_device *device = plan->common.device;
     int64_t tiles = 0, bytes = 0;
+    each->stages[each->count - 1].sweep.to.streams = merits_streaming(plan, each);
     for (stage *next = each->stages; next < each->stages + each->count; next++) {
         int64_t extents[RYI_FFT_DIMS];
         chunk_extents(each, next, extents);
@@ -360,10 +384,11 @@ static ry_status arrange(ryi_spectral_plan *common, const void *from, const int6
     return RY_OK;
 }
 
-static ryi_sweep_box find_chunk(const pass *each, const stage *next, int64_t index, char *const *arrays,
-                                const char *multiplier)
+static ryi_sweep_box find_chunk(const pass *each, const stage *next, int64_t index,
+                                const ryi_spectral_arrays *given, char *chunk)
 {
     const ryi_sweep *sweep = &next->sweep;
+    char *const arrays[ARRAYS] = {(char *)given->in, given->out, given->scratch, chunk};
     ryi_sweep_box box = {0};
     int64_t start[RYI_FFT_DIMS] = {0};
     chunk_extents(each, next, box.extents);
@@ -376,7 +401,7 @@ static ryi_sweep_box find_chunk(const pass *each, const stage *next, int64_t ind
     box.from = arrays[next->from] + (next->from == CHUNK ? 0 : ryi_offset_of(sweep->from.strides, start));
     box.to = arrays[next->to] + (next->to == CHUNK ? 0 : ryi_offset_of(sweep->to.strides, start));
     if (sweep->line.sign == RYI_THERE_AND_BACK)
-        box.multiplier = multiplier + ryi_offset_of(sweep->multiplier.strides, start);
+        box.multiplier = (const char *)given->multiplier + ryi_offset_of(sweep->multiplier.strides, start);
     return box;
 }
 
@@ -385,15 +410,18 @@ static void run_share(const cpu_plan *plan, const pass *each, const ryi_spectral
 {
     const bool together = each->shares_chunks;
     char *chunks = (char *)given->scratch + plan->work_bytes;
-    char *const arrays[ARRAYS] = {(char *)given->in, given->out, given->scratch,
-                                  chunks + (together ? 0 : thread * each->chunk_bytes)};
+    char *chunk = chunks + (together ? 0 : thread * each->chunk_bytes);
     char *buffer = chunks + plan->chunks_bytes + thread * plan->buffer_bytes;
     const int64_t end = together ? each->chunks : each->chunks * (thread + 1) / threads;
     for (int64_t index = together ? 0 : each->chunks * thread / threads; index < end; index++) {
         for (const stage *next = each->stages; next < each->stages + each->count; next++) {
-            const ryi_sweep_box box = find_chunk(each, next, index, arrays, given->multiplier);
+            const ryi_sweep_box box = find_chunk(each, next, index, given, chunk);
+            ryi_sweep_box following = index + 1 < each->chunks
+                                          ? find_chunk(each, next, index + 1, given, chunk)
+                                          : find_chunk(each, next, 0, &plan->expected, chunk);
+            memcpy(following.extents, box.extents, sizeof box.extents);
             const int64_t tiles = ryi_sweep_tiles(&next->sweep, box.extents);
-            ryi_sweep_run(&next->sweep, &box, together ? tiles * thread / threads : 0,
+            ryi_sweep_run(&next->sweep, &box, &following, together ? tiles * thread / threads : 0,
                           together ? tiles * (thread + 1) / threads : tiles, buffer);
             if (together && threads > 1) {
 #pragma omp barrier
@@ -402,10 +430,22 @@ static void run_share(const cpu_plan *plan, const pass *each, const ryi_spectral
     }
 }
 
+static void *extrapolate(const void *before, const void *now)
+{
+    const ptrdiff_t stride = (ptrdiff_t)((uintptr_t)now - (uintptr_t)before);
+    return (char *)now + (before != NULL && labs(stride) <= MOST_CHUNK_BYTES ? stride : 0);
+}
+
 static ry_status run(ryi_spectral_plan *common, const ryi_spectral_arrays *arrays, ry_stream stream)
 {
     (void)stream;
-    const cpu_plan *plan = (const cpu_plan *)common;
+    cpu_plan *plan = (cpu_plan *)common;
+    /* A distributed stage runs on evenly spaced parts, so the next run's first tile can be prefetched. */
+    plan->expected = (ryi_spectral_arrays){
+        extrapolate(plan->last.in, arrays->in), extrapolate(plan->last.out, arrays->out),
+        arrays->multiplier != NULL ? extrapolate(plan->last.multiplier, arrays->multiplier) : NULL,
+        arrays->scratch};
+    plan->last = *arrays;
     for (const pass *each = plan->passes; each < plan->passes + plan->pass_count; each++) {
         /* Even a team of one costs more than a small transform. */
         if (each->threads == 1) {
@@ -426,5 +466,10 @@ static void destroy(ryi_spectral_plan *common)
     free(plan);
 }
 
-const ryi_spectral_ops ryi_cpu_spectral = {
-    .variants = 1, .takes = takes, .create = create, .arrange = arrange, .run = run, .destroy = destroy};
+const ryi_spectral_ops ryi_cpu_spectral = {.variants = 1,
+                                           .takes = takes,
+                                           .create = create,
+                                           .arrange = arrange,
+                                           .run = run,
+                                           .destroy = destroy,
+                                           .outruns_fft = outruns_fft};

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BUFFER_BYTES = 320 << 10 };
+enum { MOST_VECTORS = 8, MOST_BUFFER_BYTES = 1 << 20, ROOMY_LENGTH = 256 };
 
 static int64_t element_of(const ryi_sweep *sweep)
 {
@@ -55,6 +55,7 @@ static ry_status plan_pieces(const ryi_device *device, ryi_sweep *sweep)
     const ryi_line_shape *line = &sweep->line;
     const int64_t group = sweep->group, distance = group == 1 ? modes_of(line) : 1;
     sweep->method = RYI_SWEEP_FFTW;
+    sweep->to.streams = false;
     sweep->buffer_bytes = 2 * sweep->width / group * group_bytes(sweep);
     for (int sign = -1; sign <= 1; sign += 2) {
         const ryi_piece_shape shape = {
@@ -66,6 +67,14 @@ static ry_status plan_pieces(const ryi_device *device, ryi_sweep *sweep)
     return RY_OK;
 }
 
+/* Wide rows are what memory serves best. Tiles of even widths give each the time to prefetch the next. */
+static int64_t tile_vectors(int64_t length, int64_t vectors)
+{
+    int64_t most = length <= ROOMY_LENGTH ? MOST_VECTORS : ryi_min(MOST_VECTORS / 2, ryi_max(1, MOST_BUFFER_BYTES / RYI_VECTOR_BYTES / length));
+    if (getenv("W")) most = atoi(getenv("W"));
+    return ryi_ceil_div(vectors, ryi_ceil_div(vectors, most));
+}
+
 ry_status ryi_sweep_plan(const ryi_device *device, const int64_t *extents, ryi_sweep *sweep)
 {
     const ryi_line_shape *line = &sweep->line;
@@ -73,15 +82,14 @@ ry_status ryi_sweep_plan(const ryi_device *device, const int64_t *extents, ryi_s
     const bool packed = is_packed(&sweep->from, sweep->innermost) && is_packed(&sweep->to, sweep->innermost);
     sweep->group = sweep->width = lanes;
     if (sweep->axis != sweep->innermost) {
-        int64_t vectors = ryi_min(RYI_COLUMN_TILE_BYTES / RYI_VECTOR_BYTES,
-                                  ryi_max(1, MOST_BUFFER_BYTES / RYI_VECTOR_BYTES / line->length));
         sweep->across = sweep->innermost;
-        vectors = ryi_min(vectors, ryi_ceil_div(extents[sweep->across], lanes));
+        const int64_t vectors = tile_vectors(line->length, ryi_ceil_div(extents[sweep->across], lanes));
         sweep->width *= vectors;
         if (!packed || ryi_column_fft_radix(device, line->length) == 0)
             return plan_pieces(device, sweep);
         sweep->method = RYI_SWEEP_COLUMNS;
         RYI_TRY(ryi_column_fft_create(line, false, &sweep->columns));
+        sweep->to.streams &= ryi_stored_count(line->out) == line->length;
         sweep->buffer_bytes = vectors * sweep->columns.buffer_bytes;
         return RY_OK;
     }
@@ -251,8 +259,8 @@ static ryi_tile_job job_of(const ryi_sweep *sweep, const ryi_sweep_box *box, int
     int64_t start[RYI_FFT_DIMS];
     const int64_t lines = find_tile(sweep, box->extents, index, start);
     ryi_tile_job job = {tile_at(sweep, &sweep->from, box->from, start),
-                        tile_at(sweep, &sweep->to, box->to, start), lines * element_of(sweep),
-                        .streams = sweep->to.streams};
+                        tile_at(sweep, &sweep->to, box->to, start), .bytes = lines * element_of(sweep)};
+    job.streams = sweep->to.streams && ryi_tile_is_aligned(job.to);
     if (sweep->line.sign == RYI_THERE_AND_BACK)
         job.multiplier = (ryi_tile){(char *)box->multiplier + ryi_offset_of(sweep->multiplier.strides, start),
                                     0, sweep->multiplier.strides[sweep->across] * sweep->group};
@@ -280,7 +288,8 @@ static void foresee(const ryi_sweep *sweep, const ryi_tile_job *next, ryi_ahead 
     foresee_array(sweep, &sweep->from, next->from, sweep->line.in, next->bytes, ahead);
 }
 
-void ryi_sweep_run(const ryi_sweep *sweep, const ryi_sweep_box *box, int64_t first, int64_t end, char *buffer)
+void ryi_sweep_run(const ryi_sweep *sweep, const ryi_sweep_box *box, const ryi_sweep_box *following,
+                   int64_t first, int64_t end, char *buffer)
 {
     if (first == end)
         return;
@@ -289,10 +298,8 @@ void ryi_sweep_run(const ryi_sweep *sweep, const ryi_sweep_box *box, int64_t fir
         ryi_ahead ahead = {0};
         ryi_tile_job job = next;
         job.ahead = &ahead;
-        if (index + 1 < end) {
-            next = job_of(sweep, box, index + 1);
-            foresee(sweep, &next, &ahead);
-        }
+        next = index + 1 < end ? job_of(sweep, box, index + 1) : job_of(sweep, following, first);
+        foresee(sweep, &next, &ahead);
         if (sweep->method == RYI_SWEEP_COLUMNS)
             ryi_column_fft_run(&sweep->columns, &job, buffer);
         else if (sweep->method == RYI_SWEEP_ROWS)

@@ -65,9 +65,12 @@ void ryi_sweep_arrange(const ryi_device *device, const ryi_sweep *sweep, const c
 
 int64_t ryi_sweep_tiles(const ryi_sweep *sweep, const int64_t *extents);
 
-/* Runs the tiles from `first` to before `end`. The box's arrays may be the same, with the same view. */
-void ryi_sweep_run(const ryi_sweep *sweep, const ryi_sweep_box *box, int64_t first, int64_t end,
-                   char *buffer);
+/*
+ * Runs the tiles from `first` to before `end`. The box's arrays may be the same, with the same view. The
+ * start of `following`, a box as large, is only prefetched, so it need not exist.
+ */
+void ryi_sweep_run(const ryi_sweep *sweep, const ryi_sweep_box *box, const ryi_sweep_box *following,
+                   int64_t first, int64_t end, char *buffer);
 
 /* Accepts one that is not planned, or half. */
 void ryi_sweep_destroy(ryi_sweep *sweep);
