@@ -17,7 +17,8 @@ enum {
     GPU_FIELDS_BYTES = 128 << 20, /* Smaller fields share their launches. */
     MULTIPLIER_ALIGNMENT = 256,
     CACHE_LINE_BYTES = 64,
-    LEAST_COLUMNS = 16, /* Of a part that is cut across its rows. */
+    LEAST_COLUMNS = 16,    /* Of a part that is cut across its rows. */
+    LONG_ROW_COLUMNS = 64, /* The host sends these faster, if the part is flat enough to have them. */
     FIRST_AXIS = 1 << 0,
     MIDDLE_AXIS = 1 << 1
 };
@@ -133,7 +134,9 @@ static int64_t least_columns(const ryi_stage *stage)
     if (ryi_device_is_gpu(stage->device) || !is_spectral(stage))
         return LEAST_COLUMNS;
     const int64_t line = CACHE_LINE_BYTES / stage->to.element_bytes;
-    return ryi_min(LEAST_COLUMNS, ryi_max(1, stage->to.box.extents[2] / 4 / line) * line);
+    const bool one_axis = stage->axes == FIRST_AXIS || stage->axes == MIDDLE_AXIS;
+    return ryi_min(one_axis ? LONG_ROW_COLUMNS : LEAST_COLUMNS,
+                   ryi_max(1, stage->to.box.extents[2] / 4 / line) * line);
 }
 
 void ryi_stage_cut(ryi_stage *stage, bool overlap)
@@ -278,8 +281,8 @@ static bool goes_by_spectral_table(const ryi_stage *stage, const ryi_spectral_sp
         return is_spectral(stage);
     if (stage->in_convolution)
         return own->takes(stage->device, spec);
-    const bool may_spoil_input = spec->real && !stage->is_first;
-    return own->outruns_fft != NULL && !may_spoil_input && own->outruns_fft(stage->device, spec);
+    const bool cufft_needs_no_copy = spec->real && !stage->is_first && ryi_device_is_gpu(stage->device);
+    return own->outruns_fft != NULL && !cufft_needs_no_copy && own->outruns_fft(stage->device, spec);
 }
 
 static ry_status plan_part(ryi_stage *stage, const part *one, double tune_seconds)

@@ -198,13 +198,14 @@ static pass cut_pass(cpu_plan *plan, int first, int count)
         return cut;
     const int last = plan->innermost;
     if (!(cut.axes >> last & 1)) {
-        const int64_t vectors = ryi_max(getenv("SV")?atoi(getenv("SV")):1, SECOND_LEVEL_BYTES / (bytes_of(plan, cut.chunk) / element_of(plan) * RYI_VECTOR_BYTES));
+        const int64_t vectors = ryi_max(
+            1, SECOND_LEVEL_BYTES / (bytes_of(plan, cut.chunk) / element_of(plan) * RYI_VECTOR_BYTES));
         cut.chunk[last] = ryi_min(whole[last], vectors * RYI_VECTOR_BYTES / element_of(plan));
     }
     for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
         cut.chunks *= ryi_ceil_div(whole[dim], cut.chunk[dim]);
     ryi_view view;
-    cut.chunk_bytes = lay_out(plan, cut.chunk, getenv("CB") != NULL, &view);
+    cut.chunk_bytes = lay_out(plan, cut.chunk, false, &view);
     for (int i = 1; i < count; i++) {
         view.cached = cut.chunk_bytes <= SECOND_LEVEL_BYTES;
         cut.stages[i - 1].to = cut.stages[i].from = CHUNK;
@@ -233,7 +234,7 @@ static bool takes_slabs(const cpu_plan *plan)
     if (spec->kind != RYI_CONVOLVE || plan->axis_count != 3)
         return false;
     const ryi_spectral_dim *middle = &spec->dims[plan->axes[1]];
-    return 4 * middle->length > 5 * middle->points || getenv("SLAB");
+    return 4 * middle->length > 5 * middle->points;
 }
 
 static void list_passes(cpu_plan *plan)
@@ -273,8 +274,7 @@ static void connect_passes(cpu_plan *plan)
     plan->stages[0].from = IN, plan->stages[0].sweep.from = view_of(plan, IN);
     last->to = OUT, last->sweep.to = view_of(plan, OUT);
     int64_t most[RYI_FFT_DIMS] = {0};
-    bool fits =
-        last->sweep.to.element == element_of(plan) && !may_clash(&plan->common.spec) && !getenv("WORK");
+    bool fits = last->sweep.to.element == element_of(plan) && !may_clash(&plan->common.spec);
     for (int i = 1; i < plan->pass_count; i++) {
         for (int dim = 0; dim < RYI_FFT_DIMS; dim++) {
             most[dim] = ryi_max(most[dim], plan->passes[i].stages[-1].extents[dim]);
@@ -295,7 +295,7 @@ static void connect_passes(cpu_plan *plan)
 static bool merits_streaming(const cpu_plan *plan, const pass *each)
 {
     const stage *last = &each->stages[each->count - 1];
-    return last->to != each->stages->from && bytes_of(plan, last->extents) > LAST_LEVEL_BYTES && !getenv("NONT");
+    return last->to != each->stages->from && bytes_of(plan, last->extents) > LAST_LEVEL_BYTES;
 }
 
 static ry_status plan_pass(cpu_plan *plan, pass *each)

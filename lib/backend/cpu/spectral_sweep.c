@@ -70,8 +70,10 @@ static ry_status plan_pieces(const ryi_device *device, ryi_sweep *sweep)
 /* Wide rows are what memory serves best. Tiles of even widths give each the time to prefetch the next. */
 static int64_t tile_vectors(int64_t length, int64_t vectors)
 {
-    int64_t most = length <= ROOMY_LENGTH ? MOST_VECTORS : ryi_min(MOST_VECTORS / 2, ryi_max(1, MOST_BUFFER_BYTES / RYI_VECTOR_BYTES / length));
-    if (getenv("W")) most = atoi(getenv("W"));
+    const int64_t most =
+        length <= ROOMY_LENGTH
+            ? MOST_VECTORS
+            : ryi_min(MOST_VECTORS / 2, ryi_max(1, MOST_BUFFER_BYTES / RYI_VECTOR_BYTES / length));
     return ryi_ceil_div(vectors, ryi_ceil_div(vectors, most));
 }
 
