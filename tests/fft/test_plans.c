@@ -170,10 +170,10 @@ static void scratch_is_counted_in_bytes_of_64_bits(void **state)
     (void)state;
     if (!can_transform(RY_DEVICE))
         skip();
-    /* Complex to real must copy the spectrum, which has more than 2^32 elements. */
+    /* Complex to real of short rows must copy the spectrum, which has more than 2^32 elements. */
     const ry_fft_config config =
-        CONFIG(RY_F32, .ndims = 1, 2, {64}, {1 << 14, 1 << 13}, .sign = RY_FFT_BACKWARD);
-    const size_t spectrum_bytes = ((size_t)33 << 27) * sizeof(float complex);
+        CONFIG(RY_F32, .ndims = 1, 2, {16}, {1 << 15, 1 << 14}, .sign = RY_FFT_BACKWARD);
+    const size_t spectrum_bytes = ((size_t)9 << 29) * sizeof(float complex);
     size_t bytes;
     assert_ok(ry_fft_scratch(test_rt, &config, &bytes));
     assert_in_range(bytes, spectrum_bytes, 3 * spectrum_bytes);

@@ -62,7 +62,7 @@ static void every_radix_matches(void **state)
         const ryi_spectral_spec specs[] = {
             spec_of(type, RYI_CONVOLVE, false, batch(1), line, batch(9)),
             spec_of(type, kind, kind != RYI_CONVOLVE, batch(1), batch(9), line)};
-        for (int i = 0; i < COUNT(specs); i++)
+        for (size_t i = 0; i < COUNT(specs); i++)
             spectral_check(ops, test_rt->device, &specs[i], 0, &seed);
     }
 }
@@ -77,7 +77,7 @@ static void check_large_arrays(const ryi_spectral_ops *ops)
         spec_of(RY_CF64, RYI_TO_GRID, true, axis(30, 30), axis(64, 64), axis(90, 90)),
     };
     uint64_t seed = 2;
-    for (int i = 0; i < 2 * COUNT(specs); i++) {
+    for (size_t i = 0; i < 2 * COUNT(specs); i++) {
         test_rt->device->threads = i % 2 == 0 ? 3 : 7;
         spectral_check(ops, test_rt->device, &specs[i / 2], 0, &seed);
     }
