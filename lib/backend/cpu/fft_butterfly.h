@@ -9,7 +9,6 @@
 
 /* Inlining makes the precision and the common radices constants. */
 #define KERNEL static inline __attribute__((always_inline)) RYI_TARGET_AVX512
-#define UNROLLED _Pragma("GCC unroll 24")
 
 /* Complex numbers of the precision that `single` gives. */
 typedef __m512 vector;
@@ -181,23 +180,23 @@ KERNEL void power_radix(unity u, size_t radix, vector *x, vector *y)
 {
     const bool single = u.single;
     const size_t q = radix == 9 ? 3 : 4, p = radix / q;
-    UNROLLED
-        for (size_t j = 0; j < q; j++)
-            small_radix(u, p, x + j, q);
-    UNROLLED
-        for (size_t i = q; i < radix; i++) {
-            const size_t power = i / q * (i % q);
-            if (4 * power == radix)
-                x[i] = APPLY(mul, swap_parts(single, x[i]), u.quarter);
-            else if (power != 0)
-                x[i] = rotate(single, x[i], u.roots, power * (u.count / radix));
-        }
-    UNROLLED
-        for (size_t k = 0; k < p; k++)
-            small_radix(u, q, x + k * q, 1);
-    UNROLLED
-        for (size_t k = 0; k < radix; k++)
-            y[k] = x[k % p * q + k / p];
+#pragma GCC unroll 24
+    for (size_t j = 0; j < q; j++)
+        small_radix(u, p, x + j, q);
+#pragma GCC unroll 24
+    for (size_t i = q; i < radix; i++) {
+        const size_t power = i / q * (i % q);
+        if (4 * power == radix)
+            x[i] = APPLY(mul, swap_parts(single, x[i]), u.quarter);
+        else if (power != 0)
+            x[i] = rotate(single, x[i], u.roots, power * (u.count / radix));
+    }
+#pragma GCC unroll 24
+    for (size_t k = 0; k < p; k++)
+        small_radix(u, q, x + k * q, 1);
+#pragma GCC unroll 24
+    for (size_t k = 0; k < radix; k++)
+        y[k] = x[k % p * q + k / p];
 }
 
 KERNEL void prime_power_radix(unity u, size_t radix, vector *x, vector *y)
@@ -208,9 +207,9 @@ KERNEL void prime_power_radix(unity u, size_t radix, vector *x, vector *y)
         odd_butterfly(u.single, radix, u.roots, u.count / radix, x, y);
     } else {
         small_radix(u, radix, x, 1);
-        UNROLLED
-            for (size_t k = 0; k < radix; k++)
-                y[k] = x[k];
+#pragma GCC unroll 24
+        for (size_t k = 0; k < radix; k++)
+            y[k] = x[k];
     }
 }
 
@@ -225,18 +224,18 @@ KERNEL void butterfly(unity u, size_t p, vector *x, vector *y)
         prime_power_radix(u, q, x, y);
         return;
     }
-    UNROLLED
-        for (size_t i = 0; i < u.count; i++)
-            y[i] = x[(i / q * q + i % q * p) % u.count];
-    UNROLLED
-        for (size_t j = 0; j < q; j++)
-            small_radix(u, p, y + j, q);
-    UNROLLED
-        for (size_t k = 0; k < p; k++)
-            prime_power_radix(u, q, y + k * q, x + k * q);
-    UNROLLED
-        for (size_t k = 0; k < u.count; k++)
-            y[k] = x[k % p * q + k % q];
+#pragma GCC unroll 24
+    for (size_t i = 0; i < u.count; i++)
+        y[i] = x[(i / q * q + i % q * p) % u.count];
+#pragma GCC unroll 24
+    for (size_t j = 0; j < q; j++)
+        small_radix(u, p, y + j, q);
+#pragma GCC unroll 24
+    for (size_t k = 0; k < p; k++)
+        prime_power_radix(u, q, y + k * q, x + k * q);
+#pragma GCC unroll 24
+    for (size_t k = 0; k < u.count; k++)
+        y[k] = x[k % p * q + k % q];
 }
 
 #endif

@@ -131,6 +131,7 @@ static ry_status plan_step(ryi_column_fft *fft, int index)
     const ryi_legs inside = {ryi_column_fft_row_before(fft, gap), NULL};
     ryi_radix_step *step = &fft->steps[index];
     *step = (ryi_radix_step){.single = shape->type == RY_CF32,
+                             .in_buffer = fft->in_buffer,
                              .multiplies = convolves && index == turn,
                              .real_multiplier = shape->real_multiplier,
                              .radix = (int)radix,

@@ -6,8 +6,7 @@
 #ifdef __x86_64__
 #include "backend/cpu/fft_butterfly.h"
 
-/* Hides where a value came from, or the compiler works out every leg's offset early and keeps them on the
- * stack. */
+/* Hides a value's origin, or the compiler works out every leg's offset early and keeps them on the stack. */
 #define SETTLE(value) __asm__("" : "+r"(value))
 
 KERNEL void load_legs(size_t radix, ryi_legs legs, const char *at, int64_t pitch, int64_t row,
@@ -15,47 +14,47 @@ KERNEL void load_legs(size_t radix, ryi_legs legs, const char *at, int64_t pitch
 {
     if (legs.rows == NULL) {
         at += row * pitch;
-        UNROLLED
-            for (size_t j = 0; j < radix; j++, at += legs.gap * pitch) {
-                x[j] = _mm512_maskz_loadu_ps(lanes, at);
-                SETTLE(at);
-            }
+#pragma GCC unroll 24
+        for (size_t j = 0; j < radix; j++, at += legs.gap * pitch) {
+            x[j] = _mm512_maskz_loadu_ps(lanes, at);
+            SETTLE(at);
+        }
         return;
     }
-    UNROLLED
-        for (size_t j = 0; j < radix; j++, row += legs.gap) {
-            x[j] = legs.rows[row] < 0 ? _mm512_setzero_ps()
-                                      : _mm512_maskz_loadu_ps(lanes, at + legs.rows[row] * pitch);
-            SETTLE(row);
-        }
+#pragma GCC unroll 24
+    for (size_t j = 0; j < radix; j++, row += legs.gap) {
+        x[j] = legs.rows[row] < 0 ? _mm512_setzero_ps()
+                                  : _mm512_maskz_loadu_ps(lanes, at + legs.rows[row] * pitch);
+        SETTLE(row);
+    }
 }
 
 KERNEL void store_legs(size_t radix, ryi_legs legs, char *at, int64_t pitch, int64_t row, __mmask16 lanes,
                        bool streams, const vector *y)
 {
     if (legs.rows != NULL) {
-        UNROLLED
-            for (size_t k = 0; k < radix; k++, row += legs.gap) {
-                if (legs.rows[row] >= 0)
-                    _mm512_mask_storeu_ps(at + legs.rows[row] * pitch, lanes, y[k]);
-                SETTLE(row);
-            }
+#pragma GCC unroll 24
+        for (size_t k = 0; k < radix; k++, row += legs.gap) {
+            if (legs.rows[row] >= 0)
+                _mm512_mask_storeu_ps(at + legs.rows[row] * pitch, lanes, y[k]);
+            SETTLE(row);
+        }
         return;
     }
     at += row * pitch;
     if (streams) {
-        UNROLLED
-            for (size_t k = 0; k < radix; k++, at += legs.gap * pitch) {
-                _mm512_stream_ps((void *)at, y[k]);
-                SETTLE(at);
-            }
-        return;
-    }
-    UNROLLED
+#pragma GCC unroll 24
         for (size_t k = 0; k < radix; k++, at += legs.gap * pitch) {
-            _mm512_mask_storeu_ps(at, lanes, y[k]);
+            _mm512_stream_ps((void *)at, y[k]);
             SETTLE(at);
         }
+        return;
+    }
+#pragma GCC unroll 24
+    for (size_t k = 0; k < radix; k++, at += legs.gap * pitch) {
+        _mm512_mask_storeu_ps(at, lanes, y[k]);
+        SETTLE(at);
+    }
 }
 
 /* Leaves the products in reverse order, so that another forward butterfly is a backward one. */
@@ -68,19 +67,19 @@ KERNEL void multiply(bool single, size_t radix, bool real, const char *multiplie
         const __m256 *factors = (const __m256 *)multiplier;
         const __m512i twice = single ? _mm512_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7)
                                      : _mm512_setr_epi32(0, 1, 0, 1, 2, 3, 2, 3, 4, 5, 4, 5, 6, 7, 6, 7);
-        UNROLLED
-            for (size_t k = 0; k < radix; k++)
-                x[k == 0 ? 0 : radix - k] =
-                    APPLY(mul, y[k], _mm512_permutexvar_ps(twice, _mm512_castps256_ps512(factors[k])));
+#pragma GCC unroll 24
+        for (size_t k = 0; k < radix; k++)
+            x[k == 0 ? 0 : radix - k] =
+                APPLY(mul, y[k], _mm512_permutexvar_ps(twice, _mm512_castps256_ps512(factors[k])));
         return;
     }
     const vector *factors = (const vector *)multiplier;
-    UNROLLED
-        for (size_t k = 0; k < radix; k++)
-            x[k == 0 ? 0 : radix - k] =
-                single ? times(single, y[k], _mm512_moveldup_ps(factors[k]), _mm512_movehdup_ps(factors[k]))
-                       : times(single, y[k], (vector)_mm512_movedup_pd((__m512d)factors[k]),
-                               (vector)_mm512_permute_pd((__m512d)factors[k], 0xff));
+#pragma GCC unroll 24
+    for (size_t k = 0; k < radix; k++)
+        x[k == 0 ? 0 : radix - k] =
+            single ? times(single, y[k], _mm512_moveldup_ps(factors[k]), _mm512_movehdup_ps(factors[k]))
+                   : times(single, y[k], (vector)_mm512_movedup_pd((__m512d)factors[k]),
+                           (vector)_mm512_permute_pd((__m512d)factors[k], 0xff));
 }
 
 /* Into the buffer. Each store follows its product at once, so that the two kinds of work overlap. */
@@ -88,14 +87,46 @@ KERNEL void store_twiddled(bool single, size_t radix, const char *root, size_t p
                            int64_t distance, const vector *y)
 {
     *(vector *)at = y[0];
-    UNROLLED
-        for (size_t k = 1; k < radix; k++) {
-            root += power * 2 * (single ? sizeof(float) : sizeof(double));
-            at += distance;
-            SETTLE(root);
-            SETTLE(at);
-            *(vector *)at = rotate(single, y[k], root, 0);
-        }
+#pragma GCC unroll 24
+    for (size_t k = 1; k < radix; k++) {
+        root += power * 2 * (single ? sizeof(float) : sizeof(double));
+        at += distance;
+        SETTLE(root);
+        SETTLE(at);
+        *(vector *)at = rotate(single, y[k], root, 0);
+    }
+}
+
+/* On vector `v` of its rows. */
+KERNEL void run_butterfly(unity u, size_t coprime, const ryi_radix_step *step, const ryi_tile_job *job,
+                          int64_t index, int64_t v, vector *x, vector *y)
+{
+    const bool single = u.single;
+    const size_t radix = u.count;
+    const ryi_butterfly each = step->butterflies[index];
+    const int64_t left = job->bytes - v * RYI_VECTOR_BYTES;
+    const __mmask16 lanes = lanes_of(left);
+    ryi_ahead_advance(job->ahead);
+    load_legs(radix, step->from, job->from.at + v * job->from.step, job->from.pitch, each.from, lanes, x);
+    butterfly(u, coprime, x, y);
+    if (step->multiplies) {
+        multiply(single, radix, step->real_multiplier, job->multiplier.at + v * job->multiplier.step,
+                 (size_t)index * radix, y, x);
+        butterfly(u, coprime, x, y);
+    }
+    char *to = job->to.at + v * job->to.step;
+    if (each.power != 0) {
+        store_twiddled(single, radix, step->roots, (size_t)each.power,
+                       to + (int64_t)each.to * RYI_VECTOR_BYTES, step->to.gap * RYI_VECTOR_BYTES, y);
+        return;
+    }
+    if (step->scale != 1) {
+#pragma GCC unroll 24
+        for (size_t k = 0; k < radix; k++)
+            y[k] = APPLY(mul, y[k], splat(single, step->scale));
+    }
+    store_legs(radix, step->to, to, job->to.pitch, each.to, lanes, job->streams && left >= RYI_VECTOR_BYTES,
+               y);
 }
 
 /* `x` and `y` have room for the radix. */
@@ -103,33 +134,23 @@ KERNEL void run_radix(bool single, size_t radix, size_t coprime, const ryi_radix
                       const ryi_tile_job *job, int64_t first, int64_t end, vector *x, vector *y)
 {
     const unity u = {single, step->own_roots, radix, conjugate(single, splat(single, -step->sign))};
-    for (int64_t i = first; i < end; i++) {
-        const ryi_butterfly each = step->butterflies[i];
-        for (int64_t v = 0, left = job->bytes; left > 0; v++, left -= RYI_VECTOR_BYTES) {
-            const __mmask16 lanes = lanes_of(left);
-            ryi_ahead_advance(job->ahead);
-            load_legs(radix, step->from, job->from.at + v * job->from.step, job->from.pitch, each.from, lanes,
-                      x);
-            butterfly(u, coprime, x, y);
-            if (step->multiplies) {
-                multiply(single, radix, step->real_multiplier, job->multiplier.at + v * job->multiplier.step,
-                         (size_t)i * radix, y, x);
-                butterfly(u, coprime, x, y);
-            }
-            char *to = job->to.at + v * job->to.step;
-            if (each.power != 0) {
-                store_twiddled(single, radix, step->roots, (size_t)each.power,
-                               to + (int64_t)each.to * RYI_VECTOR_BYTES, step->to.gap * RYI_VECTOR_BYTES, y);
-                continue;
-            }
-            if (step->scale != 1) {
-                UNROLLED
-                    for (size_t k = 0; k < radix; k++)
-                        y[k] = APPLY(mul, y[k], splat(single, step->scale));
-            }
-            store_legs(radix, step->to, to, job->to.pitch, each.to, lanes, job->streams && left >= RYI_VECTOR_BYTES, y);
-        }
+    if (step->in_buffer && !step->multiplies) {
+        /* Copies whose constants spare the butterflies their masks and branches. */
+        const ryi_legs legs = {step->from.gap, NULL};
+        const ryi_tile tile = {job->from.at, RYI_VECTOR_BYTES, 0};
+        const ryi_radix_step plain = {.butterflies = step->butterflies,
+                                      .from = legs,
+                                      .to = legs,
+                                      .scale = step->scale,
+                                      .roots = step->roots};
+        const ryi_tile_job whole = {tile, tile, RYI_VECTOR_BYTES, .ahead = job->ahead};
+        for (int64_t i = first; i < end; i++)
+            run_butterfly(u, coprime, &plain, &whole, i, 0, x, y);
+        return;
     }
+    for (int64_t i = first; i < end; i++)
+        for (int64_t v = 0; v * RYI_VECTOR_BYTES < job->bytes; v++)
+            run_butterfly(u, coprime, step, job, i, v, x, y);
 }
 
 typedef void step_function(const ryi_radix_step *step, const ryi_tile_job *job, int64_t first, int64_t end);

@@ -96,12 +96,12 @@ KERNEL void transpose(bool single, vector *x)
         transpose_quarters(x, 1);
         return;
     }
-    UNROLLED
-        for (size_t i = 0; i < MOST_LANES; i += 2) {
-            const __m512d a = (__m512d)x[i], b = (__m512d)x[i + 1];
-            x[i] = (vector)_mm512_unpacklo_pd(a, b);
-            x[i + 1] = (vector)_mm512_unpackhi_pd(a, b);
-        }
+#pragma GCC unroll 24
+    for (size_t i = 0; i < MOST_LANES; i += 2) {
+        const __m512d a = (__m512d)x[i], b = (__m512d)x[i + 1];
+        x[i] = (vector)_mm512_unpacklo_pd(a, b);
+        x[i + 1] = (vector)_mm512_unpackhi_pd(a, b);
+    }
     transpose_quarters(x, 2);
     transpose_quarters(x + 1, 2);
 }
@@ -112,14 +112,14 @@ KERNEL void turn_in(bool single, ryi_tile from, int64_t rows, int64_t bytes, con
     const int64_t side = single ? MOST_LANES : MOST_LANES / 2;
     for (; bytes > 0; bytes -= RYI_VECTOR_BYTES, from.at += from.step, places += side) {
         vector x[MOST_LANES];
-        UNROLLED
-            for (int64_t i = 0; i < side; i++)
-                x[i] = i < rows ? _mm512_maskz_loadu_ps(lanes_of(bytes), from.at + i * from.pitch)
-                                : _mm512_setzero_ps();
+#pragma GCC unroll 24
+        for (int64_t i = 0; i < side; i++)
+            x[i] = i < rows ? _mm512_maskz_loadu_ps(lanes_of(bytes), from.at + i * from.pitch)
+                            : _mm512_setzero_ps();
         transpose(single, x);
-        UNROLLED
-            for (int64_t i = 0; i < side; i++)
-                buffer[places[i]] = x[i];
+#pragma GCC unroll 24
+        for (int64_t i = 0; i < side; i++)
+            buffer[places[i]] = x[i];
     }
 }
 
@@ -129,17 +129,17 @@ KERNEL void turn_out(bool single, ryi_tile to, int64_t rows, int64_t bytes, bool
     const int64_t side = single ? MOST_LANES : MOST_LANES / 2;
     for (; bytes > 0; bytes -= RYI_VECTOR_BYTES, to.at += to.step, places += side) {
         vector x[MOST_LANES];
-        UNROLLED
-            for (int64_t i = 0; i < side; i++)
-                x[i] = buffer[places[i]];
+#pragma GCC unroll 24
+        for (int64_t i = 0; i < side; i++)
+            x[i] = buffer[places[i]];
         transpose(single, x);
-        UNROLLED
-            for (int64_t i = 0; i < side; i++) {
-                if (i < rows && streams && bytes >= RYI_VECTOR_BYTES)
-                    _mm512_stream_ps((void *)(to.at + i * to.pitch), x[i]);
-                else if (i < rows)
-                    _mm512_mask_storeu_ps(to.at + i * to.pitch, lanes_of(bytes), x[i]);
-            }
+#pragma GCC unroll 24
+        for (int64_t i = 0; i < side; i++) {
+            if (i < rows && streams && bytes >= RYI_VECTOR_BYTES)
+                _mm512_stream_ps((void *)(to.at + i * to.pitch), x[i]);
+            else if (i < rows)
+                _mm512_mask_storeu_ps(to.at + i * to.pitch, lanes_of(bytes), x[i]);
+        }
     }
 }
 

@@ -18,7 +18,7 @@
 enum {
     MOST_SWEEPS = 2 * RYI_FFT_AXES - 1,
     LONGEST_LONE_AXIS = 1 << 15, /* The fft table folds a longer one, and shares it among threads. */
-    SHORTEST_ROW = 32,
+    SHORTEST_ROW = 64,           /* In complex numbers. FFTW has shorter ones unrolled whole. */
     SECOND_LEVEL_BYTES = 512 << 10,
     MOST_CHUNK_BYTES = 8 << 20,
     LAST_LEVEL_BYTES = 24 << 20,
@@ -109,8 +109,8 @@ static bool takes(const ryi_device *device, const ryi_spectral_spec *spec)
 static bool outruns_fft(const ryi_device *device, const ryi_spectral_spec *spec)
 {
     const ryi_spectral_dim *last = &spec->dims[RYI_FFT_DIMS - 1];
-    bool wins =
-        takes(device, spec) && last->in_stride == 1 && last->out_stride == 1 && last->points >= SHORTEST_ROW;
+    bool wins = takes(device, spec) && last->in_stride == 1 && last->out_stride == 1 &&
+                last->points / (spec->real ? 2 : 1) >= SHORTEST_ROW;
     int64_t rows = 1;
     for (const ryi_spectral_dim *dim = spec->dims; dim <= last; dim++) {
         wins &= dim->length <= 1 || ryi_column_fft_radix(device, dim->length) != 0;

@@ -43,10 +43,11 @@ static int choose_across(int axis, const int64_t *extents, int64_t lanes)
     return best;
 }
 
-/* Of one group of lines, in FFTW's buffer. */
+/* Of one group of lines, in FFTW's buffer: an odd number of cache lines, so that groups use different sets.
+ */
 static int64_t group_bytes(const ryi_sweep *sweep)
 {
-    return ryi_ceil_div(modes_of(&sweep->line) * sweep->group * element_of(sweep), RYI_VECTOR_BYTES) *
+    return (ryi_ceil_div(modes_of(&sweep->line) * sweep->group * element_of(sweep), RYI_VECTOR_BYTES) | 1) *
            RYI_VECTOR_BYTES;
 }
 
@@ -56,7 +57,7 @@ static ry_status plan_pieces(const ryi_device *device, ryi_sweep *sweep)
     const int64_t group = sweep->group, distance = group == 1 ? modes_of(line) : 1;
     sweep->method = RYI_SWEEP_FFTW;
     sweep->to.streams = false;
-    sweep->buffer_bytes = 2 * sweep->width / group * group_bytes(sweep);
+    sweep->buffer_bytes = (sweep->width / group + 1) * group_bytes(sweep);
     for (int sign = -1; sign <= 1; sign += 2) {
         const ryi_piece_shape shape = {
             line->type,        sign, 1, {{line->length, group, group}}, .batch = {group, distance, distance},
@@ -185,18 +186,13 @@ void ryi_sweep_arrange(const ryi_device *device, const ryi_sweep *sweep, const c
 static inline void copy_run(const ryi_view *view, int innermost, bool gathers, char *array, int64_t first,
                             int64_t count, char *buffer)
 {
-    const int64_t element = view->element, stride = view->strides[innermost];
+    const int64_t element = view->element, stride = view->strides[innermost],
+                  lanes = RYI_VECTOR_BYTES / element;
     while (count > 0) {
-        const int64_t lane = view->blocked ? first & (RYI_VECTOR_BYTES / element - 1) : 0;
-        const int64_t run = view->blocked       ? ryi_min(count, RYI_VECTOR_BYTES / element - lane)
-                            : stride == element ? count
-                                                : 1;
+        const int64_t lane = view->blocked ? first & (lanes - 1) : 0;
+        const int64_t run = view->blocked ? ryi_min(count, lanes - lane) : stride == element ? count : 1;
         char *at = array + (first - lane) * stride + lane * element;
-        /* A constant size lets the compiler copy in line. */
-        if (run * element == RYI_VECTOR_BYTES)
-            memcpy(gathers ? buffer : at, gathers ? at : buffer, RYI_VECTOR_BYTES);
-        else
-            memcpy(gathers ? buffer : at, gathers ? at : buffer, (size_t)(run * element));
+        memcpy(gathers ? buffer : at, gathers ? at : buffer, (size_t)(run * element));
         first += run, count -= run, buffer += run * element;
     }
 }
@@ -213,40 +209,68 @@ static void copy_tile(const ryi_sweep *sweep, bool gathers, const ryi_tile_job *
                  buffer + (stored.high != 0 ? sweep->line.length - stored.high : 0) * view->element);
         return;
     }
-    const int64_t distance = group_bytes(sweep);
+    const int64_t distance = group_bytes(sweep), step = gathers ? job->from.step : job->to.step;
+    const int64_t vectors = is_packed(view, sweep->across) ? lines / sweep->group : 0;
     for (int64_t i = 0; i < ryi_stored_count(stored); i++, array += view->strides[sweep->axis]) {
         char *row = buffer + ryi_stored_point(stored, sweep->line.length, i) * RYI_VECTOR_BYTES;
-        for (int64_t first = 0; first < lines; first += sweep->group, row += distance)
+        /* A constant size lets the compiler copy in line. */
+        for (int64_t v = 0; v < vectors; v++, row += distance)
+            memcpy(gathers ? row : array + v * step, gathers ? array + v * step : row, RYI_VECTOR_BYTES);
+        for (int64_t first = vectors * sweep->group; first < lines; first += sweep->group, row += distance)
             copy_run(view, sweep->across, gathers, array, first, ryi_min(sweep->group, lines - first), row);
         ryi_ahead_advance(job->ahead);
     }
 }
 
+/* Whether FFTW can work on a whole row where it lies. */
+static bool suits_fftw(const ryi_sweep *sweep, const ryi_view *view, ryi_stored stored, const char *row)
+{
+    const int64_t whole = view->element < element_of(sweep) ? sweep->line.length : modes_of(&sweep->line);
+    return sweep->axis == sweep->innermost && !view->blocked && is_packed(view, sweep->axis) &&
+           ryi_stored_count(stored) == whole && (uintptr_t)row % RYI_PIECE_ALIGNMENT == 0;
+}
+
+static void run_piece(const ryi_sweep *sweep, const char *from, char *to, const char *multiplier, char *spare)
+{
+    const ryi_line_shape *line = &sweep->line;
+    const bool single = line->type == RY_CF32;
+    if (line->sign == RYI_THERE_AND_BACK) {
+        ryi_piece_run(&sweep->pieces[0], from, spare);
+        ryi_cpu_multiply_numbers(single, line->real_multiplier ? 1 : 2, spare, multiplier,
+                                 modes_of(line) * sweep->group);
+        ryi_piece_run(&sweep->pieces[1], spare, to);
+        return;
+    }
+    ryi_piece_run(&sweep->pieces[line->sign > 0], from, to);
+    const int64_t parts = line->real && line->sign > 0 ? line->length : 2 * modes_of(line);
+    if (line->scale != 1)
+        ryi_cpu_scale_numbers(single, line->scale, to, to, parts * sweep->group);
+}
+
+/* The buffer has a spare group, and then the tile's. Each result takes the place of an input that is done
+ * with. */
 static void run_pieces(const ryi_sweep *sweep, const ryi_tile_job *job, int64_t lines, char *buffer)
 {
     const ryi_line_shape *line = &sweep->line;
-    const bool single = line->type == RY_CF32, convolves = line->sign == RYI_THERE_AND_BACK;
     const int64_t bytes = group_bytes(sweep), groups = ryi_ceil_div(lines, sweep->group);
-    char *other = buffer + groups * bytes;
+    const bool spoils_input = line->real && line->sign > 0, convolves = line->sign == RYI_THERE_AND_BACK;
+    const bool gathers = spoils_input || job->from.at == job->to.at ||
+                         !suits_fftw(sweep, &sweep->from, line->in, job->from.at);
+    const bool scatters = !suits_fftw(sweep, &sweep->to, line->out, job->to.at);
+    char *from = gathers ? buffer + bytes : job->from.at;
+    char *to = !scatters ? job->to.at : convolves ? buffer + bytes : buffer;
     if (ryi_stored_count(line->in) < (line->sign > 0 ? modes_of(line) : line->length) ||
         lines % sweep->group != 0)
-        memset(buffer, 0, (size_t)(groups * bytes));
-    job->ahead->rate = ryi_ceil_div(job->ahead->lines, 2 * line->length);
-    copy_tile(sweep, true, job, lines, buffer);
-    for (int64_t i = 0; i < groups; i++) {
-        char *from = buffer + i * bytes, *to = other + (convolves ? 0 : i * bytes);
-        ryi_piece_run(&sweep->pieces[line->sign > 0], from, to);
-        if (convolves) {
-            ryi_cpu_multiply_numbers(single, line->real_multiplier ? 1 : 2, to,
-                                     job->multiplier.at + i * job->multiplier.step,
-                                     modes_of(line) * sweep->group);
-            ryi_piece_run(&sweep->pieces[1], to, from);
-        } else if (line->scale != 1) {
-            const int64_t parts = line->real && line->sign > 0 ? line->length : 2 * modes_of(line);
-            ryi_cpu_scale_numbers(single, line->scale, to, to, parts * sweep->group);
-        }
-    }
-    copy_tile(sweep, false, job, lines, convolves ? buffer : other);
+        memset(buffer + bytes, 0, (size_t)(groups * bytes));
+    job->ahead->rate =
+        ryi_ceil_div(job->ahead->lines, ryi_stored_count(line->in) + ryi_stored_count(line->out));
+    if (gathers)
+        copy_tile(sweep, true, job, lines, from);
+    for (int64_t i = 0; i < groups; i++)
+        run_piece(sweep, from + i * bytes, to + i * bytes,
+                  convolves ? job->multiplier.at + i * job->multiplier.step : NULL, buffer);
+    if (scatters)
+        copy_tile(sweep, false, job, lines, to);
 }
 
 static ryi_tile tile_at(const ryi_sweep *sweep, const ryi_view *view, const char *array, const int64_t *start)
