@@ -306,8 +306,10 @@ static void run_column_tile(const pass *each, const char *from, char *to, int64_
 {
     const int64_t pitch = (int64_t)each->row_bytes;
     ryi_ahead ahead = {0};
-    ryi_tile_job job = {{(char *)from, pitch, RYI_VECTOR_BYTES}, {to, pitch, RYI_VECTOR_BYTES}, bytes, .ahead = &ahead};
-    job.streams = from != to && each->groups * each->rows * each->row_bytes > CACHED_BYTES && ryi_tile_is_aligned(job.to);
+    ryi_tile_job job = {
+        {(char *)from, pitch, RYI_VECTOR_BYTES}, {to, pitch, RYI_VECTOR_BYTES}, bytes, .ahead = &ahead};
+    job.streams = from != to && each->groups * each->rows * each->row_bytes > CACHED_BYTES &&
+                  ryi_tile_is_aligned(job.to);
     ryi_ahead_add(&ahead, (ryi_tile){job.from.at + bytes, pitch, RYI_VECTOR_BYTES}, (int64_t)each->rows,
                   bytes);
     ryi_column_fft_run(&each->columns, &job, buffers);

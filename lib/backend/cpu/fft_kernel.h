@@ -5,12 +5,11 @@
 #include "backend/cpu/fft_tile.h"
 
 /* The radices that are unrolled, each with its factor that is coprime to the rest. */
-#define RYI_UNROLLED_RADICES(X)                                                                            \
-    X(2, 1)                                                                                                \
-    X(3, 1)                                                                                                \
-    X(4, 1)                                                                                                \
-    X(5, 1) X(6, 2) X(7, 1) X(8, 1) X(9, 1) X(10, 2) X(11, 1) X(12, 3) X(13, 1) X(14, 2) X(15, 3) X(16, 1) \
-        X(18, 2) X(20, 4) X(24, 3)
+/* clang-format off */
+#define RYI_UNROLLED_RADICES(X) \
+    X(2, 1) X(3, 1) X(4, 1) X(5, 1) X(6, 2) X(7, 1) X(8, 1) X(9, 1) X(10, 2) \
+    X(11, 1) X(12, 3) X(13, 1) X(14, 2) X(15, 3) X(16, 1) X(18, 2) X(20, 4) X(24, 3)
+/* clang-format on */
 
 /* Any prime up to this is a radix too. */
 enum { RYI_LARGEST_RADIX = 127 };

@@ -301,7 +301,7 @@ static bool merits_streaming(const cpu_plan *plan, const pass *each)
 static ry_status plan_pass(cpu_plan *plan, pass *each)
 {
     const ryi_device *device = plan->common.device;
-    int64_t tiles = 0, bytes = 0;
+    int64_t tiles = 1, bytes = 1;
     each->stages[each->count - 1].sweep.to.streams = merits_streaming(plan, each);
     for (stage *next = each->stages; next < each->stages + each->count; next++) {
         int64_t extents[RYI_FFT_DIMS];
