@@ -67,8 +67,8 @@ static bool outruns_fft(const ryi_device *device, const ryi_spectral_spec *spec)
     const bool is_power_of_two = (points & (points - 1)) == 0;
     const bool wins = !is_power_of_two || (spec->real ? spec->kind == RYI_TO_GRID : axes == 3);
     ryi_schedule schedule;
-    return wins && axes > 1 && points >= 1 << 18 && last->length >= 64 && last->in_stride == 1 &&
-           last->out_stride == 1 && ((const ryi_cuda *)device)->architecture == 90 &&
+    return wins && axes > 1 && points >= (axes == 3 ? 1 << 18 : 1 << 21) && last->length >= 64 &&
+           last->in_stride == 1 && last->out_stride == 1 && ((const ryi_cuda *)device)->architecture == 90 &&
            make_schedule(device, spec, 0, &schedule) && schedule.is_roomy;
 }
 

@@ -237,7 +237,9 @@ static ryi_view chunk_view(ryi_schedule *schedule, const cuts *c)
     const int64_t line = RYI_LINE_BYTES / schedule->element_bytes;
     const int64_t wanted =
         ryi_max(ryi_ceil_div(columns, CHUNKS), schedule->style.least_chunk_bytes / column_bytes);
-    extents[LAST] = schedule->chunk_columns = ryi_min(columns, ryi_ceil_div(wanted, line) * line);
+    /* A half spectrum's rows have one mode over, whose padding leaves less room. */
+    const int64_t lines = schedule->spec.real ? ryi_max(wanted / line, 1) : ryi_ceil_div(wanted, line);
+    extents[LAST] = schedule->chunk_columns = ryi_min(columns, lines * line);
     schedule->chunks = ryi_ceil_div(columns, schedule->chunk_columns);
     schedule->chunk_offset = schedule->scratch_bytes;
     return scratch_view(schedule, RYI_ARRAY_CHUNK, extents);
