@@ -8,6 +8,7 @@
 #include "tests/support/compiles.h"
 
 #include <dlfcn.h>
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -151,7 +152,6 @@ static void choose_style(int tile_bytes, uint64_t *seed)
     style = ryi_spectral_style_of(0);
     style.largest_radix = 4 << test_random_below(seed, 4);
     style.tile_bytes = style.large_bytes = tile_bytes;
-
     style.least_chunk_bytes = 0;
 }
 
@@ -222,6 +222,19 @@ static void split_axes_and_chunks_match_a_direct_dft(void **state)
     assert_true(split_plans >= 4 && chunked_plans >= 2);
 }
 
+static void a_decimal_comma_does_not_reach_the_steps(void **state)
+{
+    (void)state;
+    skip_unless_on_host();
+    if (setlocale(LC_ALL, "tr_TR.UTF-8") == NULL)
+        skip();
+    uint64_t seed = 13;
+    const ryi_spectral_spec spec = spec_of(&(shape){RYI_CONVOLVE, false, {1, 9, 5}, {1, 9, 5}, 0}, RY_CF64);
+    style = ryi_spectral_style_of(0);
+    spectral_check(&on_host, test_rt->device, &spec, 0, &seed);
+    assert_non_null(setlocale(LC_ALL, "C"));
+}
+
 static void sweeps_compile_for_old_and_new_gpus(void **state)
 {
     (void)state;
@@ -246,6 +259,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_specs_match_a_direct_dft),
                                        cmocka_unit_test(split_axes_and_chunks_match_a_direct_dft),
+                                       cmocka_unit_test(a_decimal_comma_does_not_reach_the_steps),
                                        cmocka_unit_test(sweeps_compile_for_old_and_new_gpus)};
     return run_on_backends(tests);
 }

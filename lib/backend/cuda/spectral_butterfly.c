@@ -3,6 +3,17 @@
 
 #include "backend/cuda/spectral_schedule.h"
 
+#include <inttypes.h>
+#include <math.h>
+
+/* Roots of unity are written in fixed point, which holds them exactly, as %a would follow the locale. */
+#define FIXED "%" PRId64 " * 0x1p-60"
+
+static int64_t fixed(double value)
+{
+    return (int64_t)ldexp(value, 60);
+}
+
 static void write_rotation(FILE *out, int name, int power, int order, int sign)
 {
     double root[2];
@@ -10,7 +21,8 @@ static void write_rotation(FILE *out, int name, int power, int order, int sign)
     if (root[0] == 0)
         fprintf(out, "x%d = times_i(x%d, %d);\n", name, name, (int)root[1] * -sign);
     else if (root[0] != 1)
-        fprintf(out, "x%d = times(x%d, value_of(%a, %a));\n", name, name, root[0], root[1] * -sign);
+        fprintf(out, "x%d = times(x%d, value_of(" FIXED ", " FIXED "));\n", name, name, fixed(root[0]),
+                fixed(root[1]) * -sign);
 }
 
 /* Sums directly, on the sums and differences of opposite points. */
@@ -25,12 +37,14 @@ static void write_odd_prime(FILE *out, int radix, int sign, const int *names)
             double root[2];
             ryi_root_of_unity((int64_t)j * k, radix, root);
             if (j == 1)
-                fprintf(out, "even = add_scaled(x%d, sum1, %a);\nodd = scaled(difference1, %a);\n", names[0],
-                        root[0], root[1]);
+                fprintf(out,
+                        "even = add_scaled(x%d, sum1, " FIXED ");\nodd = scaled(difference1, " FIXED ");\n",
+                        names[0], fixed(root[0]), fixed(root[1]));
             else
                 fprintf(out,
-                        "even = add_scaled(even, sum%d, %a);\nodd = add_scaled(odd, difference%d, %a);\n", j,
-                        root[0], j, root[1]);
+                        "even = add_scaled(even, sum%d, " FIXED
+                        ");\nodd = add_scaled(odd, difference%d, " FIXED ");\n",
+                        j, fixed(root[0]), j, fixed(root[1]));
         }
         fprintf(out, "x%d = even;\nx%d = times_i(odd, %d);\nbutterfly(&x%d, &x%d);\n", names[k],
                 names[radix - k], -sign, names[k], names[radix - k]);

@@ -7,12 +7,7 @@
 
 /* With five chunks, an open 3-D convolution takes under half the memory of its padded array. */
 enum { CHUNKS = 5 };
-enum {
-    LAST = RYI_FFT_DIMS - 1,
-    LONGEST_AXIS = 1 << 30,
-
-    SCRATCH_ALIGNMENT = 256
-};
+enum { LAST = RYI_FFT_DIMS - 1, LONGEST_AXIS = 1 << 30, SCRATCH_ALIGNMENT = 256 };
 
 /* How much of each axis each pass transforms. Passes take the axes from the last. */
 typedef struct cuts {

@@ -24,12 +24,11 @@ enum {
 
 /* The choices that differ only in speed. */
 typedef struct ryi_spectral_style {
-    int largest_radix; /* Of a run that takes several steps. */
-    int tile_bytes;    /* What a tile is filled up to. */
-    int row_bytes;     /* What it has of each row if it transforms columns; 0 for a line or half of one. */
-    int large_bytes;   /* What it may grow to, to save a pass. */
-
-    int spare_registers;   /* For a thread, beside its values. */
+    int largest_radix;   /* Of a run that takes several steps. */
+    int tile_bytes;      /* What a tile is filled up to. */
+    int row_bytes;       /* What it has of each row if it transforms columns; 0 for a line or half of one. */
+    int large_bytes;     /* What it may grow to, to save a pass. */
+    int spare_registers; /* For a thread, beside its values. */
     int least_chunk_bytes; /* Smaller ones would cost more in launches than they save in memory. */
 } ryi_spectral_style;
 
