@@ -78,6 +78,12 @@ typedef struct ryi_spectral_ops {
     bool (*outruns_fft)(const ryi_device *device, const ryi_spectral_spec *spec);
 } ryi_spectral_ops;
 
+/* Whether the input, or else the output, is a grid and not a spectrum. */
+static inline bool ryi_spectral_is_grid(const ryi_spectral_spec *spec, bool input)
+{
+    return spec->kind != (input ? RYI_TO_GRID : RYI_TO_SPECTRUM);
+}
+
 /* How many modes the spectrum stores along a dimension. */
 static inline int64_t ryi_spectral_stored_modes(const ryi_spectral_spec *spec, int dim)
 {

@@ -20,19 +20,14 @@ typedef struct search {
     void *multiplier, *scratch;
 } search;
 
-static bool is_grid(const ryi_spectral_spec *spec, bool input)
-{
-    return spec->kind != (input ? RYI_TO_GRID : RYI_TO_SPECTRUM);
-}
-
 ry_type ryi_spectral_element(const ryi_spectral_spec *spec, bool input)
 {
-    return spec->real && is_grid(spec, input) ? ryi_type(spec->type)->real : spec->type;
+    return spec->real && ryi_spectral_is_grid(spec, input) ? ryi_type(spec->type)->real : spec->type;
 }
 
 int64_t ryi_spectral_extent(const ryi_spectral_spec *spec, bool input, int dim)
 {
-    return is_grid(spec, input) ? spec->dims[dim].points : ryi_spectral_stored_modes(spec, dim);
+    return ryi_spectral_is_grid(spec, input) ? spec->dims[dim].points : ryi_spectral_stored_modes(spec, dim);
 }
 
 size_t ryi_spectral_bytes(const ryi_spectral_spec *spec, bool input)

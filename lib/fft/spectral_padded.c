@@ -126,7 +126,7 @@ static void lay_out_side(padded_plan *plan, bool input)
 {
     const ryi_spectral_spec *spec = &plan->common.spec;
     side *own = input ? &plan->in : &plan->out;
-    own->whole = spec->kind == (input ? RYI_TO_GRID : RYI_TO_SPECTRUM) ? &plan->spectrum : &plan->grid;
+    own->whole = ryi_spectral_is_grid(spec, input) ? &plan->grid : &plan->spectrum;
     /* A real transform cannot work in place, and on the way back it spoils its input. */
     own->direct = !(input && spec->real &&
                     (spec->kind == RYI_TO_GRID || (spec->kind == RYI_TO_SPECTRUM && spec->in_place)));

@@ -259,7 +259,7 @@ static void list_passes(cpu_plan *plan)
 static ryi_view view_of(const cpu_plan *plan, array which)
 {
     const ryi_spectral_spec *spec = &plan->common.spec;
-    const bool real = spec->real && spec->kind != (which == IN ? RYI_TO_GRID : RYI_TO_SPECTRUM);
+    const bool real = spec->real && ryi_spectral_is_grid(spec, which == IN);
     ryi_view view = {.element = element_of(plan) / (real ? 2 : 1)};
     for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
         view.strides[dim] =

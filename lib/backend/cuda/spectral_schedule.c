@@ -171,7 +171,7 @@ static int64_t extent_after(const ryi_spectral_spec *spec, const cuts *c, int di
 static ryi_view callers_view(const ryi_spectral_spec *spec, bool input)
 {
     ryi_view view = {input ? RYI_ARRAY_IN : RYI_ARRAY_OUT,
-                     .real = spec->real && spec->kind != (input ? RYI_TO_GRID : RYI_TO_SPECTRUM)};
+                     .real = spec->real && ryi_spectral_is_grid(spec, input)};
     for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
         view.strides[dim] = input ? spec->dims[dim].in_stride : spec->dims[dim].out_stride;
     return view;
