@@ -8,7 +8,7 @@ AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-ma
 
 include_HEADERS = include/rankyard.h
 pkginclude_HEADERS = \
-	include/rankyard/box.h include/rankyard/conv.h include/rankyard/fft_plan.h include/rankyard/gemm_plan.h \
+	include/rankyard/box.h include/rankyard/conv.h include/rankyard/fft_plan.h include/rankyard/gemm_dist.h include/rankyard/gemm_plan.h \
 	include/rankyard/fft.h include/rankyard/gemm.h include/rankyard/memory.h include/rankyard/options.h \
 	include/rankyard/placement.h include/rankyard/reduce.h include/rankyard/runtime.h \
 	include/rankyard/status.h include/rankyard/sync.h include/rankyard/type_utils.h include/rankyard/types.h

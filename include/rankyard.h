@@ -7,6 +7,7 @@
 #include "rankyard/fft.h"
 #include "rankyard/fft_plan.h"
 #include "rankyard/gemm.h"
+#include "rankyard/gemm_dist.h"
 #include "rankyard/gemm_plan.h"
 #include "rankyard/memory.h"
 #include "rankyard/options.h"
