@@ -7,6 +7,9 @@ build_packages=(gcc make autoconf automake libtool pkg-config openmpi-bin libope
     libxxhash-dev libjansson-dev libopenblas-openmp-dev libfftw3-dev libfftw3-mpi-dev libvkfft-dev)
 # libxsmm 1.x generates code for x86-64 alone.
 [[ $(uname -m) != x86_64 ]] || build_packages+=(libxsmm-dev)
+# Debian's ScaLAPACK is a peer in the benchmark, and its testers check librankyard-scalapack.
+# shellcheck disable=SC2034
+test_packages=(libcmocka-dev libmpfr-dev patchelf libscalapack-openmpi-dev scalapack-mpi-test)
 
 die() {
     echo "${0##*/}: $*" >&2
