@@ -9,6 +9,7 @@
 #include "rankyard/gemm.h"
 #include "rankyard/gemm_dist.h"
 #include "rankyard/gemm_plan.h"
+#include "rankyard/gemm_stripes.h"
 #include "rankyard/memory.h"
 #include "rankyard/options.h"
 #include "rankyard/placement.h"
