@@ -2,8 +2,8 @@
 #include "backend/general/setup.h"
 #include "base/size.h"
 #include "base/type.h"
+#include "gemm/matrix.h"
 #include "gemm/service.h"
-#include "runtime/operands.h"
 
 static size_t part_bytes(ry_type type)
 {
@@ -11,25 +11,12 @@ static size_t part_bytes(ry_type type)
     return (size_t)ryi_max(info->bytes >> info->is_complex, 1);
 }
 
-static ry_status check_place(const ry_gemm_plan *plan, const char *name, const void *start, size_t bytes,
-                             size_t alignment, bool on_gpu)
-{
-    ryi_memory_kind kind;
-    RYI_TRY(ryi_locate(plan->rt, start, bytes, name, &kind));
-    RYI_REQUIRE(((uintptr_t)start & (alignment - 1)) == 0, "%s is not aligned to %zu bytes", name, alignment);
-    RYI_REQUIRE(kind != RYI_MEMORY_HOST || !on_gpu,
-                "%s is in host memory, but the plan's configuration puts it on the GPU", name);
-    RYI_REQUIRE(kind != RYI_MEMORY_DEVICE || on_gpu,
-                "%s is on the GPU, but the plan's configuration puts it in host memory", name);
-    return RY_OK;
-}
-
 static ry_status check_scalar(const ry_gemm_plan *plan, const char *name, const void *scalar,
                               const ry_gemm_args *args, bool *may_count)
 {
     const ryi_product *p = &plan->description.product;
     const size_t part = part_bytes(p->scalar), bytes = (size_t)ryi_max(ryi_type(p->scalar)->bytes, 1);
-    RYI_TRY(check_place(plan, name, scalar, bytes, part, p->device_scalars && plan->on_gpu));
+    RYI_TRY(ryi_gemm_check_place(plan->rt, name, scalar, bytes, part, p->device_scalars && plan->on_gpu));
     RYI_REQUIRE(!p->device_scalars ||
                     !ryi_footprints_overlap(&plan->description.footprints[RYI_D], args->d,
                                             &(ryi_footprint){.bytes = bytes, .element = 8 * (int)bytes},
@@ -66,7 +53,7 @@ ry_status ryi_gemm_check_args(const ry_gemm_plan *plan, const ry_gemm_args *args
     RYI_TRY(check_scalar(plan, "args.beta", args->beta, args, &used[RYI_C]));
     used[RYI_A] = used[RYI_B] = used[RYI_A] && p->k != 0;
     if (plan->workspace_bytes != 0)
-        RYI_TRY(check_place(plan, "args.workspace", args->workspace, plan->workspace_bytes,
+        RYI_TRY(ryi_gemm_check_place(plan->rt, "args.workspace", args->workspace, plan->workspace_bytes,
                             RYI_WORKSPACE_ALIGNMENT, plan->on_gpu));
     for (int i = RYI_D; i >= RYI_A; i--) {
         if (!used[i])
@@ -75,7 +62,7 @@ ry_status ryi_gemm_check_args(const ry_gemm_plan *plan, const ry_gemm_args *args
             RYI_REQUIRE(c_is_like_d(p), "args.c is args.d, but config.c and config.d differ");
             continue;
         }
-        RYI_TRY(check_place(plan, names[i], starts[i], footprints[i].bytes,
+        RYI_TRY(ryi_gemm_check_place(plan->rt, names[i], starts[i], footprints[i].bytes,
                             p->pointers ? sizeof(void *) : part_bytes(types[i]), plan->on_gpu));
         RYI_REQUIRE(i == RYI_D || p->pointers ||
                         !ryi_footprints_overlap(&footprints[RYI_D], args->d, &footprints[i], starts[i]),

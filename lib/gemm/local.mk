@@ -16,6 +16,10 @@ if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/backend/cuda/methods.c
 endif
 
+lib_libcore_la_SOURCES += \
+	lib/gemm/stripes.h lib/gemm/stripes_layout.c lib/gemm/stripes_plan.c lib/gemm/stripes_request.c \
+	lib/gemm/stripes_run.c lib/gemm/stripes_sum.c
+
 if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/backend/cuda/shaped.c lib/backend/cuda/shaped.h lib/backend/cuda/small.c \
 	lib/backend/cuda/small_shape.c lib/backend/cuda/small_shape.h lib/backend/cuda/tall.c

@@ -63,3 +63,16 @@ bool ryi_matrices_overlap(const ryi_operand *x, const ryi_operand *y)
             return true;
     return false;
 }
+
+ry_status ryi_gemm_check_place(const ry_runtime *rt, const char *name, const void *start, size_t bytes,
+                             size_t alignment, bool on_gpu)
+{
+    ryi_memory_kind kind;
+    RYI_TRY(ryi_locate(rt, start, bytes, name, &kind));
+    RYI_REQUIRE(((uintptr_t)start & (alignment - 1)) == 0, "%s is not aligned to %zu bytes", name, alignment);
+    RYI_REQUIRE(kind != RYI_MEMORY_HOST || !on_gpu,
+                "%s is in host memory, but the plan's configuration puts it on the GPU", name);
+    RYI_REQUIRE(kind != RYI_MEMORY_DEVICE || on_gpu,
+                "%s is on the GPU, but the plan's configuration puts it in host memory", name);
+    return RY_OK;
+}

@@ -19,4 +19,8 @@ ry_status ryi_matrix_measure(ryi_operand *matrix, ryi_op op, int64_t rows, int64
 /* Whether two measured matrices share a byte. Blocks of one array that only interleave do not. */
 bool ryi_matrices_overlap(const ryi_operand *x, const ryi_operand *y);
 
+/* Refuses a plan's argument that is NULL, misaligned, or not where the plan expects it. */
+ry_status ryi_gemm_check_place(const ry_runtime *rt, const char *name, const void *start, size_t bytes,
+                               size_t alignment, bool on_gpu);
+
 #endif

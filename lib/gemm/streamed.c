@@ -181,13 +181,27 @@ static ry_status prepare(ryi_streamed *plan)
     return RY_OK;
 }
 
+static ryi_streamed draft_of(ryi_device *device, const ryi_product *product)
+{
+    const size_t share = product->workspace_limit / 4;
+    return (ryi_streamed){device, *product, .extents = {product->m, product->n, product->k},
+                          .method_bytes = share < METHOD_BYTES ? share : METHOD_BYTES};
+}
+
+ry_status ryi_streamed_size(const ryi_product *product, size_t *bytes)
+{
+    ryi_streamed draft = draft_of(NULL, product);
+    RYI_TRY(check_product(product));
+    RYI_TRY(choose_steps(&draft));
+    *bytes = (size_t)device_bytes(&draft);
+    return RY_OK;
+}
+
 ry_status ryi_streamed_create(ryi_device *device, const ryi_product *product, ryi_streamed **created)
 {
     ryi_streamed *plan;
     RYI_NEW(plan, 1);
-    const size_t share = product->workspace_limit / 4;
-    *plan = (ryi_streamed){device, *product, .extents = {product->m, product->n, product->k},
-                           .method_bytes = share < METHOD_BYTES ? share : METHOD_BYTES};
+    *plan = draft_of(device, product);
     const ry_status status = prepare(plan);
     if (status == RY_OK)
         *created = plan;

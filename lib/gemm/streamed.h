@@ -13,6 +13,9 @@ bool ryi_streaming_pays(const ry_runtime *rt, const ryi_product *product);
 /* For a product that is not empty. RY_ERR_UNSUPPORTED if it cannot be cut to fit its workspace limit. */
 ry_status ryi_streamed_create(ryi_device *device, const ryi_product *product, ryi_streamed **created);
 
+/* The most that a run would take from the pool. Declines as creation would. */
+ry_status ryi_streamed_size(const ryi_product *product, size_t *bytes);
+
 /* As the method of its tiles, but for the name "streamed" and the size of a tile. */
 void ryi_streamed_describe(const ryi_streamed *plan, ry_gemm_operation *operation);
 

@@ -1,0 +1,137 @@
+/*
+ * An inner product's one message: the columns of C, or of its triangle, end to end, then a trailer. Each
+ * number in the trailer is 0 or 1 on each rank, so its sums are exact in either precision.
+ */
+#include "base/type.h"
+#include "gemm/stripes.h"
+
+#include <string.h>
+
+typedef struct span {
+    int64_t first, count;
+} span;
+
+static span rows_of(const ryi_stripes_request *r, int64_t column)
+{
+    const int64_t first = r->triangle == RYI_LOWER ? column : 0;
+    return (span){first, r->triangle == RYI_UPPER ? column + 1 : r->m - first};
+}
+
+static bool is_wide(const ryi_stripes_request *r)
+{
+    return ryi_type(r->type)->real == RY_F64;
+}
+
+static inline double get(bool wide, const void *parts, int64_t i)
+{
+    return wide ? ((const double *)parts)[i] : (double)((const float *)parts)[i];
+}
+
+static inline void put(bool wide, void *parts, int64_t i, double value)
+{
+    if (wide)
+        ((double *)parts)[i] = value;
+    else
+        ((float *)parts)[i] = (float)value;
+}
+
+void ryi_stripes_pack(const ry_stripes *plan)
+{
+    const ryi_stripes_request *r = &plan->request;
+    char *const message = plan->buffers[RYI_STRIPES_MESSAGE].start;
+    char *to = message;
+    for (int i = 0; i < plan->piece_count && r->triangle != RYI_WHOLE; i++) {
+        const ryi_stripes_piece *panel = &plan->pieces[i];
+        for (int64_t j = 0; j < panel->shape.n; j++) {
+            const span rows = rows_of(r, panel->column + j);
+            const int64_t from = panel->offset + j * panel->shape.ldc + rows.first - panel->row;
+            memmove(to, message + from * r->element, (size_t)(rows.count * r->element));
+            to += rows.count * r->element;
+        }
+    }
+}
+
+static uint64_t hash_scalars(const ryi_stripes_call *call)
+{
+    const double parts[] = {call->alpha[0], call->alpha[1], call->beta[0], call->beta[1]};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        uint64_t bits = 0;
+        if (parts[i] != 0) /* The two zeros are one scalar. */
+            memcpy(&bits, &parts[i], sizeof bits);
+        hash ^= bits;
+        for (int round = 0; round < 2; round++)
+            hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
+    }
+    return hash >> (64 - RYI_STRIPES_HASH_BITS);
+}
+
+ry_status ryi_stripes_sum(const ry_stripes *plan, const ryi_stripes_call *call, ry_status status)
+{
+    const ryi_stripes_request *r = &plan->request;
+    const bool wide = is_wide(r);
+    char *const message = plan->buffers[RYI_STRIPES_MESSAGE].start;
+    if (status != RY_OK || !call->multiplies)
+        memset(message, 0, (size_t)(ryi_stripes_summed(r) * r->element));
+    if (plan->comm.size == 1)
+        return status;
+    const int64_t parts = ryi_stripes_summed(r) << ryi_type(r->type)->is_complex;
+    const uint64_t hash = hash_scalars(call);
+    put(wide, message, parts, status != RY_OK);
+    for (int bit = 0; bit < RYI_STRIPES_HASH_BITS; bit++)
+        put(wide, message, parts + 1 + bit, (double)(hash >> bit & 1));
+    RYI_TRY(RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, message, (int)parts + RYI_STRIPES_TRAILER,
+                    wide ? MPI_DOUBLE : MPI_FLOAT, MPI_SUM, plan->comm.handle));
+    if (get(wide, message, parts) != 0)
+        return ryi_comm_agree(&plan->comm, status);
+    for (int bit = 0; bit < RYI_STRIPES_HASH_BITS; bit++) {
+        const double ranks = get(wide, message, parts + 1 + bit);
+        RYI_REQUIRE(ranks == 0 || ranks == plan->comm.size, "the ranks disagree on args.alpha or args.beta");
+    }
+    return RY_OK;
+}
+
+/* Real scalars act on each part alone, which is faster and keeps an infinite part out of the other. */
+static inline void update_parts(bool wide, double alpha, double beta, const void *sum, void *c, int64_t count)
+{
+    if (beta == 0) {
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++)
+            put(wide, c, i, alpha * get(wide, sum, i));
+    } else {
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++)
+            put(wide, c, i, alpha * get(wide, sum, i) + beta * get(wide, c, i));
+    }
+}
+
+static void update_complex(bool wide, const ryi_stripes_call *call, const void *sum, void *c, int64_t count)
+{
+    const double *alpha = call->alpha, *beta = call->beta;
+    const bool reads_c = beta[0] != 0 || beta[1] != 0;
+    for (int64_t i = 0; i < count; i += 2) {
+        const double x = get(wide, sum, i), y = get(wide, sum, i + 1);
+        const double u = reads_c ? get(wide, c, i) : 0, v = reads_c ? get(wide, c, i + 1) : 0;
+        put(wide, c, i, (alpha[0] * x - alpha[1] * y) + (beta[0] * u - beta[1] * v));
+        put(wide, c, i + 1, (alpha[0] * y + alpha[1] * x) + (beta[0] * v + beta[1] * u));
+    }
+}
+
+void ryi_stripes_update(const ry_stripes *plan, const ryi_stripes_call *call, char *c, int64_t ld)
+{
+    const ryi_stripes_request *r = &plan->request;
+    const bool wide = is_wide(r), is_complex = ryi_type(r->type)->is_complex;
+    const char *sum = plan->buffers[RYI_STRIPES_MESSAGE].start;
+    for (int64_t j = 0; j < r->n; j++) {
+        const span rows = rows_of(r, j);
+        char *column = c + (j * ld + rows.first) * r->element;
+        const int64_t parts = rows.count << is_complex;
+        if (call->alpha[1] != 0 || call->beta[1] != 0)
+            update_complex(wide, call, sum, column, parts);
+        else if (wide)
+            update_parts(true, call->alpha[0], call->beta[0], sum, column, parts);
+        else
+            update_parts(false, call->alpha[0], call->beta[0], sum, column, parts);
+        sum += rows.count * r->element;
+    }
+}
