@@ -54,7 +54,7 @@ ry_status ryi_gemm_check_args(const ry_gemm_plan *plan, const ry_gemm_args *args
     used[RYI_A] = used[RYI_B] = used[RYI_A] && p->k != 0;
     if (plan->workspace_bytes != 0)
         RYI_TRY(ryi_gemm_check_place(plan->rt, "args.workspace", args->workspace, plan->workspace_bytes,
-                            RYI_WORKSPACE_ALIGNMENT, plan->on_gpu));
+                                     RYI_WORKSPACE_ALIGNMENT, plan->on_gpu));
     for (int i = RYI_D; i >= RYI_A; i--) {
         if (!used[i])
             continue;
@@ -63,7 +63,7 @@ ry_status ryi_gemm_check_args(const ry_gemm_plan *plan, const ry_gemm_args *args
             continue;
         }
         RYI_TRY(ryi_gemm_check_place(plan->rt, names[i], starts[i], footprints[i].bytes,
-                            p->pointers ? sizeof(void *) : part_bytes(types[i]), plan->on_gpu));
+                                     p->pointers ? sizeof(void *) : part_bytes(types[i]), plan->on_gpu));
         RYI_REQUIRE(i == RYI_D || p->pointers ||
                         !ryi_footprints_overlap(&footprints[RYI_D], args->d, &footprints[i], starts[i]),
                     "args.d overlaps %s; the result needs memory of its own", names[i]);

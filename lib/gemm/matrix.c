@@ -65,7 +65,7 @@ bool ryi_matrices_overlap(const ryi_operand *x, const ryi_operand *y)
 }
 
 ry_status ryi_gemm_check_place(const ry_runtime *rt, const char *name, const void *start, size_t bytes,
-                             size_t alignment, bool on_gpu)
+                               size_t alignment, bool on_gpu)
 {
     ryi_memory_kind kind;
     RYI_TRY(ryi_locate(rt, start, bytes, name, &kind));

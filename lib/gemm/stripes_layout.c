@@ -105,7 +105,8 @@ static void size_copy_of_b(ry_stripes *plan)
     const int64_t bytes = r->m * r->n * r->element;
     const bool on_gpu = ryi_device_is_gpu(plan->device);
     if (!plan->mixed && r->matrices[RYI_B].on_device != on_gpu)
-        plan->buffers[RYI_STRIPES_SMALL] = on_gpu ? buffer_on(plan->device, bytes) : pinned_buffer(plan, bytes);
+        plan->buffers[RYI_STRIPES_SMALL] =
+            on_gpu ? buffer_on(plan->device, bytes) : pinned_buffer(plan, bytes);
 }
 
 static void cut_blocks(ry_stripes *plan, bool streams, size_t room)

@@ -68,7 +68,8 @@ static ry_status prepare(ry_stripes *draft, ry_stripes **plan, ry_stripes **home
         ryi_stripes_buffer *buffer = &draft->buffers[i];
         void *start = NULL;
         if (buffer->bytes != 0)
-            RYI_TRY(buffer->device->backend->memory->alloc(buffer->device, buffer->kind, buffer->bytes, &start));
+            RYI_TRY(
+                buffer->device->backend->memory->alloc(buffer->device, buffer->kind, buffer->bytes, &start));
         buffer->start = start;
     }
     for (int i = 0; i < draft->piece_count; i++)

@@ -16,8 +16,8 @@ static ry_status read_inner(const ry_stripes_config *config, ryi_stripes_request
                   : triangle == 'L' || triangle == 'l' ? RYI_LOWER
                                                        : RYI_WHOLE;
     RYI_REQUIRE(triangle == 0 || r->triangle != RYI_WHOLE, "config.triangle must be 'U', 'L' or 0");
-    RYI_REQUIRE(triangle == 0 || r->m == r->n,
-                "config.triangle needs a square C, not %" PRId64 " x %" PRId64, r->m, r->n);
+    RYI_REQUIRE(triangle == 0 || r->m == r->n, "config.triangle needs a square C, not %" PRId64 " x %" PRId64,
+                r->m, r->n);
     RYI_REQUIRE(!r->in_place, "config.in_place is only for RY_STRIPES_COMBINE");
     const int64_t most = (INT_MAX - RYI_STRIPES_TRAILER) >> ryi_type(r->type)->is_complex;
     RYI_REQUIRE((r->n == 0 || r->m <= 2 * most / r->n) && ryi_stripes_summed(r) <= most,
@@ -36,9 +36,8 @@ static ry_status read_matrices(const ry_runtime *rt, const ry_stripes_config *co
         RYI_REQUIRE(space == RY_DEVICE || space == RY_HOST, "config.%s.space is %d; use RY_DEVICE or RY_HOST",
                     names[i], (int)space);
         r->ld[i] = given[i].ld != 0 ? given[i].ld : ryi_max(height, 1);
-        r->matrices[i] = (ryi_operand){.name = names[i],
-                                       .type = r->type,
-                                       .on_device = ryi_device_is_gpu(ryi_device_for(rt, space))};
+        r->matrices[i] = (ryi_operand){
+            .name = names[i], .type = r->type, .on_device = ryi_device_is_gpu(ryi_device_for(rt, space))};
         RYI_TRY(ryi_matrix_measure(&r->matrices[i], RYI_OP_NONE, height, i == RYI_A ? r->m : r->n, r->ld[i]));
     }
     RYI_REQUIRE(!r->in_place || (r->ld[RYI_A] == r->ld[RYI_C] && config->a.space == config->c.space),

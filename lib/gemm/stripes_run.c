@@ -114,7 +114,8 @@ static ry_status form_partial(const ry_stripes *plan, const ryi_stripes_call *ca
         char *to = (partial->bytes != 0 ? partial->start : message) + panel->offset * r->element;
         const char *a = (const char *)args->a + panel->row * r->ld[RYI_A] * r->element;
         const char *b = (const char *)args->b + panel->column * r->ld[RYI_B] * r->element;
-        RYI_TRY(run_piece(plan, panel, (ryi_product_arguments){&one, &zero, a, b, to, to, NULL, args->stream}));
+        RYI_TRY(
+            run_piece(plan, panel, (ryi_product_arguments){&one, &zero, a, b, to, to, NULL, args->stream}));
     }
     return partial->bytes == 0 ? RY_OK
                                : plan->device->backend->memory->copy(plan->device, message, partial->start,

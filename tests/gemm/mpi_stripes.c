@@ -84,7 +84,8 @@ static matrix make_matrix(const problem *p, char name, ry_stripes_matrix layout,
         for (int64_t i = 0; i < x.ld; i++)
             put(p->config.type, x.host, j * x.ld + i,
                 read && i < height ? element(p, name, first + i, j) : (double)NAN);
-    x.given = layout.space == RY_DEVICE ? test_upload(x.host, x.bytes) : memcpy(malloc(x.bytes), x.host, x.bytes);
+    x.given =
+        layout.space == RY_DEVICE ? test_upload(x.host, x.bytes) : memcpy(malloc(x.bytes), x.host, x.bytes);
     return x;
 }
 
@@ -104,7 +105,8 @@ static double complex expected_at(const problem *p, int64_t i, int64_t j)
     const int64_t row = inner ? i : p->first + i;
     double complex sum = 0;
     for (int64_t l = 0; l < (inner ? p->total : config->m); l++) {
-        const double complex a = inner ? element(p, 'a', l, i) : element(p, config->in_place ? 'c' : 'a', row, l);
+        const double complex a =
+            inner ? element(p, 'a', l, i) : element(p, config->in_place ? 'c' : 'a', row, l);
         sum += (inner && conjugates ? conj(a) : a) * element(p, 'b', l, j);
     }
     return p->alpha * sum + p->beta * element(p, 'c', row, j);
@@ -113,7 +115,8 @@ static double complex expected_at(const problem *p, int64_t i, int64_t j)
 static bool is_written(const problem *p, int64_t i, int64_t j)
 {
     const int triangle = p->config.triangle | ' ';
-    return i < height_of(p, 'c') && j < p->config.n && (triangle != 'u' || i <= j) && (triangle != 'l' || i >= j);
+    return i < height_of(p, 'c') && j < p->config.n && (triangle != 'u' || i <= j) &&
+           (triangle != 'l' || i >= j);
 }
 
 /* Of a large product, only a sample that meets every row and column is worked out. */
@@ -147,10 +150,11 @@ static void check_result(const problem *p, const matrix *c)
     wrong += config->kind == RY_STRIPES_INNER && hash != roots;
     MPI_Allreduce(MPI_IN_PLACE, &wrong, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     if (wrong != 0)
-        fail_msg("%lld wrong: kind %d, type %d, m %lld, n %lld, %lld rows, triangle %d, in place %d, limit %zu",
-                 (long long)wrong, (int)config->kind, (int)config->type, (long long)config->m,
-                 (long long)config->n, (long long)p->total, config->triangle, config->in_place,
-                 config->workspace_limit);
+        fail_msg(
+            "%lld wrong: kind %d, type %d, m %lld, n %lld, %lld rows, triangle %d, in place %d, limit %zu",
+            (long long)wrong, (int)config->kind, (int)config->type, (long long)config->m,
+            (long long)config->n, (long long)p->total, config->triangle, config->in_place,
+            config->workspace_limit);
 }
 
 /* What must not be read holds NaN. The plan runs twice, as its buffers are dirty the second time. */
@@ -167,8 +171,9 @@ static void check_problem(problem p)
     assert_ok(ry_stripes_create(test_rt, config, &plan));
     matrix a = make_matrix(&p, 'a', config->a, config->in_place ? 0 : config->m, p.alpha != 0);
     matrix b = make_matrix(&p, 'b', config->b, config->n, p.alpha != 0);
-    matrix c = make_matrix(&p, 'c', config->c, config->in_place && config->m > config->n ? config->m : config->n,
-                           p.beta != 0 || config->in_place);
+    matrix c =
+        make_matrix(&p, 'c', config->c, config->in_place && config->m > config->n ? config->m : config->n,
+                    p.beta != 0 || config->in_place);
     double complex alpha, beta;
     put(config->type, &alpha, 0, p.alpha);
     put(config->type, &beta, 0, p.beta);
@@ -280,8 +285,8 @@ static void large_host_stripes_match(void **state)
 static ry_stripes_config small_config(ry_stripes_kind kind)
 {
     const ry_stripes_matrix host = {.space = RY_HOST};
-    return (ry_stripes_config){sizeof(ry_stripes_config), RY_F64, kind, .m = 2, .n = 2, .rows = 2,
-                               .a = host, .b = host, .c = host};
+    return (ry_stripes_config){
+        sizeof(ry_stripes_config), RY_F64, kind, .m = 2, .n = 2, .rows = 2, .a = host, .b = host, .c = host};
 }
 
 static size_t host_workspace(const ry_stripes_config *config)
@@ -302,15 +307,15 @@ static void a_triangle_forms_little_more_than_half(void **state)
 }
 
 /* The last rank alone makes `change`. */
-#define assert_refused(kind, change, words)                                                           \
-    do {                                                                                              \
-        ry_stripes_config config = small_config(kind);                                                \
-        ry_stripes *plan = NULL;                                                                      \
-        if (test_rank == test_ranks - 1)                                                              \
-            (change);                                                                                 \
+#define assert_refused(kind, change, words)                                                         \
+    do {                                                                                            \
+        ry_stripes_config config = small_config(kind);                                              \
+        ry_stripes *plan = NULL;                                                                    \
+        if (test_rank == test_ranks - 1)                                                            \
+            (change);                                                                               \
         assert_fails(ry_stripes_workspace(test_rt, &config, NULL, NULL), RY_ERR_ARGUMENT, (words)); \
-        assert_fails(ry_stripes_create(test_rt, &config, &plan), RY_ERR_ARGUMENT, (words));           \
-        assert_null(plan);                                                                            \
+        assert_fails(ry_stripes_create(test_rt, &config, &plan), RY_ERR_ARGUMENT, (words));         \
+        assert_null(plan);                                                                          \
     } while (0)
 
 static void one_ranks_bad_config_fails_all(void **state)
@@ -402,7 +407,8 @@ static void only_the_given_communicator_takes_part(void **state)
     if (test_rank % 2 == 0) {
         ry_stripes *plan;
         assert_ok(ry_stripes_create(test_rt, &config, &plan));
-        assert_ok(ry_stripes_run(plan, &(ry_stripes_args){sizeof(ry_stripes_args), &one, &zero, a, a, c, NULL}));
+        assert_ok(
+            ry_stripes_run(plan, &(ry_stripes_args){sizeof(ry_stripes_args), &one, &zero, a, a, c, NULL}));
         assert_true(c[1] == 11 * members);
         ry_stripes_destroy(plan);
     }
