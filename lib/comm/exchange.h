@@ -29,7 +29,8 @@ typedef struct ryi_part {
 
 /*
  * Collective, inside ryi_collective_begin and _end, with one outcome for all. Allocates no buffer. `comm`
- * must stay open while the transport is used. Even on failure, `transport` is to be destroyed.
+ * must stay open while the transport is used. Even on failure, `transport` is to be destroyed. With `rt`
+ * NULL it needs no ryi_collective_begin, and does without the runtime's team.
  */
 ry_status ryi_transport_create(ry_runtime *rt, const ryi_comm *comm, ryi_device *device,
                                ryi_transport **transport);

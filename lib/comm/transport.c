@@ -70,6 +70,8 @@ static bool can_be_direct(const ryi_card *a, const ryi_card *b)
 static ry_status seek_team(ryi_transport *transport)
 {
     int likeness;
+    if (transport->rt == NULL)
+        return RY_OK;
     RYI_TRY(RYI_MPI(MPI_Comm_compare, transport->comm->handle, transport->rt->comm.handle, &likeness));
     if (likeness != MPI_IDENT && likeness != MPI_CONGRUENT)
         return RY_OK;
@@ -142,8 +144,8 @@ static ry_status allocate_lists(ry_runtime *rt, const ryi_comm *comm, ryi_device
     RYI_NEW(made->cards, comm->size);
     RYI_NEW(made->peers, comm->size);
     RYI_NEW(made->reached, 2 * (size_t)comm->size);
-    made->last_words = ryi_calloc((size_t)comm->size, sizeof(MPI_Request));
-    return made->last_words != NULL ? RY_OK : RY_ERR_MEMORY;
+    made->requests = ryi_calloc(2 * (size_t)comm->size, sizeof(MPI_Request));
+    return made->requests != NULL ? RY_OK : RY_ERR_MEMORY;
 }
 
 ry_status ryi_transport_create(ry_runtime *rt, const ryi_comm *comm, ryi_device *device,
@@ -165,7 +167,7 @@ void ryi_transport_reserve(ryi_transport *transport, int buffer, size_t bytes)
 
 static size_t staging_bytes(const ryi_transport *transport)
 {
-    int64_t bytes = 0;
+    int64_t bytes = transport->way != NULL ? (int64_t)transport->parcel_bytes : 0;
     for (const ryi_exchange *each = transport->exchanges; each != NULL && transport->way != NULL;
          each = each->next)
         bytes = ryi_max(bytes, (int64_t)transport->way->staging_bytes(each));
@@ -205,7 +207,7 @@ static bool is_written_to(const ryi_transport *transport, int peer)
     for (const ryi_exchange *each = transport->exchanges; each != NULL; each = each->next)
         if (ryi_exchange_bytes_between(each, transport->rank, peer) != 0)
             return true;
-    return false;
+    return transport->peers[peer].linked;
 }
 
 /* A pair stays direct if each of the two reaches the other, or has nothing for it. */
@@ -318,7 +320,7 @@ void ryi_transport_destroy(ryi_transport *transport)
         free(each->from);
         free(each);
     }
-    free(transport->last_words);
+    free(transport->requests);
     free(transport->reached);
     free(transport->peers);
     free(transport->cards);

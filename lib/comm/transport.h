@@ -31,7 +31,7 @@ typedef struct ryi_card {
 } ryi_card;
 
 typedef struct ryi_peer {
-    bool direct;
+    bool direct, linked;
     ryi_block block; /* Its buffers, as this process sees them. */
     int64_t staging_offset;
 } ryi_peer;
@@ -60,7 +60,7 @@ struct ryi_transport {
     int neighbours;  /* The other ranks of this node, unless a way is forced. */
     ryi_card *cards; /* These four are listed by rank. */
     ryi_peer *peers;
-    MPI_Request *last_words;
+    MPI_Request *requests; /* Two for each. */
     char *reached;
     ryi_exchange *exchanges;
     size_t buffer_bytes[RYI_TRANSPORT_BUFFERS];
@@ -69,6 +69,8 @@ struct ryi_transport {
     ryi_team *team;
     ryi_memory_kind staging_kind;
     char *staging;
+    size_t parcel_bytes;
+    int parcels_posted;
     int busy_buffer; /* The one that some rank may still be using, or -1. */
     char description[384];
 };

@@ -177,13 +177,13 @@ static ry_status finish(ryi_exchange *exchange)
     for (int i = 0; i < exchange->target_count; i++)
         if (!transport->peers[exchange->targets[i]].direct)
             RYI_TRY(RYI_MPI(MPI_Isend, &last_word, sizeof last_word, MPI_BYTE, exchange->targets[i],
-                            LABEL_TAG, transport->comm->handle, &transport->last_words[told++]));
+                            LABEL_TAG, transport->comm->handle, &transport->requests[told++]));
     while (exchange->ring.senders_left != 0)
         RYI_TRY(receive_some(exchange));
     for (int slot = 0; slot < RYI_RING_SLOTS; slot++)
         RYI_TRY(free_slot(exchange, slot));
     while (told > 0)
-        RYI_TRY(receive_until_sent(exchange, &transport->last_words[--told]));
+        RYI_TRY(receive_until_sent(exchange, &transport->requests[--told]));
     return RY_OK;
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

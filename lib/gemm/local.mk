@@ -20,6 +20,11 @@ lib_libcore_la_SOURCES += \
 	lib/gemm/stripes.h lib/gemm/stripes_layout.c lib/gemm/stripes_plan.c lib/gemm/stripes_request.c \
 	lib/gemm/stripes_run.c lib/gemm/stripes_sum.c
 
+lib_libcore_la_SOURCES += \
+	lib/gemm/dist.h lib/gemm/dist_arguments.c lib/gemm/dist_config.c lib/gemm/dist_deal.c lib/gemm/dist_deal.h \
+	lib/gemm/dist_local.c lib/gemm/dist_move.c lib/gemm/dist_plan.c lib/gemm/dist_run.c \
+	lib/gemm/dist_schedule.c lib/gemm/dist_schedule.h
+
 if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/backend/cuda/shaped.c lib/backend/cuda/shaped.h lib/backend/cuda/small.c \
 	lib/backend/cuda/small_shape.c lib/backend/cuda/small_shape.h lib/backend/cuda/tall.c

@@ -8,6 +8,7 @@ static void the_kernel_compiles(void **state)
         skip();
     static const int architectures[] = {75, 90};
     static const ryi_source sources[] = {{.file = "pack.cu", .prelude = ""},
+                                         {.file = "runs.cu", .prelude = ""},
                                          {.file = "fft.cu", .prelude = ""}};
     for (size_t i = 0; i < 2 * COUNT(architectures); i++)
         assert_compiles(sources[i % 2], architectures[i / 2]);

@@ -89,4 +89,82 @@ static ry_status copy(ryi_device *device, const ryi_copies *copies, ry_stream st
     return RY_OK;
 }
 
-const ryi_pack_ops ryi_cpu_pack = {.prepare = prepare, .copy = copy};
+static inline void copy_repeats(char *to, const char *from, const ryi_run *run, int64_t element, size_t bytes)
+{
+    const int64_t repeats = run->repeats, to_step = run->to_stride * element,
+                  from_step = run->from_stride * element;
+    for (int64_t i = 0; i < repeats; i++)
+        memcpy(to + i * to_step, from + i * from_step, bytes);
+}
+
+static void scatter_column(const ryi_scatter *s, int64_t to_column, int64_t from_column)
+{
+    const int64_t element = s->element_bytes;
+    for (const ryi_run *run = s->rows.list; run < s->rows.list + s->rows.count; run++) {
+        char *to = s->to + (to_column * s->to_ld + run->to) * element;
+        const char *from = s->from + (from_column * s->from_ld + run->from) * element;
+        const size_t bytes = (size_t)(run->length * element);
+        /* A constant size spares a call for each element. */
+        if (bytes == 4)
+            copy_repeats(to, from, run, element, 4);
+        else if (bytes == 8)
+            copy_repeats(to, from, run, element, 8);
+        else if (bytes == 16)
+            copy_repeats(to, from, run, element, 16);
+        else
+            copy_repeats(to, from, run, element, bytes);
+    }
+}
+
+static void scatter_share(const void *task, int share, int shares)
+{
+    const ryi_scatter *s = task;
+    for (const ryi_run *run = s->columns.list; run < s->columns.list + s->columns.count; run++) {
+        const int64_t count = run->length * run->repeats, end = count * (share + 1) / shares;
+        int64_t i = count * share / shares;
+        for (int64_t repeat = i / run->length, within = i % run->length; i < end; i++) {
+            scatter_column(s, run->to + repeat * run->to_stride + within,
+                           run->from + repeat * run->from_stride + within);
+            if (++within == run->length)
+                within = 0, repeat++;
+        }
+    }
+}
+
+static void update_share(const void *task, int share, int shares)
+{
+    const ryi_update u = *(const ryi_update *)task;
+    for (int64_t column = u.columns * share / shares; column < u.columns * (share + 1) / shares; column++)
+        for (int64_t row = 0; row < u.rows; row++)
+            ryi_update_element(&u, row, column);
+}
+
+/* Even a team of one costs as much as a small copy. */
+static ry_status share_out(void (*work)(const void *, int, int), const void *task, int threads)
+{
+    if (threads == 1) {
+        work(task, 0, 1);
+        return RY_OK;
+    }
+#pragma omp parallel for schedule(static) num_threads(threads)
+    for (int thread = 0; thread < threads; thread++)
+        work(task, thread, threads);
+    return RY_OK;
+}
+
+static ry_status scatter(ryi_device *device, const ryi_scatter *s, ry_stream stream)
+{
+    (void)stream;
+    const int64_t columns = s->columns.indices;
+    return share_out(scatter_share, s,
+                     ryi_cpu_team(device, columns, columns * s->rows.indices * s->element_bytes));
+}
+
+static ry_status update(ryi_device *device, const ryi_update *u, ry_stream stream)
+{
+    (void)stream;
+    return share_out(update_share, u,
+                     ryi_cpu_team(device, u->columns, u->columns * u->rows * (int64_t)sizeof(double)));
+}
+
+const ryi_pack_ops ryi_cpu_pack = {.prepare = prepare, .copy = copy, .scatter = scatter, .update = update};

@@ -30,4 +30,24 @@ static ry_status copy(ryi_device *device, const ryi_copies *copies, ry_stream st
     return ryi_kernel_launch(kernel, (unsigned)(blocks_each * copies->count), THREADS, copies, stream);
 }
 
-const ryi_pack_ops ryi_cuda_pack = {.prepare = prepare, .copy = copy};
+static ry_status launch_over(ryi_device *device, const char *name, int64_t elements, const void *argument,
+                             ry_stream stream)
+{
+    static const ryi_source source = {.file = "runs.cu", .prelude = ""};
+    CUfunction kernel;
+    RYI_TRY(ryi_kernel_get(ryi_cuda_of(device), &source, name, &kernel));
+    const int64_t blocks = ryi_min(ryi_ceil_div(elements, (int64_t)THREADS * RYI_COPY_WORDS), MOST_BLOCKS);
+    return ryi_kernel_launch(kernel, (unsigned)blocks, THREADS, argument, stream);
+}
+
+static ry_status scatter(ryi_device *device, const ryi_scatter *s, ry_stream stream)
+{
+    return launch_over(device, "scatter", s->rows.indices * s->columns.indices, s, stream);
+}
+
+static ry_status update(ryi_device *device, const ryi_update *u, ry_stream stream)
+{
+    return launch_over(device, "update", u->rows * u->columns, u, stream);
+}
+
+const ryi_pack_ops ryi_cuda_pack = {.prepare = prepare, .copy = copy, .scatter = scatter, .update = update};

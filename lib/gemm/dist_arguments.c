@@ -1,0 +1,95 @@
+/* Checks the arguments of a distributed product's run, on every rank, before anything is written. */
+#include "gemm/dist.h"
+
+#include "base/size.h"
+#include "base/type.h"
+
+#include <string.h>
+
+static ry_status read_scalar(const ry_dist_gemm *plan, const void *given, const char *name, double value[2])
+{
+    const ryi_type_info *type = ryi_type(plan->schedule.type);
+    ryi_memory_kind kind;
+    ryi_cyclic_scalar parts = {.f64 = {0, 0}};
+    RYI_TRY(ryi_locate(plan->rt, given, (size_t)type->bytes, name, &kind));
+    RYI_REQUIRE(kind != RYI_MEMORY_DEVICE, "%s is on the GPU; it must be in host memory", name);
+    memcpy(&parts, given, (size_t)type->bytes);
+    /* Adding 0 gives both zeros the same bits. */
+    for (int i = 0; i < 2; i++)
+        value[i] = (type->real == RY_F64 ? parts.f64[i] : parts.f32[i]) + 0.0;
+    return RY_OK;
+}
+
+/* Leaves in `measured` the bytes of this rank's part of the submatrix. */
+static ry_status check_operand(const ry_dist_gemm *plan, int x, const char *start, ryi_operand *measured)
+{
+    static const char *const names[] = {"args.a", "args.b", "args.c"};
+    const ryi_cyclic_part *part = &plan->parts[x];
+    const ryi_type_info *type = ryi_type(plan->schedule.type);
+    *measured = (ryi_operand){.name = names[x], .type = plan->schedule.type};
+    if (part->extents[0] == 0 || part->extents[1] == 0)
+        return RY_OK;
+    RYI_TRY(ryi_matrix_measure(measured, RYI_OP_NONE, part->extents[0], part->extents[1], part->ld));
+    const size_t skipped = (size_t)((part->start[0] + part->start[1] * part->ld) * type->bytes);
+    const int alignment = type->bytes >> type->is_complex;
+    const bool on_gpu = ryi_device_is_gpu(ryi_device_for(plan->rt, part->space));
+    ryi_memory_kind kind;
+    RYI_TRY(ryi_locate(plan->rt, start, skipped + measured->bytes, names[x], &kind));
+    RYI_REQUIRE((uintptr_t)start % (size_t)alignment == 0, "%s is not aligned to %d bytes", names[x],
+                alignment);
+    RYI_REQUIRE(kind != RYI_MEMORY_HOST || !on_gpu,
+                "%s is in host memory, but the plan's configuration puts it on the GPU", names[x]);
+    RYI_REQUIRE(kind != RYI_MEMORY_DEVICE || on_gpu,
+                "%s is on the GPU, but the plan's configuration puts it in host memory", names[x]);
+    measured->given = start + skipped;
+    return RY_OK;
+}
+
+static ry_status check_locally(const ry_dist_gemm *plan, const ry_dist_gemm_args *given,
+                               ryi_cyclic_call *call)
+{
+    ry_dist_gemm_args args;
+    RYI_TRY(ryi_struct_read(&args, sizeof args, given, "args"));
+    if (plan->position[0] < 0)
+        return RY_OK;
+    RYI_TRY(read_scalar(plan, args.alpha, "args.alpha", call->alpha));
+    RYI_TRY(read_scalar(plan, args.beta, "args.beta", call->beta));
+    call->operands[RYI_A] = (char *)args.a;
+    call->operands[RYI_B] = (char *)args.b;
+    call->operands[RYI_C] = args.c;
+    ryi_operand c, input;
+    RYI_TRY(check_operand(plan, RYI_C, args.c, &c));
+    for (int x = RYI_A; x <= RYI_B && plan->schedule.steps != 0 && !ryi_cyclic_is_zero(call->alpha); x++) {
+        RYI_TRY(check_operand(plan, x, call->operands[x], &input));
+        RYI_REQUIRE(!ryi_matrices_overlap(&c, &input),
+                    "args.c overlaps %s; the result needs memory of its own", input.name);
+    }
+    RYI_TRY(ryi_refuse_capture(plan->rt, args.stream, "a distributed product waits for the other ranks"));
+    return plan->rt->device->backend->stream->finish(plan->rt->device, args.stream);
+}
+
+ry_status ryi_cyclic_read_args(const ry_dist_gemm *plan, const ry_dist_gemm_args *args, ryi_cyclic_call *call)
+{
+    enum { WORDS = 4 };
+    *call = (ryi_cyclic_call){0};
+    const ry_status status = check_locally(plan, args, call);
+    /* One reduction finds any failure, and any bit of a scalar that is set on one rank and clear on another.
+     */
+    struct {
+        uint64_t failed, set[WORDS], clear[WORDS];
+    } seen = {.failed = status != RY_OK};
+    memcpy(seen.set, call->alpha, sizeof call->alpha);
+    memcpy(seen.set + 2, call->beta, sizeof call->beta);
+    for (int i = 0; i < WORDS && plan->position[0] >= 0; i++)
+        seen.clear[i] = ~seen.set[i];
+    if (plan->comm.size > 1)
+        RYI_TRY(RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, &seen, 1 + 2 * WORDS, MPI_UINT64_T, MPI_BOR,
+                        plan->comm.handle));
+    if (seen.failed)
+        return ryi_comm_agree(&plan->comm, status);
+    for (int i = 0; i < WORDS; i++)
+        RYI_REQUIRE((seen.set[i] & seen.clear[i]) == 0, "the ranks disagree on args.%s",
+                    i < 2 ? "alpha" : "beta");
+    memcpy(call->alpha, seen.set, sizeof call->alpha);
+    return RY_OK;
+}

@@ -1,0 +1,341 @@
+/* Creates and destroys plans for distributed products. */
+#include "gemm/dist.h"
+
+#include "base/size.h"
+#include "gemm/streamed.h"
+#include "runtime/call.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The local products' methods get a share of the limit, up to a size. */
+enum { METHOD_SHARE = 8, MOST_METHOD_BYTES = 128 << 20 };
+
+/* The transport's own records, and what it and the plan list for each rank. */
+enum { TRANSPORT_BYTES = 1024, BYTES_PER_RANK = 320 };
+
+/* A plan in the making. */
+typedef struct draft {
+    ry_dist_gemm *plan;
+    ry_dist_gemm_config config;
+    ryi_op ops[2];
+    bool through_device, only_sizes;
+    bool on_gpu;  /* For any rank. */
+    int tightest; /* The rank in the grid with the least limit. */
+    size_t host_bytes, device_bytes;
+} draft;
+
+static bool in_grid(const ry_dist_gemm *plan)
+{
+    return plan->position[0] >= 0;
+}
+
+static bool gpu_pays(const ry_dist_gemm *plan)
+{
+    const ryi_schedule *s = &plan->schedule;
+    const ryi_product share = {s->largest[RYI_M], s->largest[RYI_N], s->largest[RYI_K], .a.type = s->type,
+                               .d.type = s->type};
+    return ryi_streaming_pays(plan->rt, &share);
+}
+
+static ry_status introduce(draft *d)
+{
+    ry_dist_gemm *plan = d->plan;
+    const ryi_schedule *s = &plan->schedule;
+    RYI_TRY(ryi_cyclic_check(&d->config, plan->comm.size, d->ops));
+    RYI_NEW(plan->members, plan->comm.size);
+    RYI_NEW(plan->parcels, plan->comm.size);
+    ryi_cyclic_member *member = &plan->members[plan->comm.rank];
+    for (int axis = 0; axis < 2; axis++)
+        member->position[axis] = plan->position[axis] = d->config.position[axis];
+    member->limit = d->config.workspace_limit;
+    member->has_gpu = ryi_device_is_gpu(plan->rt->device);
+    if (!in_grid(plan))
+        return RY_OK;
+    ryi_schedule_choose(&d->config, d->ops, &plan->schedule);
+    member->wants_gpu = gpu_pays(plan);
+    for (int x = 0; x < RYI_CYCLIC_OPERANDS; x++) {
+        const int *indices = s->operands[x].indices;
+        ryi_cyclic_part *part = &plan->parts[x];
+        RYI_TRY(ryi_cyclic_measure(&d->config, x, (int64_t[]){s->extents[indices[0]], s->extents[indices[1]]},
+                                   part));
+        const bool holds = part->extents[0] != 0 && part->extents[1] != 0;
+        member->on_host[x] = holds && part->space == RY_HOST;
+        member->wants_gpu |= holds && part->space == RY_DEVICE && member->has_gpu;
+    }
+    return RY_OK;
+}
+
+/* Each rank looks for another in its own place, which keeps the work linear in the ranks. */
+static ry_status check_places(const ry_dist_gemm *plan, const int grid[2])
+{
+    int placed = 0;
+    for (int rank = 0; rank < plan->comm.size; rank++) {
+        const int *position = plan->members[rank].position;
+        placed += position[0] >= 0;
+        RYI_REQUIRE(rank == plan->comm.rank || position[0] < 0 || position[0] != plan->position[0] ||
+                        position[1] != plan->position[1],
+                    "ranks %d and %d both have config.position (%d, %d)", plan->comm.rank, rank, position[0],
+                    position[1]);
+    }
+    RYI_REQUIRE(placed >= grid[0] * grid[1],
+                "config.grid is %d x %d, but only %d ranks have a position in it", grid[0], grid[1], placed);
+    return RY_OK;
+}
+
+static ry_status meet(draft *d)
+{
+    ry_dist_gemm *plan = d->plan;
+    RYI_TRY(RYI_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_BYTE, plan->members, sizeof *plan->members, MPI_BYTE,
+                    plan->comm.handle));
+    int root = 0;
+    while (root < plan->comm.size && plan->members[root].position[0] < 0)
+        root++;
+    RYI_REQUIRE(root < plan->comm.size, "config.position is (-1, -1) on every rank, so the grid is empty");
+    RYI_TRY(ryi_cyclic_compare(&plan->comm, root, &d->config, d->ops));
+    if (!in_grid(plan))
+        ryi_schedule_choose(&d->config, d->ops, &plan->schedule);
+    d->tightest = root;
+    return check_places(plan, d->config.grid);
+}
+
+/* If one rank uses its GPU, all that have one do, so that they exchange data there. */
+static void choose_device(draft *d)
+{
+    ry_dist_gemm *plan = d->plan;
+    for (int rank = 0; rank < plan->comm.size; rank++) {
+        const ryi_cyclic_member *member = &plan->members[rank];
+        d->on_gpu |= member->wants_gpu || (d->through_device && member->has_gpu);
+        if (member->position[0] >= 0 && member->limit < plan->members[d->tightest].limit)
+            d->tightest = rank;
+    }
+    plan->device = d->on_gpu ? plan->rt->device : plan->rt->host;
+    for (int rank = 0; rank < plan->comm.size; rank++)
+        for (int x = 0; x < RYI_CYCLIC_OPERANDS; x++) {
+            const ryi_cyclic_member *member = &plan->members[rank];
+            const bool staged = member->on_host[x] && (d->through_device || (d->on_gpu && member->has_gpu));
+            plan->schedule.operands[x].staged |= staged;
+            if (rank == plan->comm.rank)
+                plan->parts[x].staged = staged;
+        }
+}
+
+static ry_status refuse_limit(size_t limit, int rank, size_t needed)
+{
+    return RYI_FAIL(RY_ERR_MEMORY,
+                    "config.workspace_limit is %zu on rank %d, but this product needs %zu bytes", limit, rank,
+                    needed);
+}
+
+/* Cuts the product to the tightest limit, and counts this rank's memory. */
+static ry_status size_up(draft *d, bool direct)
+{
+    ry_dist_gemm *plan = d->plan;
+    ryi_schedule *s = &plan->schedule;
+    const size_t tightest = plan->members[d->tightest].limit;
+    const int64_t limit = tightest < INT64_MAX / 64 ? (int64_t)tightest : INT64_MAX / 64;
+    const int64_t for_methods = ryi_min(limit / METHOD_SHARE, MOST_METHOD_BYTES);
+    const size_t records = sizeof *plan + TRANSPORT_BYTES + (size_t)plan->comm.size * BYTES_PER_RANK;
+    const int64_t fixed = (int64_t)(records + RYI_CYCLIC_SHAPES * sizeof(ryi_multiplier));
+    const bool fits = ryi_schedule_cut(s, d->on_gpu, direct, limit - for_methods - fixed);
+    const int64_t buffers = s->window_bytes + s->private_bytes + s->parcel_bytes;
+    if (!fits)
+        return refuse_limit(tightest, d->tightest,
+                            (size_t)ryi_ceil_div((fixed + buffers) * METHOD_SHARE, METHOD_SHARE - 1));
+    RYI_TRY(ryi_cyclic_local_size(plan, (size_t)for_methods, &d->host_bytes, &plan->method_bytes));
+    d->host_bytes += records;
+    d->device_bytes = 0;
+    *(ryi_device_is_gpu(plan->device) ? &d->device_bytes : &d->host_bytes) +=
+        in_grid(plan) ? (size_t)buffers + plan->method_bytes : 0;
+    const size_t total = d->host_bytes + d->device_bytes;
+    return total <= d->config.workspace_limit
+               ? RY_OK
+               : refuse_limit(d->config.workspace_limit, plan->comm.rank, total);
+}
+
+static ry_status open_transport(draft *d, bool expects_messages)
+{
+    ry_dist_gemm *plan = d->plan;
+    RYI_TRY(ryi_transport_create(d->config.comm == NULL ? plan->rt : NULL, &plan->comm, plan->device,
+                                 &plan->transport));
+    const bool direct = !expects_messages && ryi_transport_is_direct(plan->transport);
+    RYI_TRY(ryi_comm_agree(&plan->comm, size_up(d, direct)));
+    if (d->only_sizes)
+        return RY_OK;
+    if (in_grid(plan)) {
+        ryi_transport_reserve(plan->transport, 0, (size_t)plan->schedule.window_bytes);
+        ryi_parcels_reserve(plan->transport, (size_t)plan->schedule.parcel_bytes);
+    }
+    for (int peer = 0; peer < plan->comm.size; peer++)
+        if (ryi_cyclic_sends_to(plan, peer))
+            ryi_parcels_link(plan->transport, peer);
+    RYI_TRY(ryi_transport_open(plan->transport));
+    if (!direct || ryi_transport_is_direct(plan->transport))
+        return RY_OK;
+    /* Sharing failed, and messages need room within the same limit. */
+    ryi_transport_destroy(plan->transport);
+    plan->transport = NULL;
+    return open_transport(d, true);
+}
+
+static ry_status equip(ry_dist_gemm *plan)
+{
+    const ryi_schedule *s = &plan->schedule;
+    const ryi_backend *backend = plan->device->backend;
+    const size_t bytes = in_grid(plan) ? (size_t)s->private_bytes + plan->method_bytes : 0;
+    RYI_TRY(backend->stream->create(plan->device, &plan->products));
+    RYI_TRY(backend->stream->create(plan->device, &plan->copies));
+    void *memory = NULL;
+    if (bytes != 0)
+        RYI_TRY(backend->memory->alloc(plan->device, RYI_MEMORY_DEVICE, bytes, &memory));
+    plan->memory = memory;
+    if (s->steps == 0)
+        return RY_OK;
+    const ryi_step first = ryi_schedule_step(s, 0);
+    const ryi_multiplier *multiplier;
+    int64_t counts[RYI_INDICES];
+    return ryi_schedule_work(s, &first, plan->position, counts)
+               ? ryi_cyclic_local_find(plan, counts, &multiplier)
+               : RY_OK;
+}
+
+static void describe(const draft *d)
+{
+    static const char *const moving[] = {"nothing moves", "A moves",      "B moves",     "A and B move",
+                                         "C moves",       "A and C move", "B and C move"};
+    ry_dist_gemm *plan = d->plan;
+    const ryi_schedule *s = &plan->schedule;
+    int moves = 0;
+    for (int x = 0; x < RYI_CYCLIC_OPERANDS; x++)
+        moves |= s->operands[x].moves << x;
+    snprintf(plan->description, sizeof plan->description,
+             "%c stays and %s; %" PRId64 " step%s of %" PRId64 " x %" PRId64 " x %" PRId64 " on the %s; %s",
+             'A' + s->stays, moving[moves], s->steps, s->steps == 1 ? "" : "s", s->lengths[RYI_M],
+             s->lengths[RYI_N], s->lengths[RYI_K], d->on_gpu ? "GPU" : "CPU",
+             ryi_transport_describe(plan->transport));
+}
+
+static void release(ry_dist_gemm *plan)
+{
+    ryi_device *device = plan->device;
+    for (int i = 0; i < RYI_CYCLIC_SHAPES; i++)
+        ryi_multiplier_destroy(plan->multipliers[i]);
+    if (plan->memory != NULL)
+        device->backend->memory->free(device, RYI_MEMORY_DEVICE, plan->memory);
+    if (plan->products != NULL)
+        device->backend->stream->destroy(device, plan->products);
+    if (plan->copies != NULL)
+        device->backend->stream->destroy(device, plan->copies);
+    ryi_transport_destroy(plan->transport);
+    ryi_comm_close(&plan->comm);
+    free(plan->parcels);
+    free(plan->members);
+}
+
+static ry_status build(draft *d, MPI_Comm parent, ry_status status)
+{
+    ry_dist_gemm *plan = d->plan;
+    RYI_TRY(ryi_comm_open(parent, &plan->comm));
+    status = status == RY_OK ? introduce(d) : status;
+    RYI_TRY(ryi_comm_agree(&plan->comm, status));
+    RYI_TRY(status);
+    RYI_TRY(ryi_comm_agree(&plan->comm, meet(d)));
+    choose_device(d);
+    RYI_TRY(open_transport(d, false));
+    if (d->only_sizes)
+        return RY_OK;
+    describe(d);
+    return ryi_comm_agree(&plan->comm, equip(plan));
+}
+
+/* A rank that has already failed, with `status`, still meets the others. With no `created`, nothing is kept.
+ */
+static ry_status make(ry_runtime *rt, draft *d, ry_status status, ry_dist_gemm **created)
+{
+    const MPI_Comm *comm = d->config.comm;
+    RYI_TRY(comm == NULL ? ryi_collective_begin(rt) : ryi_mpi_check_usable());
+    RYI_REQUIRE(comm == NULL || *comm != MPI_COMM_NULL, "config.comm points to MPI_COMM_NULL");
+    ry_dist_gemm stand_in = {0}, *plan = ryi_calloc(1, sizeof *plan);
+    d->plan = plan != NULL ? plan : &stand_in;
+    d->plan->rt = rt;
+    status = build(d, comm != NULL ? *comm : rt->comm.handle, plan != NULL ? status : RY_ERR_MEMORY);
+    if (comm == NULL)
+        ryi_collective_end(rt);
+    if (status == RY_OK && created != NULL) {
+        ryi_runtime_retain(rt);
+        *created = plan;
+    } else {
+        release(d->plan);
+        free(plan);
+    }
+    d->plan = NULL;
+    return status;
+}
+
+static ry_status create(ry_runtime *rt, draft *d, ry_status status, ry_dist_gemm **plan)
+{
+    return make(rt, d, status == RY_OK && plan == NULL ? RYI_FAIL(RY_ERR_ARGUMENT, "plan is NULL") : status,
+                plan);
+}
+
+ry_status ryi_cyclic_create(ry_runtime *rt, const ry_dist_gemm_config *config, bool through_device,
+                            ry_dist_gemm **plan)
+{
+    draft d = {.through_device = through_device};
+    return create(rt, &d, ryi_struct_read(&d.config, sizeof d.config, config, "config"), plan);
+}
+
+ry_status ry_dist_gemm_create(ry_runtime *rt, const ry_dist_gemm_config *config, ry_dist_gemm **plan)
+{
+    RYI_RETURN_CALL(ryi_cyclic_create(rt, config, false, plan));
+}
+
+ry_status ry_dist_gemm_from_scalapack(ry_runtime *rt, const ry_scalapack_gemm *call, ry_dist_gemm **plan)
+{
+    draft d = {0};
+    const ry_status status = ryi_cyclic_translate(call, &d.config);
+    const ryi_call frame = ryi_call_begin(rt, __func__);
+    return ryi_call_end(&frame,
+                        rt != NULL ? create(rt, &d, status, plan) : RYI_FAIL(RY_ERR_ARGUMENT, "rt is NULL"));
+}
+
+static ry_status size_workspace(ry_runtime *rt, const ry_dist_gemm_config *config, size_t *host_bytes,
+                                size_t *device_bytes)
+{
+    draft d = {.only_sizes = true};
+    RYI_TRY(make(rt, &d, ryi_struct_read(&d.config, sizeof d.config, config, "config"), NULL));
+    if (host_bytes != NULL)
+        *host_bytes = d.host_bytes;
+    if (device_bytes != NULL)
+        *device_bytes = d.device_bytes;
+    return RY_OK;
+}
+
+ry_status ry_dist_gemm_workspace(ry_runtime *rt, const ry_dist_gemm_config *config, size_t *host_bytes,
+                                 size_t *device_bytes)
+{
+    RYI_RETURN_CALL(size_workspace(rt, config, host_bytes, device_bytes));
+}
+
+ry_status ry_dist_gemm_run(ry_dist_gemm *plan, const ry_dist_gemm_args *args)
+{
+    RYI_RETURN_FRAMED(plan, plan->rt, ryi_cyclic_run(plan, args));
+}
+
+const char *ry_dist_gemm_describe(const ry_dist_gemm *plan)
+{
+    return plan != NULL ? plan->description : "";
+}
+
+void ry_dist_gemm_destroy(ry_dist_gemm *plan)
+{
+    if (plan == NULL)
+        return;
+    ry_runtime *rt = plan->rt;
+    const ryi_call call = ryi_call_begin(rt, __func__);
+    release(plan);
+    free(plan);
+    ryi_call_end(&call, RY_OK);
+    ryi_runtime_release(rt);
+}
