@@ -49,5 +49,6 @@ include lib/fft/local.mk
 include lib/gemm/local.mk
 include lib/backend/cpu/product/local.mk
 include lib/reduce/local.mk
+include lib/scalapack/local.mk
 include drivers/local.mk
 include tests/local.mk

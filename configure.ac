@@ -30,6 +30,7 @@ PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
 RY_CBLAS
 RY_FFTW
 RY_FFTW_MPI
+RY_SCALAPACK
 RY_CUDA
 RY_CUB
 RY_VKFFT
@@ -43,7 +44,8 @@ AS_IF([test "$enable_werror" = yes], [
   WARNING_CFLAGS="$WARNING_CFLAGS -Werror"
   AC_DEFINE([WARNINGS_ARE_ERRORS], [1], [Recorded here so that turning it on recompiles every file.])])
 
-AC_CONFIG_FILES([Makefile rankyard.pc:scripts/rankyard.pc.in])
+AC_CONFIG_FILES([Makefile rankyard.pc:scripts/rankyard.pc.in
+  rankyard-scalapack.pc:scripts/rankyard-scalapack.pc.in])
 AC_OUTPUT
 
 cat <<EOF
@@ -56,6 +58,7 @@ $PACKAGE_STRING
   CUB as a peer     $ry_have_cub
   VkFFT as a peer   $ry_have_vkfft
   FFTW-MPI peer     $ry_have_fftw_mpi
+  ScaLAPACK tests   $ry_have_scalapack
   libxsmm           $ry_have_xsmm
   CBLAS             $CBLAS_LIBS
   FFTs on the CPU   $ry_fftw_summary

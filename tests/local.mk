@@ -36,6 +36,7 @@ include tests/memory/local.mk
 include tests/fft/local.mk
 include tests/gemm/local.mk
 include tests/reduce/local.mk
+include tests/scalapack/local.mk
 include tests/programs/local.mk
 
 .PHONY: test-programs

@@ -43,3 +43,10 @@ peer_DATA += lib/.libs/librankyard-bench-vkfft.so
 lib/.libs/librankyard-bench-vkfft.so: drivers/bench/vkfft_module.c drivers/bench/vkfft_module.h
 	$(build_peer) $(VKFFT_CFLAGS) $(srcdir)/drivers/bench/vkfft_module.c
 endif
+
+# A ScaLAPACK program that knows nothing of Rankyard, to be timed with and without the drop-in.
+if HAVE_SCALAPACK
+noinst_PROGRAMS += drivers/bench/time-scalapack
+drivers_bench_time_scalapack_SOURCES = drivers/bench/blacs.h drivers/bench/time_scalapack.c
+drivers_bench_time_scalapack_LDADD = $(SCALAPACK_LIBS)
+endif

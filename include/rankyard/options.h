@@ -50,9 +50,16 @@ typedef struct ry_options {
                       */
     ry_transport transport; /**< Forces one way between ranks. Automatic: the fastest that works. */
     int ranks_per_node; /**< Transports take each group of this many ranks for a node. Default: real nodes. */
+    ry_switch scalapack; /**< Whether librankyard-scalapack computes a product. Automatic: a large one. */
 } ry_options;
 
 #define RY_OPTIONS_INIT RY_SIZED(ry_options)
+
+/**
+ * The options that runtime_init would use: `given`, which may be NULL, overridden by the environment. Start
+ * `resolved` from RY_OPTIONS_INIT; its strings are left NULL. Local, thread-safe.
+ */
+ry_status ry_options_resolve(const ry_options *given, ry_options *resolved);
 
 /** One row of the option table. */
 typedef struct ry_option_help {

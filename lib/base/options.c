@@ -64,6 +64,8 @@ static const option table[] = {
     {ROW(RANKS_PER_NODE, ranks_per_node, NUMBER, "a number of ranks",
          "Transports take each group of this many ranks for a separate node; 0 keeps the real nodes."),
      .largest = INT_MAX},
+    {ROW(SCALAPACK, scalapack, CHOICE, "auto|on|off",
+         "Compute p?gemm in librankyard-scalapack; auto leaves small products to ScaLAPACK.")},
     {ROW(FFTW_LOCK, fftw_lock, CHOICE, "auto|on|off",
          "Point FFTW's planner hooks at a lock, so that the program may plan while Rankyard does; auto is "
          "on.")},

@@ -114,6 +114,15 @@ ry_status runtime_init(MPI_Comm comm, const ry_options *options, ry_runtime **rt
     return RY_OK;
 }
 
+ry_status ry_options_resolve(const ry_options *given, ry_options *resolved)
+{
+    const ryi_call call = ryi_call_begin(NULL, __func__);
+    ry_options options;
+    const ry_status status = ryi_options_resolve(given, &options);
+    ryi_options_release(&options);
+    return ryi_call_end(&call, status == RY_OK ? ryi_struct_write(resolved, &options, sizeof options, "resolved") : status);
+}
+
 void ryi_runtime_retain(ry_runtime *rt)
 {
     atomic_fetch_add(&rt->references, 1);

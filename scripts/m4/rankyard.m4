@@ -66,6 +66,21 @@ AC_DEFUN([RY_FFTW_MPI], [
   AM_CONDITIONAL([HAVE_FFTW_MPI], [test $ry_have_fftw_mpi = yes])
 ])
 
+# librankyard-scalapack itself builds without ScaLAPACK.
+AC_DEFUN([RY_SCALAPACK], [
+  AC_ARG_VAR([SCALAPACK_LIBS], [linker flags for the programs that test and time the drop-in (default: -lscalapack-openmpi)])
+  : "${SCALAPACK_LIBS:=-lscalapack-openmpi}"
+  ry_have_scalapack=no ry_saved_libs=$LIBS
+  LIBS="$SCALAPACK_LIBS $LIBS"
+  AC_MSG_CHECKING([for ScaLAPACK, built for this MPI])
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>
+    void Cblacs_exit(int);]], [[MPI_Init(0, 0); Cblacs_exit(0);]])],
+    [test "$(ldd ./conftest$EXEEXT | grep -Ec 'libmpi(ch)?\.so')" -gt 1 || ry_have_scalapack=yes])
+  AC_MSG_RESULT([$ry_have_scalapack])
+  LIBS=$ry_saved_libs
+  AM_CONDITIONAL([HAVE_SCALAPACK], [test $ry_have_scalapack = yes])
+])
+
 # Only the toolkit's headers are needed: its libraries are opened at run time.
 AC_DEFUN([RY_CUDA], [
   AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@],
