@@ -7,6 +7,8 @@ drivers_bench_rankyard_bench_SOURCES = \
 	drivers/bench/fused_block.c drivers/bench/fused_catalogue.c drivers/bench/fused_cg.c \
 	drivers/bench/fused_half.c \
 	drivers/bench/suite_dist.c drivers/bench/dist.h drivers/bench/dist_data.c \
+	drivers/bench/suite_cyclic.c drivers/bench/cyclic.h drivers/bench/cyclic_data.c \
+	drivers/bench/cyclic_scalapack.c \
 	drivers/bench/suite_conv.c drivers/bench/convolution.h drivers/bench/conv_data.c \
 	drivers/bench/conv_vkfft.c drivers/bench/vkfft_module.h drivers/bench/outer.c drivers/bench/outer.h \
 	drivers/bench/operand.c drivers/bench/operand.h drivers/bench/product.c drivers/bench/product.h \

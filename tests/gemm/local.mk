@@ -25,3 +25,8 @@ check_PROGRAMS += tests/gemm/test_pass_kernels
 check_PROGRAMS += tests/gemm/test_general_kernels tests/gemm/test_plan_streams
 tests_gemm_test_general_kernels_SOURCES = tests/gemm/test_general_kernels.c $(gemm_cases)
 endif
+
+gemm_dist_trial = tests/gemm/mpi_dist_trial.c tests/gemm/mpi_dist_trial.h
+check_PROGRAMS += tests/gemm/mpi_dist_products tests/gemm/mpi_dist_rules
+tests_gemm_mpi_dist_products_SOURCES = tests/gemm/mpi_dist_products.c $(gemm_dist_trial)
+tests_gemm_mpi_dist_rules_SOURCES = tests/gemm/mpi_dist_rules.c $(gemm_dist_trial)

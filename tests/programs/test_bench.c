@@ -1,6 +1,7 @@
 /* rankyard-bench as a user runs it: its JSON, its table and its refusals. No time is judged. */
 #include "tests/support/support.h"
 
+#include <dlfcn.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,6 +34,12 @@ static const char *backend_name(void)
     return ry_get_backend(test_rt) == RY_BACKEND_CUDA ? "cuda" : "cpu";
 }
 
+static bool has_scalapack(void)
+{
+    return dlopen("libscalapack-openmpi.so", RTLD_LAZY) != NULL ||
+           dlopen("libscalapack.so", RTLD_LAZY) != NULL;
+}
+
 static void assert_row(const char *line, const char *expected_suite, int expected_ranks)
 {
     const char *suite, *name, *backend;
@@ -50,6 +57,7 @@ static void assert_row(const char *line, const char *expected_suite, int expecte
     assert_string_equal(backend, backend_name());
     assert_int_equal(ranks, expected_ranks);
     const bool is_half = strstr(name, "fix16") != NULL, is_planning = strstr(name, "plan") != NULL;
+    const bool is_cyclic = strcmp(suite, "gemm-dist") == 0;
     assert_true(seconds > 0);
     const bool is_narrow = strstr(name, "f16") != NULL || strstr(name, " s8 ") != NULL;
     assert_true(error >= 0 && error < (is_narrow                                ? 1e-3
@@ -57,11 +65,11 @@ static void assert_row(const char *line, const char *expected_suite, int expecte
                                                                                 : 1e-12));
     assert_int_equal(operation != NULL, strncmp(name, "batch", 5) == 0 || strncmp(name, "product", 7) == 0 ||
                                             strncmp(name, "transposed", 10) == 0 ||
-                                            strncmp(name, "natural", 7) == 0);
+                                            strncmp(name, "natural", 7) == 0 || is_cyclic);
     const bool on_cpu = ry_get_backend(test_rt) == RY_BACKEND_CPU;
     const bool is_alone = strcmp(suite, "fft-dist") == 0
                               ? strstr(name, "local stage") != NULL || (on_cpu && !has_fftw_mpi)
-                              : is_half || is_planning;
+                              : is_half || is_planning || (is_cyclic && on_cpu && !has_scalapack());
     if (is_alone || (on_cpu && (is_narrow || strstr(name, "runtime_init") != NULL)))
         assert_true(json_is_null(peer) && json_is_null(peer_seconds));
     else
@@ -111,6 +119,7 @@ static void products_are_right(void **state)
     assert_suite("gemm-apps", 1, "batch f64 NN 8x64x8 shared");
     assert_suite("gemm-tall", 1, "product cf32 CN 16x16x");
     assert_suite("gemm-large", 1, "gemm cf64 CN 512");
+    assert_suite("gemm-dist", 4, "tall cf64 CN 48^2x4096 nb 16 on 2x2");
 }
 
 static void transforms_are_right(void **state)
