@@ -1,7 +1,9 @@
 /* Block-cyclic products in every layout, space and transport, against a serial product. */
 #include "tests/gemm/mpi_dist_trial.h"
 
-#include <math.h>
+#include "gemm/dist.h"
+
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,30 +73,81 @@ static void tall_products_match_on_every_grid(void **state)
     }
 }
 
-static size_t workspace(const ry_dist_gemm_config *config)
+static size_t workspace(ry_runtime *rt, const ry_dist_gemm_config *config)
 {
-    size_t host = SIZE_MAX, device = SIZE_MAX;
-    assert_ok(ry_dist_gemm_workspace(test_rt, config, &host, &device));
+    size_t host = SIZE_MAX / 2, device = SIZE_MAX / 2;
+    assert_ok(ry_dist_gemm_workspace(rt, config, &host, &device));
     return host + device;
 }
 
-/* Each operand is several times the cap, which differs from rank to rank. */
+/* The cap differs from rank to rank. Returns how many of the plans would have passed it if they could. */
+static int check_caps(ry_runtime *rt, size_t trials, uint64_t *seed)
+{
+    static const int64_t shapes[][3] = {{230, 210, 220}, {400, 60, 380}, {60, 400, 380}, {40, 50, 2000}};
+    int squeezed = 0;
+    for (size_t trial = 0; trial < trials; trial++) {
+        ry_dist_gemm_config config =
+            random_config(seed, shapes[trial % COUNT(shapes)], test_rank, test_ranks);
+        const size_t unlimited = workspace(rt, &config);
+        config.workspace_limit = (size_t)(96 + 16 * test_rank) << 10;
+        assert_in_range(workspace(rt, &config), 1, config.workspace_limit);
+        squeezed += unlimited > config.workspace_limit;
+        check_config(rt, &config, seed);
+    }
+    return squeezed;
+}
+
 static void tight_caps_are_kept(void **state)
 {
     (void)state;
-    static const int64_t shapes[][3] = {{230, 210, 220}, {400, 60, 380}, {60, 400, 380}, {40, 50, 2000}};
-    uint64_t seed = 4;
-    int squeezed = 0;
-    for (size_t trial = 0; trial < (on_gpu() ? 8 : 24); trial++) {
+    const int squeezed = check_caps(test_rt, on_gpu() ? 8 : 24, &(uint64_t){4});
+    assert_true(squeezed > 0 || test_ranks == 1);
+}
+
+/* Host operands take the way that they would to a GPU, on any back end and at any size. */
+static void staged_operands_match(void **state)
+{
+    (void)state;
+    static const int64_t shapes[][3] = {{130, 110, 120}, {200, 9, 180}, {9, 200, 180}};
+    uint64_t seed = 15;
+    for (size_t trial = 0; trial < (on_gpu() ? 12 : 48); trial++) {
         ry_dist_gemm_config config =
             random_config(&seed, shapes[trial % COUNT(shapes)], test_rank, test_ranks);
-        const size_t unlimited = workspace(&config);
-        config.workspace_limit = (size_t)(96 + 16 * test_rank) << 10;
-        assert_in_range(workspace(&config), 0, config.workspace_limit);
-        squeezed += unlimited > config.workspace_limit;
-        check_config(test_rt, &config, &seed);
+        config.workspace_limit = trial % 2 << 16;
+        ry_dist_gemm *plan;
+        assert_ok(ryi_dist_create(test_rt, &config, true, &plan));
+        check_and_destroy(plan, &config, &seed);
     }
-    assert_true(squeezed > 0 || test_ranks == 1);
+}
+
+static size_t heap_bytes(void)
+{
+    const struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+/* With messages on the host, all of a plan is on the heap. The first plan lets MPI grow its own lists. */
+static void a_plan_holds_what_the_query_says(void **state)
+{
+    (void)state;
+    enum { SLACK = 64 << 10 };
+    if (on_gpu() || test_ranks == 1 || getenv("RANKYARD_TRANSPORT") != NULL)
+        skip();
+    ry_runtime *rt = runtime_with(MPI_COMM_WORLD, RY_TRANSPORT_MPI, 0);
+    ry_dist_gemm_config config = plain_config('T', 'T', 400, 380, 360, 16);
+    check_config(rt, &config, &(uint64_t){16});
+    for (int halves = 0; halves < 3; halves++) {
+        size_t host, device;
+        config.workspace_limit = (size_t)halves << 19;
+        assert_ok(ry_dist_gemm_workspace(rt, &config, &host, &device));
+        assert_true(host > 2 * (size_t)SLACK && device == 0);
+        const size_t before = heap_bytes();
+        ry_dist_gemm *plan;
+        assert_ok(ry_dist_gemm_create(rt, &config, &plan));
+        assert_in_range(heap_bytes() - before, host - SLACK, host + SLACK);
+        check_and_destroy(plan, &config, &(uint64_t){17});
+    }
+    assert_ok(runtime_finalize(rt));
 }
 
 static void large_host_operands_match(void **state)
@@ -104,23 +157,16 @@ static void large_host_operands_match(void **state)
         skip();
     ry_dist_gemm_config config = plain_config('N', 'T', 2500, 2400, 2300, 96);
     config.a.space = config.b.space = config.c.space = RY_HOST;
-    size_t device_bytes;
-    assert_ok(ry_dist_gemm_workspace(test_rt, &config, NULL, &device_bytes));
-    assert_true(device_bytes > 0);
     ry_dist_gemm *plan;
     assert_ok(ry_dist_gemm_create(test_rt, &config, &plan));
+    assert_described(plan, "on the GPU");
     check_run(plan, &config, 0.7, -0.6, 5);
     ry_dist_gemm_destroy(plan);
 }
 
 static void check_transport(ry_transport transport, int ranks_per_node, const char *words, uint64_t *seed)
 {
-    ry_options options = RY_OPTIONS_INIT;
-    options.backend = ry_get_backend(test_rt);
-    options.transport = transport;
-    options.ranks_per_node = ranks_per_node;
-    ry_runtime *rt;
-    assert_ok(runtime_init(MPI_COMM_WORLD, &options, &rt));
+    ry_runtime *rt = runtime_with(MPI_COMM_WORLD, transport, ranks_per_node);
     const ry_dist_gemm_config config = plain_config('T', 'T', 150, 140, 130, 7);
     ry_dist_gemm *plan;
     const ry_status status = ry_dist_gemm_create(rt, &config, &plan);
@@ -131,6 +177,7 @@ static void check_transport(ry_transport transport, int ranks_per_node, const ch
         check_run(plan, &config, 1, 1, test_random(seed));
         ry_dist_gemm_destroy(plan);
         check_random(rt, on_gpu() ? 4 : 30, 48, seed);
+        check_caps(rt, on_gpu() ? 2 : 4, seed);
     }
     assert_ok(runtime_finalize(rt));
 }
@@ -154,10 +201,7 @@ static void every_transport_matches(void **state)
 static void halves_of_the_job_multiply_apart(void **state)
 {
     (void)state;
-    ry_options options = RY_OPTIONS_INIT;
-    options.backend = ry_get_backend(test_rt);
-    ry_runtime *alone;
-    assert_ok(runtime_init(MPI_COMM_SELF, &options, &alone));
+    ry_runtime *alone = runtime_with(MPI_COMM_SELF, RY_TRANSPORT_AUTO, 0);
     MPI_Comm half;
     int rank, ranks;
     MPI_Comm_split(MPI_COMM_WORLD, test_rank % 2, -test_rank, &half);
@@ -314,6 +358,8 @@ int main(void)
         cmocka_unit_test(the_largest_operand_stays),
         cmocka_unit_test(tall_products_match_on_every_grid),
         cmocka_unit_test(tight_caps_are_kept),
+        cmocka_unit_test(staged_operands_match),
+        cmocka_unit_test(a_plan_holds_what_the_query_says),
         cmocka_unit_test(large_host_operands_match),
         cmocka_unit_test(every_transport_matches),
         cmocka_unit_test(halves_of_the_job_multiply_apart),

@@ -40,11 +40,11 @@ static void bad_configs_are_refused(void **state)
     (void)state;
     assert_refused_if(true, type = RY_F16, "type");
     assert_refused_if(true, op_b = 'X', "op_b");
-    assert_refused_if(true, k = -1, "k");
-    assert_refused_if(true, m = 25, "");
-    assert_refused_if(true, b.offset[1] = 5, "");
+    assert_refused_if(true, k = -1, "config.k");
+    assert_refused_if(true, m = 25, "leaves it");
+    assert_refused_if(true, b.offset[1] = 5, "config.b leaves it");
     assert_refused_if(true, a.offset[0] = -1, "offset");
-    assert_refused_if(true, a.offset[0] = INT64_MAX, "");
+    assert_refused_if(true, a.offset[0] = INT64_MAX, "offset");
     assert_refused_if(true, c.block[1] = 0, "block");
     assert_refused_if(true, c.first_block[0] = -1, "first_block");
     assert_refused_if(true, a.source[0] = config.grid[0], "source");
@@ -60,8 +60,8 @@ static void one_rank_s_mistake_reaches_all(void **state)
     assert_refused_if(is_last_rank(), a.ld = 1, "ld");
     assert_refused_if(is_last_rank(), c.space = (ry_space)7, "space");
     assert_refused_if(is_last_rank(), position[0] = config.grid[0], "position");
-    assert_refused_if(is_last_rank(), position[0] = config.position[1] = -1, "");
-    assert_refused_if(is_last_rank(), size = 0, "");
+    assert_refused_if(is_last_rank(), position[0] = config.position[1] = -1, "position");
+    assert_refused_if(is_last_rank(), size = 0, "config");
 }
 
 static void ranks_that_disagree_are_refused(void **state)
@@ -71,15 +71,15 @@ static void ranks_that_disagree_are_refused(void **state)
         skip();
     assert_refused_if(is_last_rank(), type = RY_CF32, "type");
     assert_refused_if(is_last_rank(), op_a = 'T', "op_a");
-    assert_refused_if(is_last_rank(), m = 19, "");
-    assert_refused_if(is_last_rank(), n = 0, "");
-    assert_refused_if(test_rank == 0, k = 21, "");
+    assert_refused_if(is_last_rank(), m = 19, "disagree on config.m");
+    assert_refused_if(is_last_rank(), n = 0, "disagree on config.n");
+    assert_refused_if(test_rank == 0, k = 21, "disagree on config.k");
     assert_refused_if(is_last_rank(), a.extents[1] = 23, "extents");
     assert_refused_if(is_last_rank(), b.block[0] = 5, "block");
     assert_refused_if(is_last_rank(), c.first_block[1] = 2, "first_block");
     assert_refused_if(is_last_rank(), c.source[0] = 1, "source");
     assert_refused_if(is_last_rank(), c.offset[1] = 1, "offset");
-    assert_refused_if(is_last_rank(), position[0] = config.position[1] = 0, "");
+    assert_refused_if(is_last_rank(), position[0] = config.position[1] = 0, "both have");
 }
 
 static void spellings_of_one_config_agree(void **state)
@@ -94,23 +94,23 @@ static void spellings_of_one_config_agree(void **state)
     check_config(test_rt, &config, &(uint64_t){1});
 }
 
-static void a_cap_that_nothing_fits_in_is_refused(void **state)
+static void a_cap_that_is_too_low_is_refused_with_one_that_works(void **state)
 {
     (void)state;
-    if (test_ranks == 1)
-        skip();
-    ry_dist_gemm_config config = plain_config('T', 'T', 100, 100, 100, 4);
+    ry_dist_gemm_config config = plain_config('T', 'T', 7, 6, 5, 2);
     config.workspace_limit = is_last_rank() ? 1 : 0;
-    ry_dist_gemm *plan = NULL;
-    assert_fails(ry_dist_gemm_create(test_rt, &config, &plan), RY_ERR_MEMORY, "workspace_limit");
-    assert_null(plan);
+    assert_refused(&config, "workspace_limit is 1");
+    const char *need = strstr(ry_error_message(), "needs ");
+    assert_non_null(need);
+    config.workspace_limit = strtoul(need + strlen("needs "), NULL, 10);
+    check_config(test_rt, &config, &(uint64_t){4});
 }
 
 static void a_refused_run_leaves_c_and_the_plan_intact(void **state)
 {
     (void)state;
     static const int64_t shapes[][3] = {{90, 16, 80}, {16, 90, 80}, {90, 80, 16}};
-    static const char *const words[] = {"alpha", "beta", "args.a", "args.b", "args.c", "", "host memory"};
+    static const char *const words[] = {"alpha", "beta", "args.a", "args.b", "args.c", "args", "host memory"};
     for (size_t shape = 0; shape < COUNT(shapes); shape++) {
         const ry_dist_gemm_config config =
             plain_config('N', 'N', shapes[shape][0], shapes[shape][1], shapes[shape][2], 4);
@@ -222,7 +222,7 @@ int main(void)
         cmocka_unit_test(one_rank_s_mistake_reaches_all),
         cmocka_unit_test(ranks_that_disagree_are_refused),
         cmocka_unit_test(spellings_of_one_config_agree),
-        cmocka_unit_test(a_cap_that_nothing_fits_in_is_refused),
+        cmocka_unit_test(a_cap_that_is_too_low_is_refused_with_one_that_works),
         cmocka_unit_test(a_refused_run_leaves_c_and_the_plan_intact),
         cmocka_unit_test(ranks_that_disagree_on_alpha_are_refused),
         cmocka_unit_test(null_plans_are_harmless),

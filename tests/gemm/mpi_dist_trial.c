@@ -362,12 +362,10 @@ void check_run(ry_dist_gemm *plan, const ry_dist_gemm_config *config, double com
     trial_assert_product(&trial);
 }
 
-void check_config(ry_runtime *rt, const ry_dist_gemm_config *config, uint64_t *seed)
+void check_and_destroy(ry_dist_gemm *plan, const ry_dist_gemm_config *config, uint64_t *seed)
 {
     const double complex alphas[] = {1, -1, CMPLX(0.7, -0.4), CMPLX(-0.3, 0.9), CMPLX(0.6, 0.2), 0};
     const double complex betas[] = {0, 1, CMPLX(-0.6, 0.5)};
-    ry_dist_gemm *plan;
-    assert_ok(ry_dist_gemm_create(rt, config, &plan));
     for (int run = 0; run < 2; run++) {
         /* The first run always multiplies. */
         const double complex alpha = alphas[test_random_below(seed, (int64_t)COUNT(alphas) - 1 + run)];
@@ -375,4 +373,22 @@ void check_config(ry_runtime *rt, const ry_dist_gemm_config *config, uint64_t *s
         check_run(plan, config, alpha, beta, test_random(seed));
     }
     ry_dist_gemm_destroy(plan);
+}
+
+void check_config(ry_runtime *rt, const ry_dist_gemm_config *config, uint64_t *seed)
+{
+    ry_dist_gemm *plan;
+    assert_ok(ry_dist_gemm_create(rt, config, &plan));
+    check_and_destroy(plan, config, seed);
+}
+
+ry_runtime *runtime_with(MPI_Comm comm, ry_transport transport, int ranks_per_node)
+{
+    ry_options options = RY_OPTIONS_INIT;
+    options.backend = ry_get_backend(test_rt);
+    options.transport = transport;
+    options.ranks_per_node = ranks_per_node;
+    ry_runtime *rt;
+    assert_ok(runtime_init(comm, &options, &rt));
+    return rt;
 }

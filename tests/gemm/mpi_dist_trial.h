@@ -27,6 +27,9 @@ typedef struct dist_trial {
 
 bool on_gpu(void);
 
+/* On the back end being tested. */
+ry_runtime *runtime_with(MPI_Comm comm, ry_transport transport, int ranks_per_node);
+
 /* Packed f64 matrices in square blocks, on the squarest grid of all ranks. */
 ry_dist_gemm_config plain_config(char op_a, char op_b, int64_t m, int64_t n, int64_t k, int64_t block);
 
@@ -44,7 +47,8 @@ void trial_assert_untouched(dist_trial *trial);
 void check_run(ry_dist_gemm *plan, const ry_dist_gemm_config *config, double complex alpha,
                double complex beta, uint64_t seed);
 
-/* Plans, and runs twice with other data and scalars. */
+/* Both run a plan twice, with other data and scalars. */
+void check_and_destroy(ry_dist_gemm *plan, const ry_dist_gemm_config *config, uint64_t *seed);
 void check_config(ry_runtime *rt, const ry_dist_gemm_config *config, uint64_t *seed);
 
 #endif
