@@ -115,7 +115,7 @@ static void staged_operands_match(void **state)
             random_config(&seed, shapes[trial % COUNT(shapes)], test_rank, test_ranks);
         config.workspace_limit = trial % 2 << 16;
         ry_dist_gemm *plan;
-        assert_ok(ryi_dist_create(test_rt, &config, true, &plan));
+        assert_ok(ryi_cyclic_create(test_rt, &config, true, &plan));
         check_and_destroy(plan, &config, &seed);
     }
 }

@@ -17,22 +17,22 @@ static ry_dist_gemm_config roomy_config(void)
     return config;
 }
 
-static void assert_refused(const ry_dist_gemm_config *config, const char *words)
+static void assert_refused(const ry_dist_gemm_config *config, ry_status status, const char *words)
 {
     ry_dist_gemm *plan = NULL;
     size_t bytes = 123;
-    assert_fails(ry_dist_gemm_create(test_rt, config, &plan), RY_ERR_ARGUMENT, words);
+    assert_fails(ry_dist_gemm_create(test_rt, config, &plan), status, words);
     assert_null(plan);
-    assert_fails(ry_dist_gemm_workspace(test_rt, config, &bytes, NULL), RY_ERR_ARGUMENT, words);
+    assert_fails(ry_dist_gemm_workspace(test_rt, config, &bytes, NULL), status, words);
     assert_int_equal(bytes, 123);
 }
 
-#define assert_refused_if(condition, change, words)  \
-    do {                                             \
-        ry_dist_gemm_config config = roomy_config(); \
-        if (condition)                               \
-            config.change;                           \
-        assert_refused(&config, words);              \
+#define assert_refused_if(condition, change, words)      \
+    do {                                                 \
+        ry_dist_gemm_config config = roomy_config();     \
+        if (condition)                                   \
+            config.change;                               \
+        assert_refused(&config, RY_ERR_ARGUMENT, words); \
     } while (0)
 
 static void bad_configs_are_refused(void **state)
@@ -99,7 +99,7 @@ static void a_cap_that_is_too_low_is_refused_with_one_that_works(void **state)
     (void)state;
     ry_dist_gemm_config config = plain_config('T', 'T', 7, 6, 5, 2);
     config.workspace_limit = is_last_rank() ? 1 : 0;
-    assert_refused(&config, "workspace_limit is 1");
+    assert_refused(&config, RY_ERR_MEMORY, "workspace_limit is 1");
     const char *need = strstr(ry_error_message(), "needs ");
     assert_non_null(need);
     config.workspace_limit = strtoul(need + strlen("needs "), NULL, 10);

@@ -6,6 +6,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -267,9 +268,13 @@ static double complex *serial_product(const dist_trial *trial)
         whole[part] = whole_submatrix(trial, part);
         ld[part] = (int)fmax(1, (double)used_extent(config, part, 0));
     }
+    /* Threads that wait for each other are slow where ranks outnumber cores. */
+    const int threads = omp_get_max_threads();
+    omp_set_num_threads(config->m * config->n * config->k < 1 << 27 ? 1 : threads);
     cblas_zgemm(CblasColMajor, transpose_of(config->op_a), transpose_of(config->op_b), (int)config->m,
                 (int)config->n, (int)config->k, &trial->alpha, whole[PART_A], ld[PART_A], whole[PART_B],
                 ld[PART_B], &trial->beta, whole[PART_C], ld[PART_C]);
+    omp_set_num_threads(threads);
     free(whole[PART_A]);
     free(whole[PART_B]);
     return whole[PART_C];
