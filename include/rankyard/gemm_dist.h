@@ -42,6 +42,7 @@ typedef struct ry_dist_gemm_config {
     ry_dist_matrix a, b, c;
     const MPI_Comm *comm;   /**< The ranks that take part; NULL means the runtime's. */
     size_t workspace_limit; /**< In bytes, on this rank, host and device together; 0 means 1 GiB. */
+    int always_gpu; /**< Nonzero sends host operands to the GPU, if any, even where that does not pay. */
 } ry_dist_gemm_config;
 
 #define RY_DIST_GEMM_CONFIG_INIT RY_SIZED(ry_dist_gemm_config)

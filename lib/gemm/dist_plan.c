@@ -54,7 +54,7 @@ static ry_status introduce(draft *d)
     if (!in_grid(plan))
         return RY_OK;
     ryi_schedule_choose(&d->config, d->ops, &plan->schedule);
-    member->wants_gpu = gpu_pays(plan);
+    member->wants_gpu = (d->config.always_gpu && member->has_gpu) || gpu_pays(plan);
     for (int x = 0; x < RYI_CYCLIC_OPERANDS; x++) {
         const int *indices = s->operands[x].indices;
         ryi_cyclic_part *part = &plan->parts[x];
