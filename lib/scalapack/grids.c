@@ -18,6 +18,7 @@ typedef struct kept_plan {
     ry_dist_gemm_config config;
     ry_dist_gemm *plan;
     size_t bytes;
+    bool on_gpu;
 } kept_plan;
 
 typedef struct grid {
@@ -33,7 +34,7 @@ static struct {
     int grid_key;
     grid *grids; /* Latest first, an order on which the ranks of any two grids agree. */
     size_t kept_bytes;
-    long products, plans, handed_back;
+    long products, gpu_products, plans, handed_back;
 } process;
 
 static void require_mpi(int code)
@@ -79,9 +80,10 @@ static int on_finalize(MPI_Comm comm, int key, void *value, void *extra)
     static const char *const backends[] = {
         [RY_BACKEND_AUTO] = "none", [RY_BACKEND_CPU] = "cpu", [RY_BACKEND_CUDA] = "cuda"};
     if (lib->options.log == RY_LOG_INFO)
-        ryi_dropin_say("computed %ld products with %ld plans, left %ld to ScaLAPACK; back end %s",
-                       process.products, process.plans, process.handed_back,
-                       backends[lib->ry_get_backend(process.rt)]);
+        ryi_dropin_say(
+            "computed %ld products (%ld on the GPU) with %ld plans, left %ld to ScaLAPACK; back end %s",
+            process.products, process.gpu_products, process.plans, process.handed_back,
+            backends[lib->ry_get_backend(process.rt)]);
     if (process.rt == NULL)
         return MPI_SUCCESS;
     while (process.grids != NULL)
@@ -156,7 +158,8 @@ static bool same_matrix(const ry_dist_matrix *a, const ry_dist_matrix *b)
 static bool same_product(const ry_dist_gemm_config *a, const ry_dist_gemm_config *b)
 {
     return a->type == b->type && a->op_a == b->op_a && a->op_b == b->op_b && a->m == b->m && a->n == b->n &&
-           a->k == b->k && same_matrix(&a->a, &b->a) && same_matrix(&a->b, &b->b) && same_matrix(&a->c, &b->c);
+           a->k == b->k && same_matrix(&a->a, &b->a) && same_matrix(&a->b, &b->b) &&
+           same_matrix(&a->c, &b->c);
 }
 
 static void put_first(grid *g, kept_plan plan, int overwritten)
@@ -190,6 +193,7 @@ static ry_status add_plan(const ryi_libraries *lib, grid *g, const ry_dist_gemm_
     if (status != RY_OK)
         return status;
     made.bytes = host_bytes + device_bytes;
+    made.on_gpu = device_bytes > 0;
     put_first(g, made, g->count++);
     process.kept_bytes += made.bytes;
     process.plans++;
@@ -209,6 +213,7 @@ ry_status ryi_grid_multiply(int context, const ry_dist_gemm_config *config, cons
     if (lib->ry_dist_gemm_run(g->plans[0].plan, args) != RY_OK)
         ryi_dropin_fail("a product failed", lib->ry_error_message());
     process.products++;
+    process.gpu_products += g->plans[0].on_gpu;
     /* Another grid's ranks are not all here, so only this one's plans can go. */
     while (is_new && g->count > 0 && agreed(g, process.kept_bytes > KEPT_BYTES, MPI_LOR))
         drop_oldest(g);

@@ -7,8 +7,11 @@ enum { CONTEXT_ENTRY = 1, LONG_DESCRIPTOR = 11, OPERANDS = 3 };
 /* Places in the argument list, from which PBLAS makes its INFO. */
 enum { OP_A_PLACE = 1, OP_B_PLACE, M_PLACE, N_PLACE, K_PLACE, A_PLACE = 10, B_PLACE = 14, C_PLACE = 19 };
 
-/* Below these a plan costs more than it saves: multiply-adds for each rank, and for each element moved. */
-static const double LEAST_WORK = 1e9, LEAST_INTENSITY = 128;
+/*
+ * The multiply-adds that repay a plan on each rank, and the moving of an element of A or B, or of C. The last
+ * keeps out the shallow updates of a factorisation, whose shapes never repeat.
+ */
+static const double WORK_PER_RANK = 2e9, WORK_PER_INPUT = 64, WORK_PER_OUTPUT = 384;
 
 typedef struct routine {
     const char *name, *symbol;
@@ -54,7 +57,8 @@ static int check(const ryi_libraries *lib, const char *name, int context, const 
     const char ops[] = {p->config.op_a, p->config.op_b};
     for (int i = 0; i < 2 && info == 0; i++)
         if (ops[i] != 'N' && ops[i] != 'T' && ops[i] != 'C') {
-            lib->PB_Cwarn(context, -1, name, "TRANS%s is '%c'; it takes N, T or C", p->operands[i].name, ops[i]);
+            lib->PB_Cwarn(context, -1, name, "TRANS%s is '%c'; it takes N, T or C", p->operands[i].name,
+                          ops[i]);
             info = -(OP_A_PLACE + i);
         }
     for (const operand *x = p->operands; x < p->operands + OPERANDS; x++) {
@@ -70,8 +74,8 @@ static bool is_large(const ry_dist_gemm_config *config)
 {
     const double m = (double)config->m, n = (double)config->n, k = (double)config->k;
     const double work = m * n * k * (config->type == RY_CF32 || config->type == RY_CF64 ? 4 : 1);
-    return work >= LEAST_WORK * config->grid[0] * config->grid[1] &&
-           m * n * k >= LEAST_INTENSITY * (m * n + m * k + n * k);
+    return work >= WORK_PER_RANK * config->grid[0] * config->grid[1] &&
+           m * n * k >= WORK_PER_INPUT * (m + n) * k + WORK_PER_OUTPUT * m * n;
 }
 
 /* PBLAS leaves unchecked the bounds of an empty submatrix, and the leading dimension of an empty part. */
@@ -79,7 +83,8 @@ static void describe(const ryi_libraries *lib, const operand *x, const ry_dist_g
                      ry_dist_matrix *matrix)
 {
     if (x->extents[0] == 0 || x->extents[1] == 0) {
-        *matrix = (ry_dist_matrix){.extents = {x->extents[0], x->extents[1]}, .block = {1, 1}, .space = RY_HOST};
+        *matrix =
+            (ry_dist_matrix){.extents = {x->extents[0], x->extents[1]}, .block = {1, 1}, .space = RY_HOST};
         return;
     }
     int64_t local[2];
@@ -110,7 +115,8 @@ static bool may_be_partial(const product *p)
         for (int i = 0; i < OPERANDS; i++) {
             const ry_dist_matrix *x = matrices[i];
             const int64_t first = x->offset[axis], last = first + p->operands[i].extents[axis] - 1;
-            spreads |= x->source[axis] != RY_REPLICATED && block_of(x, axis, first) != block_of(x, axis, last);
+            spreads |=
+                x->source[axis] != RY_REPLICATED && block_of(x, axis, first) != block_of(x, axis, last);
         }
         if (!spreads)
             return true;
@@ -127,7 +133,8 @@ static void warn_of_refusal(const ryi_libraries *lib, const routine *r, const ry
     has_warned = true;
 }
 
-/* False leaves the call to ScaLAPACK. `use` says when, and the answer is the same on all of a grid's ranks. */
+/* False leaves the call to ScaLAPACK. `use` says when, and the answer is the same on all of a grid's ranks.
+ */
 static bool multiply(const ryi_libraries *lib, const routine *r, ry_switch use, product *p)
 {
     ry_dist_gemm_config *config = &p->config;
@@ -148,6 +155,7 @@ static bool multiply(const ryi_libraries *lib, const routine *r, ry_switch use, 
     describe(lib, &p->operands[2], config, &config->c);
     if (use == RY_AUTO && may_be_partial(p))
         return false;
+    config->always_gpu = lib->options.scalapack == RY_ON;
     if (ryi_grid_multiply(context, config, &p->args) == RY_OK)
         return true;
     if (use == RY_ON)
@@ -156,10 +164,10 @@ static bool multiply(const ryi_libraries *lib, const routine *r, ry_switch use, 
     return false;
 }
 
-#define PARAMETERS                                                                                          \
-    const char *op_a, const char *op_b, const int *m, const int *n, const int *k, const void *alpha,        \
-        const void *a, const int *ia, const int *ja, const int *desc_a, const void *b, const int *ib,       \
-        const int *jb, const int *desc_b, const void *beta, void *c, const int *ic, const int *jc, \
+#define PARAMETERS                                                                                    \
+    const char *op_a, const char *op_b, const int *m, const int *n, const int *k, const void *alpha,  \
+        const void *a, const int *ia, const int *ja, const int *desc_a, const void *b, const int *ib, \
+        const int *jb, const int *desc_b, const void *beta, void *c, const int *ic, const int *jc,    \
         const int *desc_c
 #define ARGUMENTS op_a, op_b, m, n, k, alpha, a, ia, ja, desc_a, b, ib, jb, desc_b, beta, c, ic, jc, desc_c
 
@@ -186,16 +194,16 @@ static void pgemm(routine *r, bool may_hand_back, PARAMETERS)
     r->hidden(ARGUMENTS);
 }
 
-#define DEFINE(symbol, name, type)                            \
+#define DEFINE(symbol, name, type)                                       \
     static routine symbol##routine = {name, #symbol, type, false, NULL}; \
-    ry_pgemm symbol;                                          \
-    void symbol(PARAMETERS)                                   \
-    {                                                         \
-        pgemm(&symbol##routine, true, ARGUMENTS);             \
-    }                                                         \
-    void ry_##symbol(PARAMETERS)                              \
-    {                                                         \
-        pgemm(&symbol##routine, false, ARGUMENTS);            \
+    ry_pgemm symbol;                                                     \
+    void symbol(PARAMETERS)                                              \
+    {                                                                    \
+        pgemm(&symbol##routine, true, ARGUMENTS);                        \
+    }                                                                    \
+    void ry_##symbol(PARAMETERS)                                         \
+    {                                                                    \
+        pgemm(&symbol##routine, false, ARGUMENTS);                       \
     }
 
 DEFINE(psgemm_, "PSGEMM", RY_F32)
