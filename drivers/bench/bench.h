@@ -102,6 +102,7 @@ void bench_gemm_apps(bench_run *run);
 void bench_gemm_tall(bench_run *run);
 void bench_gemm_large(bench_run *run);
 void bench_gemm_dist(bench_run *run);
+void bench_gemm_stripes(bench_run *run); /* A group of the gemm-dist suite. */
 void bench_fft_local(bench_run *run);
 void bench_fft_dist(bench_run *run);
 void bench_conv_periodic(bench_run *run);

@@ -14,7 +14,7 @@ drivers_bench_rankyard_bench_SOURCES = \
 	drivers/bench/operand.c drivers/bench/operand.h drivers/bench/product.c drivers/bench/product.h \
 	drivers/bench/reference.c drivers/bench/profiler.c drivers/bench/sweep.c drivers/bench/sweep.h \
 	drivers/bench/vendor.h drivers/bench/vendor_cpu.c drivers/bench/vendor_gpu.c \
-	drivers/bench/vendor_cufft.c drivers/bench/vendor_load.c
+	drivers/bench/vendor_cufft.c drivers/bench/vendor_load.c drivers/bench/stripes.c
 if HAVE_FFTW
 drivers_bench_rankyard_bench_SOURCES += drivers/bench/vendor_fftw.c
 endif

@@ -194,4 +194,5 @@ void bench_gemm_dist(bench_run *run)
             run_case(run, &tall_cases[i], squarest[1], &peer);
     }
     bench_end_group(run, "tall products");
+    bench_gemm_stripes(run);
 }
