@@ -1,6 +1,7 @@
 /* The gemm-dist suite's row stripes, against the vendor's gemm and, for inner products, MPI_Allreduce. */
 #include "data.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -146,9 +147,8 @@ static void set_up(contest *s)
                                 .c = rotates ? s->c.data : s->sum};
 }
 
-static void compare(bench_run *run, stripes_case of)
+static void compare(bench_run *run, stripes_case of, const char *name)
 {
-    static const char *const forms[] = {"A^H B", "upper A^H B", "rotation"};
     const bench_type *type = &bench_types[of.type];
     const int elements = run->quick ? 1 << 19 : run->on_gpu ? 1 << 24 : 1 << 21;
     /* The heights are uneven. */
@@ -163,7 +163,7 @@ static void compare(bench_run *run, stripes_case of)
         .error = error,
         .bytes = 2 * (double)s.a.bytes,
         .flops = (of.form == UPPER ? 1.0 : 2.0) * type->parts * type->parts * s.rows * of.n * of.n};
-    snprintf(trial.name, sizeof trial.name, "stripes %s %s %d", forms[of.form], type->name, of.n);
+    snprintf(trial.name, sizeof trial.name, "%s", name);
     bench_compare(run, &trial);
     ry_stripes_destroy(s.plan);
     RY_CHECK(ry_free_pinned(run->rt, s.sum));
@@ -175,8 +175,13 @@ static void compare(bench_run *run, stripes_case of)
 
 void bench_gemm_stripes(bench_run *run)
 {
-    for (size_t i = 0; i < COUNT(cases); i++)
-        if (bench_takes(run, cases[i].cost))
-            compare(run, cases[i]);
+    static const char *const forms[] = {"A^H B", "upper A^H B", "rotation"};
+    for (const stripes_case *of = cases; of < cases + COUNT(cases); of++) {
+        char name[BENCH_NAME_BYTES];
+        snprintf(name, sizeof name, "stripes %s %s %d", forms[of->form], bench_types[of->type].name, of->n);
+        if (bench_takes(run, of->cost) &&
+            (run->cases == NULL || fnmatch(run->cases, name, FNM_CASEFOLD) == 0))
+            compare(run, *of, name);
+    }
     bench_end_group(run, "row stripes");
 }

@@ -57,7 +57,7 @@ static void assert_row(const char *line, const char *expected_suite, int expecte
     assert_string_equal(backend, backend_name());
     assert_int_equal(ranks, expected_ranks);
     const bool is_half = strstr(name, "fix16") != NULL, is_planning = strstr(name, "plan") != NULL;
-    const bool is_cyclic = strcmp(suite, "gemm-dist") == 0;
+    const bool is_cyclic = strcmp(suite, "gemm-dist") == 0 && strstr(name, "stripes") == NULL;
     assert_true(seconds > 0);
     const bool is_narrow = strstr(name, "f16") != NULL || strstr(name, " s8 ") != NULL;
     assert_true(error >= 0 && error < (is_narrow                                ? 1e-3
