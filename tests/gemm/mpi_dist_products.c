@@ -4,6 +4,7 @@
 #include "gemm/dist.h"
 
 #include <malloc.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -228,6 +229,35 @@ static void one_rank_may_hold_everything(void **state)
     check_config(test_rt, &config, &seed);
 }
 
+/* The trailing update of an LU factorisation, whose three submatrices interleave in memory. */
+static void operands_may_be_parts_of_one_matrix(void **state)
+{
+    (void)state;
+    enum { ORDER = 90 };
+    for (int64_t done = 9; done < ORDER; done += 36) {
+        ry_dist_gemm_config config = plain_config('N', 'N', ORDER, ORDER, ORDER, 4);
+        config.k = done;
+        config.m = config.n = ORDER - done;
+        config.a.offset[0] = config.b.offset[1] = config.c.offset[0] = config.c.offset[1] = done;
+        dist_trial trial;
+        trial_begin(&trial, &config, -1, 1, (uint64_t)done);
+        const dist_part *c = &trial.parts[PART_C];
+        for (int part = PART_A; part <= PART_B; part++) {
+            const double *input = (const void *)trial.parts[part].before;
+            for (size_t i = 0; i < c->bytes / sizeof *input; i++)
+                if (!isnan(input[i]))
+                    memcpy(c->before + i * sizeof *input, &input[i], sizeof *input);
+        }
+        assert_ok(ry_copy(test_rt, c->memory, c->before, c->bytes));
+        trial.args.a = trial.args.b = trial.args.c;
+        ry_dist_gemm *plan;
+        assert_ok(ry_dist_gemm_create(test_rt, &config, &plan));
+        assert_ok(ry_dist_gemm_run(plan, &trial.args));
+        trial_assert_product(&trial);
+        ry_dist_gemm_destroy(plan);
+    }
+}
+
 static void any_size_may_be_zero(void **state)
 {
     (void)state;
@@ -364,6 +394,7 @@ int main(void)
         cmocka_unit_test(every_transport_matches),
         cmocka_unit_test(halves_of_the_job_multiply_apart),
         cmocka_unit_test(one_rank_may_hold_everything),
+        cmocka_unit_test(operands_may_be_parts_of_one_matrix),
         cmocka_unit_test(any_size_may_be_zero),
         cmocka_unit_test(zero_scalars_read_nothing),
         cmocka_unit_test(descriptors_of_both_lengths_give_the_same_product),

@@ -150,6 +150,21 @@ static void ranks_that_disagree_on_alpha_are_refused(void **state)
     ry_dist_gemm_destroy(plan);
 }
 
+static void a_result_on_top_of_an_input_is_refused(void **state)
+{
+    (void)state;
+    const ry_dist_gemm_config config = roomy_config();
+    ry_dist_gemm *plan;
+    dist_trial trial;
+    assert_ok(ry_dist_gemm_create(test_rt, &config, &plan));
+    trial_begin(&trial, &config, 1, 0.5, 5);
+    if (is_last_rank())
+        trial.args.b = trial.args.c;
+    assert_fails(ry_dist_gemm_run(plan, &trial.args), RY_ERR_ARGUMENT, "overlaps args.b");
+    trial_assert_untouched(&trial);
+    ry_dist_gemm_destroy(plan);
+}
+
 static void null_plans_are_harmless(void **state)
 {
     (void)state;
@@ -225,6 +240,7 @@ int main(void)
         cmocka_unit_test(a_cap_that_is_too_low_is_refused_with_one_that_works),
         cmocka_unit_test(a_refused_run_leaves_c_and_the_plan_intact),
         cmocka_unit_test(ranks_that_disagree_on_alpha_are_refused),
+        cmocka_unit_test(a_result_on_top_of_an_input_is_refused),
         cmocka_unit_test(null_plans_are_harmless),
         cmocka_unit_test(descriptors_are_read_entry_by_entry),
         cmocka_unit_test(a_matrix_gives_its_part_s_sync_info),

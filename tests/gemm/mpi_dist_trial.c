@@ -300,7 +300,7 @@ static void take_product(const dist_trial *trial, const double complex *expected
 {
     const dist_part *part = &trial->parts[PART_C];
     const ry_type type = trial->config.type;
-    /* Partial sums grow as the root of k, and so does the effect of their roundings. */
+    /* There are k roundings, of sums that grow as the root of k, and they add up as a random walk. */
     const double tolerance =
         (is_single(type) ? FLT_EPSILON : DBL_EPSILON) * 8 * (double)(trial->config.k + 4);
     int64_t place[2];
