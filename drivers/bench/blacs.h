@@ -5,7 +5,18 @@
 #include <rankyard/scalapack.h>
 
 /* The entries of a descriptor of type 1. */
-enum { DESC_TYPE, DESC_CONTEXT, DESC_M, DESC_N, DESC_MB, DESC_NB, DESC_RSRC, DESC_CSRC, DESC_LLD, DESC_ENTRIES };
+enum {
+    DESC_TYPE,
+    DESC_CONTEXT,
+    DESC_M,
+    DESC_N,
+    DESC_MB,
+    DESC_NB,
+    DESC_RSRC,
+    DESC_CSRC,
+    DESC_LLD,
+    DESC_ENTRIES
+};
 
 void Cblacs_get(int context, int what, int *value);
 void Cblacs_gridinit(int *context, const char *order, int rows, int columns);

@@ -83,8 +83,8 @@ static void multiply(const problem *p)
 {
     const double one[2] = {1}, zero[2] = {0};
     const int first = 1;
-    (p->parts == 2 ? pzgemm_ : pdgemm_)("N", "N", &p->n, &p->n, &p->n, one, p->a, &first, &first, p->desc, p->b,
-                                        &first, &first, p->desc, zero, p->c, &first, &first, p->desc);
+    (p->parts == 2 ? pzgemm_ : pdgemm_)("N", "N", &p->n, &p->n, &p->n, one, p->a, &first, &first, p->desc,
+                                        p->b, &first, &first, p->desc, zero, p->c, &first, &first, p->desc);
 }
 
 /* A singular matrix shows in the residual. */
@@ -136,9 +136,10 @@ static bool measure(const problem *p, bool is_gemm, int rank)
     }
     const bool is_right = worst < (is_gemm ? 1e-12 : 1e-6);
     if (rank == 0)
-        printf("%c%s n %d, block %d, grid %d x %d: first call %.3f s, later %.3f and %.3f s, error %.1e, %s\n",
-               p->parts == 2 ? 'z' : 'd', is_gemm ? "gemm" : " inverse", p->n, p->block, p->grid[0], p->grid[1],
-               seconds[0], seconds[1], seconds[2], worst, is_right ? "right" : "WRONG");
+        printf(
+            "%c%s n %d, block %d, grid %d x %d: first call %.3f s, later %.3f and %.3f s, error %.1e, %s\n",
+            p->parts == 2 ? 'z' : 'd', is_gemm ? "gemm" : " inverse", p->n, p->block, p->grid[0], p->grid[1],
+            seconds[0], seconds[1], seconds[2], worst, is_right ? "right" : "WRONG");
     return is_right;
 }
 
@@ -157,7 +158,8 @@ int main(int argc, char **argv)
         p = (problem){size_from(argv[3], LARGEST_N), size_from(argv[4], 1024),
                       .parts = (strcasecmp(argv[2], "d") == 0) + 2 * (strcasecmp(argv[2], "z") == 0)};
     if (p.n == 0 || p.block == 0 || p.parts == 0) {
-        fputs("Usage: time-scalapack gemm|inverse d|z N BLOCK, with N up to 2^20 and BLOCK up to 1024\n", stderr);
+        fputs("Usage: time-scalapack gemm|inverse d|z N BLOCK, with N up to 2^20 and BLOCK up to 1024\n",
+              stderr);
         return 2;
     }
     int rank, ranks;

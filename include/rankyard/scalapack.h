@@ -12,8 +12,8 @@ extern "C" {
  */
 typedef void ry_pgemm(const char *op_a, const char *op_b, const int *m, const int *n, const int *k,
                       const void *alpha, const void *a, const int *ia, const int *ja, const int *desc_a,
-                      const void *b, const int *ib, const int *jb, const int *desc_b, const void *beta, void *c,
-                      const int *ic, const int *jc, const int *desc_c);
+                      const void *b, const int *ib, const int *jb, const int *desc_b, const void *beta,
+                      void *c, const int *ic, const int *jc, const int *desc_c);
 
 /** Rankyard computes these whatever their size. Fortran calls them without the last underscore. */
 ry_pgemm ry_psgemm_, ry_pdgemm_, ry_pcgemm_, ry_pzgemm_;

@@ -120,7 +120,8 @@ ry_status ry_options_resolve(const ry_options *given, ry_options *resolved)
     ry_options options;
     const ry_status status = ryi_options_resolve(given, &options);
     ryi_options_release(&options);
-    return ryi_call_end(&call, status == RY_OK ? ryi_struct_write(resolved, &options, sizeof options, "resolved") : status);
+    return ryi_call_end(
+        &call, status == RY_OK ? ryi_struct_write(resolved, &options, sizeof options, "resolved") : status);
 }
 
 void ryi_runtime_retain(ry_runtime *rt)

@@ -1,4 +1,5 @@
-/* Usage: opener MODULE ARGUMENT... Runs a module's main, with its libraries hidden as an interpreter's are. */
+/* Usage: opener MODULE ARGUMENT... Runs a module's main, with its libraries hidden as an interpreter's are.
+ */
 #include <dlfcn.h>
 #include <stdio.h>
 
