@@ -20,6 +20,11 @@ char *ryi_parcels_staging(const ryi_transport *transport)
     return transport->staging;
 }
 
+bool ryi_parcels_are_pinned(const ryi_transport *transport)
+{
+    return transport->staging_kind == RYI_MEMORY_PINNED;
+}
+
 bool ryi_parcels_is_direct(const ryi_transport *transport, int peer)
 {
     return transport->peers[peer].direct;

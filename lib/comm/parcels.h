@@ -21,6 +21,9 @@ void ryi_parcels_reserve(ryi_transport *transport, size_t bytes);
 /* The device can read and write it. */
 char *ryi_parcels_staging(const ryi_transport *transport);
 
+/* Whether the staging is host memory that serves a GPU. */
+bool ryi_parcels_are_pinned(const ryi_transport *transport);
+
 /* The same for both ranks of a pair. A rank is direct to itself. */
 bool ryi_parcels_is_direct(const ryi_transport *transport, int peer);
 

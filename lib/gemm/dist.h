@@ -11,7 +11,7 @@ enum { RYI_CYCLIC_SHAPES = 8 };
 /* What a rank tells the others. */
 typedef struct ryi_cyclic_member {
     int position[2];
-    bool wants_gpu, has_gpu, on_host[RYI_CYCLIC_OPERANDS];
+    bool has_gpu, wants_gpu, needs_gpu, on_host[RYI_CYCLIC_OPERANDS];
     size_t limit;
 } ryi_cyclic_member;
 

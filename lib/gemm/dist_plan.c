@@ -54,7 +54,8 @@ static ry_status introduce(draft *d)
     if (!in_grid(plan))
         return RY_OK;
     ryi_schedule_choose(&d->config, d->ops, &plan->schedule);
-    member->wants_gpu = (d->config.always_gpu && member->has_gpu) || gpu_pays(plan);
+    member->needs_gpu = (d->config.always_gpu || d->through_device) && member->has_gpu;
+    member->wants_gpu = gpu_pays(plan);
     for (int x = 0; x < RYI_CYCLIC_OPERANDS; x++) {
         const int *indices = s->operands[x].indices;
         ryi_cyclic_part *part = &plan->parts[x];
@@ -62,7 +63,7 @@ static ry_status introduce(draft *d)
                                    part));
         const bool holds = part->extents[0] != 0 && part->extents[1] != 0;
         member->on_host[x] = holds && part->space == RY_HOST;
-        member->wants_gpu |= holds && part->space == RY_DEVICE && member->has_gpu;
+        member->needs_gpu |= holds && part->space == RY_DEVICE && member->has_gpu;
     }
     return RY_OK;
 }
@@ -101,24 +102,28 @@ static ry_status meet(draft *d)
 }
 
 /* If one rank uses its GPU, all that have one do, so that they exchange data there. */
-static void choose_device(draft *d)
+static void choose_device(draft *d, bool only_if_needed)
 {
     ry_dist_gemm *plan = d->plan;
+    d->on_gpu = false;
     for (int rank = 0; rank < plan->comm.size; rank++) {
         const ryi_cyclic_member *member = &plan->members[rank];
-        d->on_gpu |= member->wants_gpu || (d->through_device && member->has_gpu);
+        d->on_gpu |= member->needs_gpu || (member->wants_gpu && !only_if_needed);
         if (member->position[0] >= 0 && member->limit < plan->members[d->tightest].limit)
             d->tightest = rank;
     }
     plan->device = d->on_gpu ? plan->rt->device : plan->rt->host;
-    for (int rank = 0; rank < plan->comm.size; rank++)
-        for (int x = 0; x < RYI_CYCLIC_OPERANDS; x++) {
+    const bool stages = d->on_gpu || d->through_device;
+    for (int x = 0; x < RYI_CYCLIC_OPERANDS; x++) {
+        plan->schedule.operands[x].staged = false;
+        for (int rank = 0; rank < plan->comm.size; rank++) {
             const ryi_cyclic_member *member = &plan->members[rank];
-            const bool staged = member->on_host[x] && (d->through_device || (d->on_gpu && member->has_gpu));
+            const bool staged = stages && member->on_host[x] && (member->has_gpu || d->through_device);
             plan->schedule.operands[x].staged |= staged;
             if (rank == plan->comm.rank)
                 plan->parts[x].staged = staged;
         }
+    }
 }
 
 static ry_status refuse_limit(size_t limit, int rank, size_t needed)
@@ -146,8 +151,10 @@ static ry_status size_up(draft *d, bool direct)
     RYI_TRY(ryi_cyclic_local_size(plan, (size_t)for_methods, &d->host_bytes, &plan->method_bytes));
     d->host_bytes += records;
     d->device_bytes = 0;
+    const int64_t pinned = in_grid(plan) && ryi_parcels_are_pinned(plan->transport) ? s->parcel_bytes : 0;
+    d->host_bytes += (size_t)pinned;
     *(ryi_device_is_gpu(plan->device) ? &d->device_bytes : &d->host_bytes) +=
-        in_grid(plan) ? (size_t)buffers + plan->method_bytes : 0;
+        in_grid(plan) ? (size_t)(buffers - pinned) + plan->method_bytes : 0;
     const size_t total = d->host_bytes + d->device_bytes;
     return total <= d->config.workspace_limit
                ? RY_OK
@@ -216,11 +223,13 @@ static void describe(const draft *d)
              ryi_transport_describe(plan->transport));
 }
 
-static void release(ry_dist_gemm *plan)
+static void leave_device(ry_dist_gemm *plan)
 {
     ryi_device *device = plan->device;
-    for (int i = 0; i < RYI_CYCLIC_SHAPES; i++)
+    for (int i = 0; i < RYI_CYCLIC_SHAPES; i++) {
         ryi_multiplier_destroy(plan->multipliers[i]);
+        plan->multipliers[i] = NULL;
+    }
     if (plan->memory != NULL)
         device->backend->memory->free(device, RYI_MEMORY_DEVICE, plan->memory);
     if (plan->products != NULL)
@@ -228,9 +237,26 @@ static void release(ry_dist_gemm *plan)
     if (plan->copies != NULL)
         device->backend->stream->destroy(device, plan->copies);
     ryi_transport_destroy(plan->transport);
+    plan->memory = NULL;
+    plan->products = plan->copies = NULL;
+    plan->transport = NULL;
+}
+
+static void release(ry_dist_gemm *plan)
+{
+    leave_device(plan);
     ryi_comm_close(&plan->comm);
     free(plan->parcels);
     free(plan->members);
+}
+
+static ry_status take_device(draft *d)
+{
+    RYI_TRY(open_transport(d, false));
+    if (d->only_sizes)
+        return RY_OK;
+    describe(d);
+    return ryi_comm_agree(&d->plan->comm, equip(d->plan));
 }
 
 static ry_status build(draft *d, MPI_Comm parent, ry_status status)
@@ -241,12 +267,14 @@ static ry_status build(draft *d, MPI_Comm parent, ry_status status)
     RYI_TRY(ryi_comm_agree(&plan->comm, status));
     RYI_TRY(status);
     RYI_TRY(ryi_comm_agree(&plan->comm, meet(d)));
-    choose_device(d);
-    RYI_TRY(open_transport(d, false));
-    if (d->only_sizes)
-        return RY_OK;
-    describe(d);
-    return ryi_comm_agree(&plan->comm, equip(plan));
+    choose_device(d, false);
+    status = take_device(d);
+    if (!ryi_streamed_declined(status) || !d->on_gpu)
+        return status;
+    /* Host operands can do without a GPU that is full. */
+    leave_device(plan);
+    choose_device(d, true);
+    return d->on_gpu ? status : take_device(d);
 }
 
 /* A rank that has already failed, with `status`, still meets the others. With no `created`, nothing is kept.
