@@ -43,6 +43,17 @@ static int64_t saturated_product(int64_t a, int64_t b)
     return a > ENDLESS / b ? ENDLESS : a * b;
 }
 
+int ryi_deal_sole_part(ryi_deal deal, int64_t extent)
+{
+    const ryi_deal rest = rest_from(deal, 0);
+    return deal.parts == 1 || rest.first >= extent ? rest.source : -1;
+}
+
+bool ryi_deal_is_one_round(ryi_deal deal, int64_t extent)
+{
+    return deal.parts == 1 || rest_from(deal, 0).first + saturated_product(deal.parts - 1, deal.block) >= extent;
+}
+
 int64_t ryi_deal_period(ryi_deal deal)
 {
     return deal.parts == 1 ? 1 : saturated_product(deal.block, deal.parts);

@@ -35,6 +35,12 @@ static inline ryi_hand ryi_hand_at(ryi_deal deal, const int position[2])
 /* Whether the two give each rank the same of the first `extent` indices. It may miss that they do. */
 bool ryi_deals_match(ryi_deal x, ryi_deal y, int64_t extent);
 
+/* The part that holds all of the first `extent` indices, or -1. */
+int ryi_deal_sole_part(ryi_deal deal, int64_t extent);
+
+/* Whether no part has more than one block of them. */
+bool ryi_deal_is_one_round(ryi_deal deal, int64_t extent);
+
 /* After the first block, owners repeat at this distance. It saturates. */
 int64_t ryi_deal_period(ryi_deal deal);
 

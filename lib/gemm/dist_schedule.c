@@ -8,12 +8,25 @@
 #include <math.h>
 
 /* Depths of a panel: what is wanted, and what is kept while other cuts can save memory. */
-enum { HOST_DEPTH = 768, HOST_LEAST_DEPTH = 256, GPU_DEPTH = 2048, GPU_LEAST_DEPTH = 512 };
+enum { HOST_DEPTH = 384, HOST_LEAST_DEPTH = 256, GPU_DEPTH = 2048, GPU_LEAST_DEPTH = 512 };
 
 /* Narrow panels are made deeper, up to these sizes, to repay the meeting of the ranks after each. */
 enum { HOST_STEP_BYTES = 2 << 20, GPU_STEP_BYTES = 64 << 20 };
 
 enum { UNIT = 16, TERMS_PER_MOVE = 64 };
+
+/* Whether, along one axis of an input, each rank that has work stores what it needs, with nothing between. */
+static bool is_at_hand(const ryi_schedule *s, const ryi_cyclic_operand *input, int axis)
+{
+    const int index = input->indices[axis], dealt = s->operands[s->stays].indices[axis];
+    const int64_t extent = s->extents[index];
+    const int holder = ryi_deal_sole_part(input->own[axis], extent);
+    const bool holds_all = input->own[axis].parts == 1 ||
+                           (holder >= 0 && s->work[dealt].parts > 1 &&
+                            holder == ryi_deal_sole_part(s->work[dealt], s->extents[dealt]));
+    return ryi_deals_match(input->own[axis], s->work[index], extent) ||
+           (holds_all && ryi_deal_is_one_round(s->work[index], extent));
+}
 
 static void set_work(ryi_schedule *s, int stays)
 {
@@ -33,11 +46,7 @@ static void set_work(ryi_schedule *s, int stays)
         s->largest[index] = ryi_deal_largest(s->work[index], s->extents[index]);
     for (int x = 0; x < RYI_CYCLIC_OPERANDS; x++) {
         ryi_cyclic_operand *operand = &s->operands[x];
-        operand->moves = x == RYI_C && stays != RYI_C;
-        for (int axis = 0; axis < 2 && x != stays; axis++) {
-            const int index = operand->indices[axis];
-            operand->moves |= !ryi_deals_match(operand->own[axis], s->work[index], s->extents[index]);
-        }
+        operand->moves = x != stays && (x == RYI_C || !is_at_hand(s, operand, 0) || !is_at_hand(s, operand, 1));
     }
 }
 
@@ -176,9 +185,10 @@ static int64_t first_depth(const ryi_schedule *s, bool on_gpu)
     }
     if (breadth == 0 || extent == 0)
         return ryi_max(extent, 1);
-    const int64_t depth = ryi_max(on_gpu ? GPU_DEPTH : HOST_DEPTH,
-                                  (on_gpu ? GPU_STEP_BYTES : HOST_STEP_BYTES) / s->element_bytes / breadth);
-    return even_length(extent, ryi_max((extent + depth / 2) / depth, 1), 1);
+    /* A BLAS cuts k itself, but packs the operand that stays once more for each panel of m or n. */
+    const int64_t wanted = on_gpu ? GPU_DEPTH : s->walked == RYI_K ? HOST_DEPTH : 2 * HOST_DEPTH;
+    const int64_t step_bytes = on_gpu ? GPU_STEP_BYTES : HOST_STEP_BYTES;
+    return even_length(extent, ryi_ceil_div(extent, ryi_max(wanted, step_bytes / s->element_bytes / breadth)), 1);
 }
 
 /* The index with the longest share among those whose cutting saves memory, or -1. */
