@@ -30,3 +30,5 @@ gemm_dist_trial = tests/gemm/mpi_dist_trial.c tests/gemm/mpi_dist_trial.h
 check_PROGRAMS += tests/gemm/mpi_dist_products tests/gemm/mpi_dist_rules
 tests_gemm_mpi_dist_products_SOURCES = tests/gemm/mpi_dist_products.c $(gemm_dist_trial)
 tests_gemm_mpi_dist_rules_SOURCES = tests/gemm/mpi_dist_rules.c $(gemm_dist_trial)
+check_PROGRAMS += tests/gemm/mpi_dist_paths tests/gemm/test_dist_runs
+tests_gemm_mpi_dist_paths_SOURCES = tests/gemm/mpi_dist_paths.c $(gemm_dist_trial)
