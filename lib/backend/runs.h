@@ -35,31 +35,54 @@ typedef struct ryi_update {
     bool is_double, is_complex;
 } ryi_update;
 
-/* Defines a function that updates element i of a column. A real factor keeps the parts apart, so that an
- * infinity in one does not spoil the other. */
-#define RYI_DEFINE_UPDATE(name, real)                                                      \
-    static inline void name(const ryi_update *u, real *to, const real *from, int64_t i)    \
-    {                                                                                      \
-        const real re = (real)u->factor[0], im = (real)u->factor[1];                       \
-        const int64_t at = u->is_complex ? 2 * i : i;                                      \
-        const bool reads = re != 0 || im != 0;                                             \
-        const real x = reads ? to[at] : 0, y = reads && u->is_complex ? to[at + 1] : 0;    \
-        to[at] = (im != 0 ? re * x - im * y : re * x) + (from ? from[at] : 0);             \
-        if (u->is_complex)                                                                 \
-            to[at + 1] = (im != 0 ? re * y + im * x : re * y) + (from ? from[at + 1] : 0); \
-    }
-
-RYI_DEFINE_UPDATE(ryi_update_float, float)
-RYI_DEFINE_UPDATE(ryi_update_double, double)
-
-static inline void ryi_update_element(const ryi_update *u, int64_t row, int64_t column)
+/* A real factor keeps the parts apart, so that an infinity in one does not spoil the other. */
+static inline ryi_update ryi_update_simplified(ryi_update u)
 {
-    const int64_t parts = u->is_complex ? 2 : 1;
-    const int64_t to = column * u->to_ld * parts, from = column * u->from_ld * parts;
+    if (u.is_complex && u.factor[1] == 0) {
+        u.is_complex = false;
+        u.rows *= 2, u.to_ld *= 2, u.from_ld *= 2;
+    }
+    return u;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `real` is a type. */
+#define RYI_DEFINE_UPDATE(name, real)                                                          \
+    static inline void name(const ryi_update *u, int64_t column, int64_t first, int64_t end)   \
+    {                                                                                          \
+        const int64_t parts = u->is_complex ? 2 : 1;                                           \
+        const real re = (real)u->factor[0], im = (real)u->factor[1];                           \
+        real *to = (real *)u->to + column * u->to_ld * parts;                                  \
+        const real *from = u->from ? (const real *)u->from + column * u->from_ld * parts : 0;  \
+        if (u->is_complex)                                                                     \
+            for (int64_t i = 2 * first; i < 2 * end; i += 2) {                                 \
+                const real x = to[i], y = to[i + 1];                                           \
+                to[i] = re * x - im * y + (from ? from[i] : 0);                                \
+                to[i + 1] = re * y + im * x + (from ? from[i + 1] : 0);                        \
+            }                                                                                  \
+        else if (re != 0 && from)                                                              \
+            RYI_IN_VECTORS for (int64_t i = first; i < end; i++) to[i] = re * to[i] + from[i]; \
+        else                                                                                   \
+            for (int64_t i = first; i < end; i++)                                              \
+                to[i] = from ? from[i] : re != 0 ? re * to[i] : 0;                             \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#ifdef _OPENMP
+#define RYI_IN_VECTORS _Pragma("omp simd")
+#else
+#define RYI_IN_VECTORS
+#endif
+
+RYI_DEFINE_UPDATE(ryi_update_floats, float)
+RYI_DEFINE_UPDATE(ryi_update_doubles, double)
+
+/* Some rows of one column of a simplified update. */
+static inline void ryi_update_rows(const ryi_update *u, int64_t column, int64_t first, int64_t end)
+{
     if (u->is_double)
-        ryi_update_double(u, (double *)u->to + to, u->from ? (const double *)u->from + from : 0, row);
+        ryi_update_doubles(u, column, first, end);
     else
-        ryi_update_float(u, (float *)u->to + to, u->from ? (const float *)u->from + from : 0, row);
+        ryi_update_floats(u, column, first, end);
 }
 
 #endif

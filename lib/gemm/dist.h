@@ -83,7 +83,7 @@ ry_status ryi_cyclic_measure(const ry_dist_gemm_config *config, int operand, con
 ry_status ryi_cyclic_compare(const ryi_comm *comm, int root, ry_dist_gemm_config *config, ryi_op ops[2]);
 
 /* Local. Even on failure, `config` has any communicator. */
-ry_status ryi_cyclic_translate(const ry_scalapack_gemm *call, ry_dist_gemm_config *config);
+ry_status ryi_cyclic_translate(const ry_scalapack_gemm *given, ry_dist_gemm_config *config);
 
 /* Collective, with one outcome for all. Waits for the caller's stream. */
 ry_status ryi_cyclic_read_args(const ry_dist_gemm *plan, const ry_dist_gemm_args *args,

@@ -233,8 +233,10 @@ ry_status ryi_cyclic_measure(const ry_dist_gemm_config *config, int operand, con
     {                                                                                           \
 #member, offsetof(ry_dist_gemm_config, member), sizeof((ry_dist_gemm_config){0}.member) \
     }
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a member. */
 #define MATRIX_FIELDS(x) \
     FIELD(x.extents), FIELD(x.block), FIELD(x.first_block), FIELD(x.source), FIELD(x.offset)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 ry_status ryi_cyclic_compare(const ryi_comm *comm, int root, ry_dist_gemm_config *config, ryi_op ops[2])
 {

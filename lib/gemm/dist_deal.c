@@ -40,7 +40,8 @@ bool ryi_deals_match(ryi_deal x, ryi_deal y, int64_t extent)
 
 static int64_t saturated_product(int64_t a, int64_t b)
 {
-    return a > ENDLESS / b ? ENDLESS : a * b;
+    int64_t product;
+    return __builtin_mul_overflow(a, b, &product) || product > ENDLESS ? ENDLESS : product;
 }
 
 int ryi_deal_sole_part(ryi_deal deal, int64_t extent)
@@ -51,7 +52,8 @@ int ryi_deal_sole_part(ryi_deal deal, int64_t extent)
 
 bool ryi_deal_is_one_round(ryi_deal deal, int64_t extent)
 {
-    return deal.parts == 1 || rest_from(deal, 0).first + saturated_product(deal.parts - 1, deal.block) >= extent;
+    return deal.parts == 1 ||
+           rest_from(deal, 0).first + saturated_product(deal.parts - 1, deal.block) >= extent;
 }
 
 int64_t ryi_deal_period(ryi_deal deal)
@@ -112,6 +114,8 @@ ryi_range ryi_hand_next(ryi_hand hand, int64_t index)
 
 static int64_t common_multiple(int64_t a, int64_t b)
 {
+    if (a <= 1 || b <= 1)
+        return ryi_max(ryi_max(a, b), 1);
     int64_t divisor = a;
     for (int64_t other = b, rest; other != 0; divisor = other, other = rest)
         rest = divisor % other;

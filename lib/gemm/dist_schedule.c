@@ -21,9 +21,9 @@ static bool is_at_hand(const ryi_schedule *s, const ryi_cyclic_operand *input, i
     const int index = input->indices[axis], dealt = s->operands[s->stays].indices[axis];
     const int64_t extent = s->extents[index];
     const int holder = ryi_deal_sole_part(input->own[axis], extent);
-    const bool holds_all = input->own[axis].parts == 1 ||
-                           (holder >= 0 && s->work[dealt].parts > 1 &&
-                            holder == ryi_deal_sole_part(s->work[dealt], s->extents[dealt]));
+    const bool holds_all =
+        input->own[axis].parts == 1 || (holder >= 0 && s->work[dealt].parts > 1 &&
+                                        holder == ryi_deal_sole_part(s->work[dealt], s->extents[dealt]));
     return ryi_deals_match(input->own[axis], s->work[index], extent) ||
            (holds_all && ryi_deal_is_one_round(s->work[index], extent));
 }
@@ -46,7 +46,8 @@ static void set_work(ryi_schedule *s, int stays)
         s->largest[index] = ryi_deal_largest(s->work[index], s->extents[index]);
     for (int x = 0; x < RYI_CYCLIC_OPERANDS; x++) {
         ryi_cyclic_operand *operand = &s->operands[x];
-        operand->moves = x != stays && (x == RYI_C || !is_at_hand(s, operand, 0) || !is_at_hand(s, operand, 1));
+        operand->moves =
+            x != stays && (x == RYI_C || !is_at_hand(s, operand, 0) || !is_at_hand(s, operand, 1));
     }
 }
 
@@ -188,7 +189,8 @@ static int64_t first_depth(const ryi_schedule *s, bool on_gpu)
     /* A BLAS cuts k itself, but packs the operand that stays once more for each panel of m or n. */
     const int64_t wanted = on_gpu ? GPU_DEPTH : s->walked == RYI_K ? HOST_DEPTH : 2 * HOST_DEPTH;
     const int64_t step_bytes = on_gpu ? GPU_STEP_BYTES : HOST_STEP_BYTES;
-    return even_length(extent, ryi_ceil_div(extent, ryi_max(wanted, step_bytes / s->element_bytes / breadth)), 1);
+    return even_length(extent, ryi_ceil_div(extent, ryi_max(wanted, step_bytes / s->element_bytes / breadth)),
+                       1);
 }
 
 /* The index with the longest share among those whose cutting saves memory, or -1. */

@@ -10,11 +10,13 @@
 static void staged_operands_travel_as_messages_too(void **state)
 {
     (void)state;
-    static const int64_t shapes[][3] = {{90, 80, 70}, {150, 20, 140}, {20, 150, 140}, {14, 17, 900}, {5, 3, 4}};
+    static const int64_t shapes[][3] = {
+        {90, 80, 70}, {150, 20, 140}, {20, 150, 140}, {14, 17, 900}, {5, 3, 4}};
     uint64_t seed = 1;
     ry_runtime *rt = runtime_with(MPI_COMM_WORLD, RY_TRANSPORT_AUTO, (test_ranks + 1) / 2);
     for (size_t trial = 0; trial < (on_gpu() ? 10 : 45); trial++) {
-        ry_dist_gemm_config config = random_config(&seed, shapes[trial % COUNT(shapes)], test_rank, test_ranks);
+        ry_dist_gemm_config config =
+            random_config(&seed, shapes[trial % COUNT(shapes)], test_rank, test_ranks);
         config.workspace_limit = trial % 3 == 0 ? 0 : on_gpu() ? 96 << 10 : 48 << 10;
         ry_dist_gemm *plan;
         assert_ok(ryi_cyclic_create(rt, &config, true, &plan));

@@ -67,7 +67,8 @@ static void scatter_all(ryi_scatter *s, const overlap *rows, const overlap *colu
 
 static void check_scatter(const overlap *rows, const overlap *columns, int64_t words, int64_t skipped)
 {
-    ryi_scatter s = {.to_ld = rows->to_count + 1, .from_ld = rows->from_count + 2, .element_bytes = 4 * words};
+    ryi_scatter s = {
+        .to_ld = rows->to_count + 1, .from_ld = rows->from_count + 2, .element_bytes = 4 * words};
     const size_t to_words = (size_t)(skipped + s.to_ld * columns->to_count * words + 1);
     const size_t from_words = (size_t)(s.from_ld * columns->from_count * words + 1);
     uint32_t *expected = calloc(to_words, 4), *found = malloc(to_words * 4), *from = malloc(from_words * 4);
@@ -80,7 +81,8 @@ static void check_scatter(const overlap *rows, const overlap *columns, int64_t w
         for (int64_t i = 0; i < rows->to_count; i++)
             if (rows->sources[i] >= 0 && columns->sources[j] >= 0)
                 memcpy(expected + skipped + (i + j * s.to_ld) * words,
-                       from + (rows->sources[i] + columns->sources[j] * s.from_ld) * words, (size_t)words * 4);
+                       from + (rows->sources[i] + columns->sources[j] * s.from_ld) * words,
+                       (size_t)words * 4);
     assert_ok(ry_copy(test_rt, found, to_there, to_words * 4));
     assert_int_equal(memcmp(found, expected, to_words * 4), 0);
     assert_ok(ry_free(test_rt, to_there));
@@ -118,8 +120,12 @@ static void a_real_factor_keeps_an_infinity_to_its_own_part(void **state)
     ryi_device *device = test_rt->device;
     const float before[] = {INFINITY, 2, 3, -INFINITY}, expected[] = {-INFINITY, -4, -6, INFINITY};
     float found[4];
-    const ryi_update u = {test_upload(before, sizeof before), .to_ld = 1, .rows = 1, .columns = 2,
-                          .factor = {-2, 0}, .is_complex = true};
+    const ryi_update u = {test_upload(before, sizeof before),
+                          .to_ld = 1,
+                          .rows = 1,
+                          .columns = 2,
+                          .factor = {-2, 0},
+                          .is_complex = true};
     assert_ok(device->backend->pack->update(device, &u, NULL));
     assert_ok(ry_copy(test_rt, found, u.to, sizeof found));
     assert_memory_equal(found, expected, sizeof found);

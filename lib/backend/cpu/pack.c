@@ -133,10 +133,9 @@ static void scatter_share(const void *task, int share, int shares)
 
 static void update_share(const void *task, int share, int shares)
 {
-    const ryi_update u = *(const ryi_update *)task;
+    const ryi_update u = ryi_update_simplified(*(const ryi_update *)task);
     for (int64_t column = u.columns * share / shares; column < u.columns * (share + 1) / shares; column++)
-        for (int64_t row = 0; row < u.rows; row++)
-            ryi_update_element(&u, row, column);
+        ryi_update_rows(&u, column, 0, u.rows);
 }
 
 /* Even a team of one costs as much as a small copy. */

@@ -69,10 +69,11 @@ extern "C" __global__ void scatter(const __grid_constant__ ryi_scatter s)
         scatter_words<uint32_t>(s);
 }
 
-extern "C" __global__ void update(const __grid_constant__ ryi_update u)
+extern "C" __global__ void update(const __grid_constant__ ryi_update given)
 {
+    const ryi_update u = ryi_update_simplified(given);
     walk(u.rows, u.columns, [&](int64_t row, int64_t first, int64_t step) {
         for (int k = 0; k < COLUMNS_EACH && first + k * step < u.columns; k++)
-            ryi_update_element(&u, row, first + k * step);
+            ryi_update_rows(&u, first + k * step, row, row + 1);
     });
 }
