@@ -19,6 +19,7 @@ typedef struct matrix {
 } matrix;
 
 static int rank;
+static int surplus_columns; /* That descriptors claim and no product uses. */
 
 static _Noreturn void fail(const char *condition)
 {
@@ -59,6 +60,7 @@ static matrix make(int context, int rows, int columns, int padding, int seed)
     for (int j = 0; j < x.local[1]; j++)
         for (int i = 0; i < x.local[0]; i++)
             *element(&x, i, j) = entry(seed, global(&x, 0, i), global(&x, 1, j));
+    x.desc[DESC_N] += surplus_columns;
     return x;
 }
 
@@ -167,6 +169,13 @@ static void column(void)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/* PBLAS does not notice that one rank's descriptors are wider, but a plan is refused. */
+static void sloppy(void)
+{
+    surplus_columns = rank == 3;
+    multiply(pdgemm_, square_grid(), 2100, 2000, 2050, 0);
+}
+
 static void disagree(void)
 {
     multiply(ry_pdgemm_, square_grid(), 40, 30, rank == 3 ? 21 : 20, 0);
@@ -177,8 +186,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"subsets", subsets}, {"reuse", reuse},   {"cache", cache},
-                  {"sizes", sizes},     {"column", column}, {"disagree", disagree}};
+    } scenes[] = {{"subsets", subsets}, {"reuse", reuse},   {"cache", cache},      {"sizes", sizes},
+                  {"column", column},   {"sloppy", sloppy}, {"disagree", disagree}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     size_t scene = 0;
