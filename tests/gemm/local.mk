@@ -22,7 +22,7 @@ check_PROGRAMS += tests/gemm/test_cublas
 tests_gemm_test_cublas_SOURCES = tests/gemm/test_cublas.c $(gemm_cases)
 if HAVE_CUDA
 check_PROGRAMS += tests/gemm/test_pass_kernels
-check_PROGRAMS += tests/gemm/test_general_kernels tests/gemm/test_plan_streams
+check_PROGRAMS += tests/gemm/test_general_kernels tests/gemm/test_plan_streams tests/gemm/mpi_graphs
 tests_gemm_test_general_kernels_SOURCES = tests/gemm/test_general_kernels.c $(gemm_cases)
 endif
 
