@@ -110,7 +110,7 @@ ry_status ry_dist_gemm_from_scalapack(ry_runtime *rt, const ry_scalapack_gemm *c
 
 /**
  * Runs after the work queued on args->stream. When beta is 0, C is not read; when alpha or k is 0, A and B
- * are not. If one rank's arguments are refused, all get the error and C is as it was.
+ * are not. If one rank's arguments are refused, all get RY_ERR_ARGUMENT and C is as it was.
  *
  * Collective, blocking; one thread per plan. It cannot be captured in a CUDA graph.
  */

@@ -5,6 +5,7 @@
 #include "comm/parcels.h"
 #include "gemm/dist_schedule.h"
 #include "gemm/plan.h"
+#include "gemm/scalar.h"
 
 enum { RYI_CYCLIC_SHAPES = 8 };
 
@@ -46,21 +47,11 @@ typedef struct ryi_cyclic_view {
     int64_t ld;
 } ryi_cyclic_view;
 
-typedef union ryi_cyclic_scalar {
-    _Alignas(16) float f32[2];
-    double f64[2];
-} ryi_cyclic_scalar;
-
 /* A run's checked arguments. */
 typedef struct ryi_cyclic_call {
     double alpha[2], beta[2];
     char *operands[RYI_CYCLIC_OPERANDS];
 } ryi_cyclic_call;
-
-static inline bool ryi_cyclic_is_zero(const double scalar[2])
-{
-    return scalar[0] == 0 && scalar[1] == 0;
-}
 
 static inline ryi_cyclic_view ryi_cyclic_slot(char *memory, ryi_slots slots, int64_t turn)
 {

@@ -6,20 +6,6 @@
 
 #include <string.h>
 
-static ry_status read_scalar(const ry_dist_gemm *plan, const void *given, const char *name, double value[2])
-{
-    const ryi_type_info *type = ryi_type(plan->schedule.type);
-    ryi_memory_kind kind;
-    ryi_cyclic_scalar parts = {.f64 = {0, 0}};
-    RYI_TRY(ryi_locate(plan->rt, given, (size_t)type->bytes, name, &kind));
-    RYI_REQUIRE(kind != RYI_MEMORY_DEVICE, "%s is on the GPU; it must be in host memory", name);
-    memcpy(&parts, given, (size_t)type->bytes);
-    /* Adding 0 gives both zeros the same bits. */
-    for (int i = 0; i < 2; i++)
-        value[i] = (type->real == RY_F64 ? parts.f64[i] : parts.f32[i]) + 0.0;
-    return RY_OK;
-}
-
 /* Leaves in `measured` the bytes of this rank's part of the submatrix. */
 static ry_status check_operand(const ry_dist_gemm *plan, int x, const char *start, ryi_operand *measured)
 {
@@ -31,16 +17,9 @@ static ry_status check_operand(const ry_dist_gemm *plan, int x, const char *star
         return RY_OK;
     RYI_TRY(ryi_matrix_measure(measured, RYI_OP_NONE, part->extents[0], part->extents[1], part->ld));
     const size_t skipped = (size_t)((part->start[0] + part->start[1] * part->ld) * type->bytes);
-    const int alignment = type->bytes >> type->is_complex;
-    const bool on_gpu = ryi_device_is_gpu(ryi_device_for(plan->rt, part->space));
-    ryi_memory_kind kind;
-    RYI_TRY(ryi_locate(plan->rt, start, skipped + measured->bytes, names[x], &kind));
-    RYI_REQUIRE((uintptr_t)start % (size_t)alignment == 0, "%s is not aligned to %d bytes", names[x],
-                alignment);
-    RYI_REQUIRE(kind != RYI_MEMORY_HOST || !on_gpu,
-                "%s is in host memory, but the plan's configuration puts it on the GPU", names[x]);
-    RYI_REQUIRE(kind != RYI_MEMORY_DEVICE || on_gpu,
-                "%s is on the GPU, but the plan's configuration puts it in host memory", names[x]);
+    RYI_TRY(ryi_gemm_check_place(plan->rt, names[x], start, skipped + measured->bytes,
+                                 (size_t)type->bytes >> type->is_complex,
+                                 ryi_device_is_gpu(ryi_device_for(plan->rt, part->space))));
     measured->given = start + skipped;
     return RY_OK;
 }
@@ -52,14 +31,14 @@ static ry_status check_locally(const ry_dist_gemm *plan, const ry_dist_gemm_args
     RYI_TRY(ryi_struct_read(&args, sizeof args, given, "args"));
     if (plan->position[0] < 0)
         return RY_OK;
-    RYI_TRY(read_scalar(plan, args.alpha, "args.alpha", call->alpha));
-    RYI_TRY(read_scalar(plan, args.beta, "args.beta", call->beta));
+    RYI_TRY(ryi_gemm_scalar_read(plan->rt, plan->schedule.type, "args.alpha", args.alpha, call->alpha));
+    RYI_TRY(ryi_gemm_scalar_read(plan->rt, plan->schedule.type, "args.beta", args.beta, call->beta));
     call->operands[RYI_A] = (char *)args.a;
     call->operands[RYI_B] = (char *)args.b;
     call->operands[RYI_C] = args.c;
     ryi_operand c, input;
     RYI_TRY(check_operand(plan, RYI_C, args.c, &c));
-    for (int x = RYI_A; x <= RYI_B && plan->schedule.steps != 0 && !ryi_cyclic_is_zero(call->alpha); x++) {
+    for (int x = RYI_A; x <= RYI_B && plan->schedule.steps != 0 && !ryi_gemm_scalar_is_zero(call->alpha); x++) {
         RYI_TRY(check_operand(plan, x, call->operands[x], &input));
         RYI_REQUIRE(!ryi_matrices_overlap(&c, &input),
                     "args.c overlaps %s; the result needs memory of its own", input.name);

@@ -96,12 +96,6 @@ static ry_status present_input(const ry_dist_gemm *plan, const ryi_cyclic_call *
     return copy(plan, move->from, own.view, own.extents, plan->copies);
 }
 
-static ryi_cyclic_scalar scalar_of(ry_type type, const double value[2])
-{
-    return ryi_type(type)->real == RY_F64 ? (ryi_cyclic_scalar){.f64 = {value[0], value[1]}}
-                                          : (ryi_cyclic_scalar){.f32 = {(float)value[0], (float)value[1]}};
-}
-
 static ry_status multiply(ry_dist_gemm *plan, const ryi_cyclic_call *call, const ryi_step *step)
 {
     const ryi_schedule *s = &plan->schedule;
@@ -117,10 +111,11 @@ static ry_status multiply(ry_dist_gemm *plan, const ryi_cyclic_call *call, const
         const ryi_cyclic_view view = s->operands[x].moves || staged ? panel_of(plan, x, step) : own.view;
         starts[x] = view.start;
         if (x == s->stays && staged && step->ranges[s->walked].start == 0 &&
-            (x != RYI_C || !ryi_cyclic_is_zero(factor)))
+            (x != RYI_C || !ryi_gemm_scalar_is_zero(factor)))
             RYI_TRY(copy(plan, view, own.view, own.extents, plan->products));
     }
-    const ryi_cyclic_scalar alpha = scalar_of(s->type, call->alpha), beta = scalar_of(s->type, factor);
+    const ryi_gemm_scalar alpha = ryi_gemm_scalar_of(s->type, call->alpha),
+                          beta = ryi_gemm_scalar_of(s->type, factor);
     const ryi_multiplier *multiplier;
     RYI_TRY(ryi_cyclic_local_find(plan, counts, &multiplier));
     return ryi_multiplier_run(
@@ -151,7 +146,7 @@ static ry_status sum_terms(const ry_dist_gemm *plan, const ryi_cyclic_call *call
     if (plan->position[0] < 0 || !find_region(plan, call, RYI_C, step, &own))
         return RY_OK;
     const ryi_cyclic_view sums = staged ? ryi_cyclic_slot(plan->memory, c->stage, 0) : own.view;
-    if (staged && !ryi_cyclic_is_zero(factor))
+    if (staged && !ryi_gemm_scalar_is_zero(factor))
         RYI_TRY(copy(plan, sums, own.view, own.extents, plan->copies));
     for (ryi_hand terms = {s->work[RYI_K], 0}; terms.part < terms.deal.parts; terms.part++) {
         if (ryi_hand_count(terms, step->ranges[RYI_K]) == 0)
@@ -242,18 +237,25 @@ static ry_status scale(const ry_dist_gemm *plan, const ryi_cyclic_call *call)
     return device->backend->stream->finish(device, plan->products);
 }
 
-ry_status ryi_cyclic_run(ry_dist_gemm *plan, const ry_dist_gemm_args *args)
+static ry_status compute(ry_dist_gemm *plan, const ryi_cyclic_call *call)
 {
     const ryi_schedule *s = &plan->schedule;
-    ryi_cyclic_call call;
-    RYI_TRY(ryi_mpi_check_usable());
-    RYI_TRY(ryi_cyclic_read_args(plan, args, &call));
-    if (s->steps == 0 || ryi_cyclic_is_zero(call.alpha))
-        return ryi_comm_agree(&plan->comm, scale(plan, &call));
+    if (s->steps == 0 || ryi_gemm_scalar_is_zero(call->alpha))
+        return ryi_comm_agree(&plan->comm, scale(plan, call));
     ry_status status = RY_OK;
     for (int64_t beat = 0; beat < s->steps + (s->stays == RYI_C ? MULTIPLY : SUM); beat++)
         /* The agreement also tells each rank that what it was sent is complete, and what it sent is used. */
-        if (run_beat(plan, &call, beat, &status))
+        if (run_beat(plan, call, beat, &status))
             RYI_TRY(ryi_comm_agree(&plan->comm, status));
     return ryi_comm_agree(&plan->comm, status);
+}
+
+ry_status ryi_cyclic_run(ry_dist_gemm *plan, const ry_dist_gemm_args *args)
+{
+    ryi_cyclic_call call;
+    RYI_TRY(ryi_mpi_check_usable());
+    RYI_TRY(ryi_cyclic_read_args(plan, args, &call));
+    const ry_status status = compute(plan, &call);
+    /* Callers take RY_ERR_ARGUMENT to mean that C is as it was. */
+    return status == RY_ERR_ARGUMENT ? RY_ERR_STATE : status;
 }

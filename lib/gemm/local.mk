@@ -17,8 +17,8 @@ lib_libcore_la_SOURCES += lib/backend/cuda/methods.c
 endif
 
 lib_libcore_la_SOURCES += \
-	lib/gemm/stripes.h lib/gemm/stripes_layout.c lib/gemm/stripes_plan.c lib/gemm/stripes_request.c \
-	lib/gemm/stripes_run.c lib/gemm/stripes_sum.c
+	lib/gemm/scalar.c lib/gemm/scalar.h lib/gemm/stripes.h lib/gemm/stripes_layout.c \
+	lib/gemm/stripes_plan.c lib/gemm/stripes_request.c lib/gemm/stripes_run.c lib/gemm/stripes_sum.c
 
 lib_libcore_la_SOURCES += \
 	lib/gemm/dist.h lib/gemm/dist_arguments.c lib/gemm/dist_config.c lib/gemm/dist_deal.c lib/gemm/dist_deal.h \

@@ -1,14 +1,9 @@
 /* Runs plans for row stripes. */
-#include "backend/general/setup.h"
 #include "base/size.h"
 #include "base/type.h"
+#include "gemm/scalar.h"
 #include "gemm/stripes.h"
 #include "runtime/call.h"
-
-/* Room for a scalar of any of the types. */
-typedef struct scalar {
-    _Alignas(16) unsigned char bytes[16];
-} scalar;
 
 static ry_status check_place(const ry_stripes *plan, const char *name, const void *start, size_t bytes,
                              bool on_gpu)
@@ -17,33 +12,15 @@ static ry_status check_place(const ry_stripes *plan, const char *name, const voi
     return ryi_gemm_check_place(plan->rt, name, start, bytes, part, on_gpu);
 }
 
-static ry_status read_scalar(const ry_stripes *plan, const char *name, const void *given, double value[2])
-{
-    const ryi_type_info *type = ryi_type(plan->request.type);
-    RYI_TRY(check_place(plan, name, given, (size_t)type->bytes, false));
-    for (int i = 0; i <= type->is_complex; i++)
-        value[i] = type->real == RY_F64 ? ((const double *)given)[i] : (double)((const float *)given)[i];
-    return RY_OK;
-}
-
-static scalar scalar_of(const ry_stripes *plan, double real, double imaginary)
-{
-    const ryi_format part = ryi_format_of(ryi_type(plan->request.type)->real);
-    scalar made = {{0}};
-    ryi_store_real(part, made.bytes, 0, real);
-    ryi_store_real(part, made.bytes, 1, imaginary);
-    return made;
-}
-
 static ry_status read_call(const ry_stripes *plan, const ry_stripes_args *given, ryi_stripes_call *call)
 {
     static const char *const names[RYI_STRIPES_MATRICES] = {"args.a", "args.b", "args.c"};
     const ryi_stripes_request *r = &plan->request;
     const ry_stripes_args *args = &call->args;
     RYI_TRY(ryi_struct_read(&call->args, sizeof call->args, given, "args"));
-    RYI_TRY(read_scalar(plan, "args.alpha", args->alpha, call->alpha));
-    RYI_TRY(read_scalar(plan, "args.beta", args->beta, call->beta));
-    call->multiplies = (call->alpha[0] != 0 || call->alpha[1] != 0) && r->rows != 0 && r->m != 0 && r->n != 0;
+    RYI_TRY(ryi_gemm_scalar_read(plan->rt, r->type, "args.alpha", args->alpha, call->alpha));
+    RYI_TRY(ryi_gemm_scalar_read(plan->rt, r->type, "args.beta", args->beta, call->beta));
+    call->multiplies = !ryi_gemm_scalar_is_zero(call->alpha) && r->rows != 0 && r->m != 0 && r->n != 0;
     ryi_operand c = r->matrices[RYI_C];
     c.given = args->c;
     if (c.bytes != 0)
@@ -101,14 +78,14 @@ static ry_status form_partial(const ry_stripes *plan, const ryi_stripes_call *ca
     const ry_stripes_args *args = &call->args;
     const ryi_stripes_buffer *partial = &plan->buffers[RYI_STRIPES_PARTIAL];
     char *message = plan->buffers[RYI_STRIPES_MESSAGE].start;
-    const bool keeps_c = call->beta[0] != 0 || call->beta[1] != 0 || r->triangle != RYI_WHOLE;
+    const bool keeps_c = !ryi_gemm_scalar_is_zero(call->beta) || r->triangle != RYI_WHOLE;
     if (keeps_c && plan->buffers[RYI_STRIPES_SMALL].bytes != 0)
         RYI_TRY(copy_small(plan, args, false));
     if (!call->multiplies)
         return RY_OK;
     if (partial->bytes == 0)
         RYI_TRY(finish(plan, args->stream, RY_OK));
-    const scalar one = scalar_of(plan, 1, 0), zero = scalar_of(plan, 0, 0);
+    const ryi_gemm_scalar one = ryi_gemm_scalar_of(r->type, (const double[]){1, 0}), zero = {.f64 = {0, 0}};
     for (int i = 0; i < plan->piece_count; i++) {
         const ryi_stripes_piece *panel = &plan->pieces[i];
         char *to = (partial->bytes != 0 ? partial->start : message) + panel->offset * r->element;
@@ -151,8 +128,8 @@ static ry_status combine_blocks(const ry_stripes *plan, const ryi_stripes_call *
     const ryi_stripes_request *r = &plan->request;
     const ry_stripes_args *args = &call->args;
     /* Copies, as the caller's may lie in C. */
-    const scalar alpha = scalar_of(plan, call->alpha[0], call->alpha[1]);
-    const scalar beta = scalar_of(plan, call->beta[0], call->beta[1]);
+    const ryi_gemm_scalar alpha = ryi_gemm_scalar_of(r->type, call->alpha);
+    const ryi_gemm_scalar beta = ryi_gemm_scalar_of(r->type, call->beta);
     ryi_product_arguments with = {&alpha, &beta, args->a, args->b, .stream = args->stream};
     if (call->multiplies && plan->buffers[RYI_STRIPES_SMALL].bytes != 0) {
         RYI_TRY(copy_small(plan, args, false));

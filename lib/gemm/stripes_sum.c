@@ -56,9 +56,8 @@ static uint64_t hash_scalars(const ryi_stripes_call *call)
     const double parts[] = {call->alpha[0], call->alpha[1], call->beta[0], call->beta[1]};
     uint64_t hash = 0;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-        uint64_t bits = 0;
-        if (parts[i] != 0) /* The two zeros are one scalar. */
-            memcpy(&bits, &parts[i], sizeof bits);
+        uint64_t bits;
+        memcpy(&bits, &parts[i], sizeof bits);
         hash ^= bits;
         for (int round = 0; round < 2; round++)
             hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
