@@ -193,7 +193,8 @@ static ry_status add_plan(const ryi_libraries *lib, grid *g, const ry_dist_gemm_
     if (status != RY_OK)
         return status;
     made.bytes = host_bytes + device_bytes;
-    made.on_gpu = device_bytes > 0;
+    /* A plan may have done without a GPU that is full. */
+    made.on_gpu = device_bytes > 0 && strstr(lib->ry_dist_gemm_describe(made.plan), " on the GPU;") != NULL;
     put_first(g, made, g->count++);
     process.kept_bytes += made.bytes;
     process.plans++;
@@ -207,15 +208,17 @@ ry_status ryi_grid_multiply(int context, const ry_dist_gemm_config *config, cons
         start_runtime(lib);
     grid *g = grid_of(lib, context, config->grid[0] * config->grid[1]);
     const bool is_new = !reuse_plan(g, config);
-    const ry_status status = is_new ? add_plan(lib, g, config) : RY_OK;
+    ry_status status = is_new ? add_plan(lib, g, config) : RY_OK;
     if (status != RY_OK)
         return status;
-    if (lib->ry_dist_gemm_run(g->plans[0].plan, args) != RY_OK)
+    status = lib->ry_dist_gemm_run(g->plans[0].plan, args);
+    /* Only refused arguments are sure to have left C as it was. */
+    if (status != RY_OK && status != RY_ERR_ARGUMENT)
         ryi_dropin_fail("a product failed", lib->ry_error_message());
-    process.products++;
-    process.gpu_products += g->plans[0].on_gpu;
+    process.products += status == RY_OK;
+    process.gpu_products += status == RY_OK && g->plans[0].on_gpu;
     /* Another grid's ranks are not all here, so only this one's plans can go. */
     while (is_new && g->count > 0 && agreed(g, process.kept_bytes > KEPT_BYTES, MPI_LOR))
         drop_oldest(g);
-    return RY_OK;
+    return status;
 }

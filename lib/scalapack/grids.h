@@ -6,7 +6,8 @@
 
 /*
  * Computes a product on the grid of `context`, whose communicator replaces config->comm. If no plan can be
- * made, every rank gets the error and C is as it was; any other failure ends the job. Collective.
+ * made or the arguments are refused, every rank gets the error and C is as it was; any other failure ends
+ * the job. Collective.
  */
 ry_status ryi_grid_multiply(int context, const ry_dist_gemm_config *config, const ry_dist_gemm_args *args);
 

@@ -128,7 +128,7 @@ static void warn_of_refusal(const ryi_libraries *lib, const routine *r, const ry
 {
     static bool has_warned;
     if (!has_warned && lib->options.log != RY_LOG_NONE && config->position[0] + config->position[1] == 0)
-        ryi_dropin_say("ScaLAPACK computes a %s for which there is no plan: %s", r->name,
+        ryi_dropin_say("ScaLAPACK computes a %s that Rankyard refused: %s", r->name,
                        lib->ry_error_message());
     has_warned = true;
 }
@@ -159,7 +159,7 @@ static bool multiply(const ryi_libraries *lib, const routine *r, ry_switch use, 
     if (ryi_grid_multiply(context, config, &p->args) == RY_OK)
         return true;
     if (use == RY_ON)
-        ryi_dropin_fail("no plan can be made", lib->ry_error_message());
+        ryi_dropin_fail("a product was refused", lib->ry_error_message());
     warn_of_refusal(lib, r, config);
     return false;
 }

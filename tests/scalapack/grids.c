@@ -21,6 +21,8 @@ typedef struct matrix {
 static int rank;
 static int surplus_columns; /* That descriptors claim and no product uses. */
 
+static double beta = -1;
+
 static _Noreturn void fail(const char *condition)
 {
     fprintf(stderr, "grids: rank %d: not so: %s\n", rank, condition);
@@ -64,12 +66,12 @@ static matrix make(int context, int rows, int columns, int padding, int seed)
     return x;
 }
 
-/* C = 2 A B - C. Each of a large C's columns is checked on a sample of rows that differs by column. */
+/* C = 2 A B + beta C. Each of a large C's columns is checked on a sample of rows that differs by column. */
 static void multiply(ry_pgemm *gemm, int context, int m, int n, int k, int padding)
 {
     const matrix a = make(context, m, k, padding, A_SEED), b = make(context, k, n, padding, B_SEED);
     const matrix c = make(context, m, n, padding, C_SEED);
-    const double alpha = 2, beta = -1;
+    const double alpha = 2;
     const int first = 1, step = m > 500 ? 61 : 1;
     gemm("n", "No transpose", &m, &n, &k, &alpha, a.values, &first, &first, a.desc, b.values, &first, &first,
          b.desc, &beta, c.values, &first, &first, c.desc);
@@ -176,6 +178,13 @@ static void sloppy(void)
     multiply(pdgemm_, square_grid(), 2100, 2000, 2050, 0);
 }
 
+/* PBLAS lets each rank scale its part of C as it likes, but a run is refused. */
+static void scalars(void)
+{
+    beta = rank == 3 ? 3 : -1;
+    multiply(pdgemm_, square_grid(), 2100, 2000, 2050, 0);
+}
+
 static void disagree(void)
 {
     multiply(ry_pdgemm_, square_grid(), 40, 30, rank == 3 ? 21 : 20, 0);
@@ -187,7 +196,7 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } scenes[] = {{"subsets", subsets}, {"reuse", reuse},   {"cache", cache},      {"sizes", sizes},
-                  {"column", column},   {"sloppy", sloppy}, {"disagree", disagree}};
+                  {"column", column},   {"sloppy", sloppy}, {"scalars", scalars}, {"disagree", disagree}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     size_t scene = 0;
