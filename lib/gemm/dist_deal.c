@@ -159,6 +159,12 @@ static ryi_range next_shared(const ryi_overlap_walk *walk, int64_t at, int64_t l
     return (ryi_range){limit, limit};
 }
 
+bool ryi_overlap_is_empty(const ryi_overlap_walk *walk)
+{
+    const ryi_range shared = next_shared(walk, walk->at, walk->cycle_start + walk->cycle);
+    return shared.start == shared.end;
+}
+
 /* Lets `last` take in `next` if that carries it on. */
 static bool absorb(ryi_run *last, ryi_run next)
 {

@@ -70,6 +70,9 @@ ryi_overlap_walk ryi_overlap_begin(ryi_hand to, ryi_hand from, ryi_range range);
 /* The next runs, in no particular order, or false if there are no more. */
 bool ryi_overlap_next(ryi_overlap_walk *walk, ryi_runs *runs);
 
+/* For a walk that has not begun. It stops at the first shared index. */
+bool ryi_overlap_is_empty(const ryi_overlap_walk *walk);
+
 int64_t ryi_overlap_count(ryi_overlap_walk walk);
 
 #endif

@@ -11,7 +11,8 @@ typedef struct piece {
 
 typedef enum packing { NEITHER_PACKED, TO_PACKED, FROM_PACKED } packing;
 
-static bool find_piece(const ry_dist_gemm *plan, const ryi_cyclic_move *move, int sender, int receiver,
+/* Sets only the walks, as counting a long range takes time. */
+static bool find_walks(const ry_dist_gemm *plan, const ryi_cyclic_move *move, int sender, int receiver,
                        piece *found)
 {
     const ryi_schedule *s = &plan->schedule;
@@ -31,10 +32,19 @@ static bool find_piece(const ry_dist_gemm *plan, const ryi_cyclic_move *move, in
                        work = ryi_hand_at(s->work[index], worker);
         found->walks[axis] =
             ryi_overlap_begin(is_input ? work : own, is_input ? own : work, move->step.ranges[index]);
-        found->extents[axis] = ryi_overlap_count(found->walks[axis]);
-        if (found->extents[axis] == 0)
+        if (ryi_overlap_is_empty(&found->walks[axis]))
             return false;
     }
+    return true;
+}
+
+static bool find_piece(const ry_dist_gemm *plan, const ryi_cyclic_move *move, int sender, int receiver,
+                       piece *found)
+{
+    if (!find_walks(plan, move, sender, receiver, found))
+        return false;
+    for (int axis = 0; axis < 2; axis++)
+        found->extents[axis] = ryi_overlap_count(found->walks[axis]);
     return true;
 }
 
@@ -51,7 +61,7 @@ bool ryi_cyclic_sends_to(const ry_dist_gemm *plan, int peer)
     for (int index = 0; index < RYI_INDICES; index++)
         whole.step.ranges[index].end = s->extents[index];
     for (; whole.operand < RYI_CYCLIC_OPERANDS; whole.operand++)
-        if (s->operands[whole.operand].moves && find_piece(plan, &whole, plan->comm.rank, peer, &found))
+        if (s->operands[whole.operand].moves && find_walks(plan, &whole, plan->comm.rank, peer, &found))
             return true;
     return false;
 }

@@ -106,6 +106,19 @@ static void a_cap_that_is_too_low_is_refused_with_one_that_works(void **state)
     check_config(test_rt, &config, &(uint64_t){4});
 }
 
+/* Creation would never end if it visited every block. */
+static void a_plan_for_very_many_unlike_blocks_is_made(void **state)
+{
+    (void)state;
+    const int64_t n = (int64_t)1 << 44;
+    ry_dist_gemm_config config = plain_config('N', 'N', 7, n, 7, 3);
+    config.c.block[1] = n;
+    config.workspace_limit = 1 << 20;
+    ry_dist_gemm *plan;
+    assert_ok(ry_dist_gemm_create(test_rt, &config, &plan));
+    ry_dist_gemm_destroy(plan);
+}
+
 static void a_refused_run_leaves_c_and_the_plan_intact(void **state)
 {
     (void)state;
@@ -238,6 +251,7 @@ int main(void)
         cmocka_unit_test(ranks_that_disagree_are_refused),
         cmocka_unit_test(spellings_of_one_config_agree),
         cmocka_unit_test(a_cap_that_is_too_low_is_refused_with_one_that_works),
+        cmocka_unit_test(a_plan_for_very_many_unlike_blocks_is_made),
         cmocka_unit_test(a_refused_run_leaves_c_and_the_plan_intact),
         cmocka_unit_test(ranks_that_disagree_on_alpha_are_refused),
         cmocka_unit_test(a_result_on_top_of_an_input_is_refused),
