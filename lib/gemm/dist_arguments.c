@@ -38,7 +38,8 @@ static ry_status check_locally(const ry_dist_gemm *plan, const ry_dist_gemm_args
     call->operands[RYI_C] = args.c;
     ryi_operand c, input;
     RYI_TRY(check_operand(plan, RYI_C, args.c, &c));
-    for (int x = RYI_A; x <= RYI_B && plan->schedule.steps != 0 && !ryi_gemm_scalar_is_zero(call->alpha); x++) {
+    for (int x = RYI_A; x <= RYI_B && plan->schedule.steps != 0 && !ryi_gemm_scalar_is_zero(call->alpha);
+         x++) {
         RYI_TRY(check_operand(plan, x, call->operands[x], &input));
         RYI_REQUIRE(!ryi_matrices_overlap(&c, &input),
                     "args.c overlaps %s; the result needs memory of its own", input.name);

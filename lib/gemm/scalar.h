@@ -10,7 +10,8 @@ typedef union ryi_gemm_scalar {
     double f64[2];
 } ryi_gemm_scalar;
 
-/* Reads a caller's scalar, which must be on the host. Both zeros come out as +0, so that bits can be compared. */
+/* Reads a caller's scalar, which must be on the host. Both zeros come out as +0, so that bits can be
+ * compared. */
 ry_status ryi_gemm_scalar_read(const ry_runtime *rt, ry_type type, const char *name, const void *given,
                                double value[2]);
 

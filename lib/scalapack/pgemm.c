@@ -128,8 +128,7 @@ static void warn_of_refusal(const ryi_libraries *lib, const routine *r, const ry
 {
     static bool has_warned;
     if (!has_warned && lib->options.log != RY_LOG_NONE && config->position[0] + config->position[1] == 0)
-        ryi_dropin_say("ScaLAPACK computes a %s that Rankyard refused: %s", r->name,
-                       lib->ry_error_message());
+        ryi_dropin_say("ScaLAPACK computes a %s that Rankyard refused: %s", r->name, lib->ry_error_message());
     has_warned = true;
 }
 

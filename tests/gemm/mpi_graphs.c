@@ -61,9 +61,11 @@ static void a_combination_on_the_gpu_runs_at_each_launch(void **state)
         CUgraph graph;
         CUgraphExec ready;
         begin(&s);
-        const ry_stripes_config config = {sizeof config, RY_F64, RY_STRIPES_COMBINE, .m = N, .n = N, .rows = ROWS,
-            .in_place = in_place, .workspace_limit = in_place ? 1 << 15 : 0};
-        const ry_stripes_args args = {sizeof args, &ONE, &ONE, in_place ? s.device->c : s.device->a, s.device->b, s.device->c, s.stream};
+        const ry_stripes_config config = {
+            sizeof config, RY_F64,       RY_STRIPES_COMBINE,   .m = N,
+            .n = N,        .rows = ROWS, .in_place = in_place, .workspace_limit = in_place ? 1 << 15 : 0};
+        const ry_stripes_args args = {sizeof args, &ONE,        &ONE,    in_place ? s.device->c : s.device->a,
+                                      s.device->b, s.device->c, s.stream};
         assert_ok(ry_stripes_create(test_rt, &config, &plan));
         assert_cuda(cuda.cuStreamBeginCapture(s.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
         assert_ok(ry_stripes_run(plan, &args));
@@ -82,17 +84,17 @@ static void a_combination_on_the_gpu_runs_at_each_launch(void **state)
 }
 
 /* The capture survives, and C is as it was. */
-#define assert_refuses_capture(s, captures, run) \
-    do { \
-        CUgraph graph; \
-        if (captures) \
+#define assert_refuses_capture(s, captures, run)                                                \
+    do {                                                                                        \
+        CUgraph graph;                                                                          \
+        if (captures)                                                                           \
             assert_cuda(cuda.cuStreamBeginCapture((s)->stream, CU_STREAM_CAPTURE_MODE_GLOBAL)); \
-        assert_fails(run, RY_ERR_STATE, "cannot be captured"); \
-        if (captures) { \
-            assert_cuda(cuda.cuStreamEndCapture((s)->stream, &graph)); \
-            assert_cuda(cuda.cuGraphDestroy(graph)); \
-        } \
-        end(s); \
+        assert_fails(run, RY_ERR_STATE, "cannot be captured");                                  \
+        if (captures) {                                                                         \
+            assert_cuda(cuda.cuStreamEndCapture((s)->stream, &graph));                          \
+            assert_cuda(cuda.cuGraphDestroy(graph));                                            \
+        }                                                                                       \
+        end(s);                                                                                 \
     } while (0)
 
 static void a_combination_with_a_host_matrix_refuses_capture(void **state)
@@ -101,7 +103,8 @@ static void a_combination_with_a_host_matrix_refuses_capture(void **state)
     scene s;
     ry_stripes *plan;
     begin(&s);
-    const ry_stripes_config config = {sizeof config, RY_F64, RY_STRIPES_COMBINE, .m = N, .n = N, .rows = ROWS, .b.space = RY_HOST};
+    const ry_stripes_config config = {sizeof config, RY_F64,       RY_STRIPES_COMBINE, .m = N,
+                                      .n = N,        .rows = ROWS, .b.space = RY_HOST};
     const ry_stripes_args args = {sizeof args, &ONE, &ZERO, s.device->a, s.host.b, s.device->c, s.stream};
     assert_ok(ry_stripes_create(test_rt, &config, &plan));
     assert_refuses_capture(&s, true, ry_stripes_run(plan, &args));
@@ -127,9 +130,11 @@ static void one_rank_s_capture_fails_a_block_cyclic_product_on_all(void **state)
     scene s;
     ry_dist_gemm *plan;
     begin(&s);
-    ry_dist_gemm_config config = {sizeof config, RY_F64, .m = N, .n = N, .k = N, .grid = {test_ranks, 1}, .position = {test_rank, 0}};
+    ry_dist_gemm_config config = {
+        sizeof config, RY_F64, .m = N, .n = N, .k = N, .grid = {test_ranks, 1}, .position = {test_rank, 0}};
     config.a = config.b = config.c = (ry_dist_matrix){.extents = {N, N}, .block = {2, 2}};
-    const ry_dist_gemm_args args = {sizeof args, &ONE, &ZERO, s.device->a, s.device->b, s.device->c, s.stream};
+    const ry_dist_gemm_args args = {sizeof args, &ONE,        &ZERO,   s.device->a,
+                                    s.device->b, s.device->c, s.stream};
     assert_ok(ry_dist_gemm_create(test_rt, &config, &plan));
     assert_refuses_capture(&s, test_rank == test_ranks - 1, ry_dist_gemm_run(plan, &args));
     ry_dist_gemm_destroy(plan);
@@ -137,7 +142,8 @@ static void one_rank_s_capture_fails_a_block_cyclic_product_on_all(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_combination_on_the_gpu_runs_at_each_launch),
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_combination_on_the_gpu_runs_at_each_launch),
         cmocka_unit_test(a_combination_with_a_host_matrix_refuses_capture),
         cmocka_unit_test(one_rank_s_capture_fails_an_inner_product_on_all),
         cmocka_unit_test(one_rank_s_capture_fails_a_block_cyclic_product_on_all)};

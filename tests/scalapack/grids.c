@@ -195,7 +195,7 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"subsets", subsets}, {"reuse", reuse},   {"cache", cache},      {"sizes", sizes},
+    } scenes[] = {{"subsets", subsets}, {"reuse", reuse},   {"cache", cache},     {"sizes", sizes},
                   {"column", column},   {"sloppy", sloppy}, {"scalars", scalars}, {"disagree", disagree}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
