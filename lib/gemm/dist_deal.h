@@ -10,6 +10,7 @@
 typedef struct ryi_deal {
     int64_t first, block, offset;
     int source, parts, axis;
+    int columns; /* If not 0, it goes over the whole of a grid of this many columns, row by row. */
 } ryi_deal;
 
 #define RYI_DEAL_WHOLE ((ryi_deal){.first = 1, .block = 1, .parts = 1})
@@ -29,7 +30,8 @@ ryi_deal ryi_deal_of(const ry_dist_matrix *matrix, const int grid[2], int axis);
 
 static inline ryi_hand ryi_hand_at(ryi_deal deal, const int position[2])
 {
-    return (ryi_hand){deal, deal.parts == 1 ? 0 : position[deal.axis]};
+    const int place = deal.columns != 0 ? position[0] * deal.columns + position[1] : position[deal.axis];
+    return (ryi_hand){deal, deal.parts == 1 ? 0 : place};
 }
 
 /* Whether the two give each rank the same of the first `extent` indices. It may miss that they do. */

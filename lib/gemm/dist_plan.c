@@ -209,16 +209,17 @@ static ry_status equip(ry_dist_gemm *plan)
 
 static void describe(const draft *d)
 {
-    static const char *const moving[] = {"nothing moves", "A moves",      "B moves",     "A and B move",
-                                         "C moves",       "A and C move", "B and C move"};
+    static const char *const moving[] = {"nothing moves", "A moves",      "B moves",      "A and B move",
+                                         "C moves",       "A and C move", "B and C move", "all move"};
+    static const char *const staying[] = {"A", "B", "C", "nothing"};
     ry_dist_gemm *plan = d->plan;
     const ryi_schedule *s = &plan->schedule;
     int moves = 0;
     for (int x = 0; x < RYI_CYCLIC_OPERANDS; x++)
         moves |= s->operands[x].moves << x;
     snprintf(plan->description, sizeof plan->description,
-             "%c stays and %s; %" PRId64 " step%s of %" PRId64 " x %" PRId64 " x %" PRId64 " on the %s; %s",
-             'A' + s->stays, moving[moves], s->steps, s->steps == 1 ? "" : "s", s->lengths[RYI_M],
+             "%s stays and %s; %" PRId64 " step%s of %" PRId64 " x %" PRId64 " x %" PRId64 " on the %s; %s",
+             staying[s->stays], moving[moves], s->steps, s->steps == 1 ? "" : "s", s->lengths[RYI_M],
              s->lengths[RYI_N], s->lengths[RYI_K], d->on_gpu ? "GPU" : "CPU",
              ryi_transport_describe(plan->transport));
 }

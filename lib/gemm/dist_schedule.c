@@ -13,6 +13,9 @@ enum { HOST_DEPTH = 384, HOST_LEAST_DEPTH = 256, GPU_DEPTH = 2048, GPU_LEAST_DEP
 /* Narrow panels are made deeper, up to these sizes, to repay the meeting of the ranks after each. */
 enum { HOST_STEP_BYTES = 2 << 20, GPU_STEP_BYTES = 64 << 20 };
 
+/* With a small C, a step has little arithmetic and sends all of C, so it pays to be this much longer. */
+enum { SHARED_STEPS = 32 };
+
 enum { UNIT = 16, TERMS_PER_MOVE = 64 };
 
 /* Whether, along one axis of an input, each rank that has work stores what it needs, with nothing between. */
@@ -49,6 +52,28 @@ static void set_work(ryi_schedule *s, int stays)
         operand->moves =
             x != stays && (x == RYI_C || !is_at_hand(s, operand, 0) || !is_at_hand(s, operand, 1));
     }
+}
+
+/* Each rank gets one block of every `length` terms. */
+static void share_terms(ryi_schedule *s, int64_t length)
+{
+    const int ranks = s->grid[0] * s->grid[1];
+    const int64_t share = ryi_max(ryi_ceil_div(length, ranks), 1);
+    s->work[RYI_K] = (ryi_deal){.first = share, .block = share, .parts = ranks, .columns = s->grid[1]};
+    s->largest[RYI_K] = ryi_deal_largest(s->work[RYI_K], s->extents[RYI_K]);
+}
+
+static void set_shared_work(ryi_schedule *s)
+{
+    s->stays = RYI_NONE_STAYS;
+    s->walked = RYI_K;
+    for (int index = 0; index < RYI_INDICES; index++) {
+        s->work[index] = RYI_DEAL_WHOLE;
+        s->largest[index] = s->extents[index];
+    }
+    share_terms(s, s->extents[RYI_K]);
+    for (int x = 0; x < RYI_CYCLIC_OPERANDS; x++)
+        s->operands[x].moves = true;
 }
 
 static double own_elements(const ryi_schedule *s, const ryi_cyclic_operand *operand)
@@ -92,6 +117,10 @@ void ryi_schedule_choose(const ry_dist_gemm_config *config, const ryi_op ops[2],
         if (cost(&other) < cost(s))
             *s = other;
     }
+    ryi_schedule shared = *s;
+    set_shared_work(&shared);
+    if (cost(&shared) < cost(s))
+        *s = shared;
 }
 
 int64_t ryi_schedule_most(const ryi_schedule *s, int index)
@@ -157,6 +186,8 @@ static void lay_out_operand(ryi_schedule *s, int x, bool direct)
 static int64_t lay_out(ryi_schedule *s, bool direct)
 {
     double steps = 1;
+    if (s->stays == RYI_NONE_STAYS)
+        share_terms(s, s->lengths[RYI_K]);
     for (int index = 0; index < RYI_INDICES; index++) {
         s->cuts[index] = ryi_ceil_div(s->extents[index], s->lengths[index]);
         steps *= (double)s->cuts[index];
@@ -187,10 +218,11 @@ static int64_t first_depth(const ryi_schedule *s, bool on_gpu)
     if (breadth == 0 || extent == 0)
         return ryi_max(extent, 1);
     /* A BLAS cuts k itself, but packs the operand that stays once more for each panel of m or n. */
-    const int64_t wanted = on_gpu ? GPU_DEPTH : s->walked == RYI_K ? HOST_DEPTH : 2 * HOST_DEPTH;
-    const int64_t step_bytes = on_gpu ? GPU_STEP_BYTES : HOST_STEP_BYTES;
-    return even_length(extent, ryi_ceil_div(extent, ryi_max(wanted, step_bytes / s->element_bytes / breadth)),
-                       1);
+    const int64_t wanted = on_gpu ? GPU_DEPTH : s->stays == RYI_C ? HOST_DEPTH : 2 * HOST_DEPTH;
+    const int64_t step_bytes = (int64_t)(on_gpu ? GPU_STEP_BYTES : HOST_STEP_BYTES) *
+                               (s->stays == RYI_NONE_STAYS ? SHARED_STEPS : 1);
+    const int64_t depth = ryi_max(wanted, step_bytes / s->element_bytes / breadth);
+    return even_length(extent, ryi_ceil_div(extent, depth * s->work[s->walked].parts), 1);
 }
 
 /* The index with the longest share among those whose cutting saves memory, or -1. */
@@ -203,7 +235,8 @@ static int index_to_cut(const ryi_schedule *s, bool on_gpu, bool direct, int64_t
         if (s->lengths[index] == 1 || (lay_out(&thin, direct) >= bytes && bytes < clamped(INFINITY)))
             continue;
         /* A shallower panel costs no more traffic. */
-        if (index == s->walked && s->lengths[index] >= 2 * (on_gpu ? GPU_LEAST_DEPTH : HOST_LEAST_DEPTH))
+        if (index == s->walked &&
+            ryi_schedule_most(s, index) >= 2 * (on_gpu ? GPU_LEAST_DEPTH : HOST_LEAST_DEPTH))
             return index;
         if (best < 0 || ryi_schedule_most(s, index) > ryi_schedule_most(s, best))
             best = index;
@@ -228,7 +261,7 @@ bool ryi_schedule_cut(ryi_schedule *s, bool on_gpu, bool direct, int64_t room)
 
 ryi_step ryi_schedule_step(const ryi_schedule *s, int64_t number)
 {
-    const int *fixed = s->operands[s->stays].indices;
+    const int *fixed = s->operands[s->stays == RYI_NONE_STAYS ? RYI_C : s->stays].indices;
     const int order[] = {s->walked, fixed[0], fixed[1]};
     ryi_step step = {.number = number};
     for (int i = 0; i < RYI_INDICES; number /= s->cuts[order[i++]]) {

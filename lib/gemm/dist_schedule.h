@@ -12,6 +12,9 @@
 enum { RYI_M, RYI_N, RYI_K, RYI_INDICES };
 enum { RYI_CYCLIC_OPERANDS = RYI_C + 1 };
 
+/* For a small C and a long k: all three operands move, and each rank works on a share of k. */
+enum { RYI_NONE_STAYS = RYI_CYCLIC_OPERANDS };
+
 /* Column-major matrices of one size in a block of memory, which steps use by turns. */
 typedef struct ryi_slots {
     int64_t offset, bytes, ld, count;

@@ -41,14 +41,17 @@ static void the_largest_operand_stays(void **state)
     static const struct {
         int64_t sizes[3];
         const char *words;
-    } shapes[] = {{{190, 3, 170}, "A stays"}, {{3, 190, 170}, "B stays"}, {{190, 170, 3}, "C stays"}};
+    } shapes[] = {{{190, 3, 170}, "A stays"},
+                  {{3, 190, 170}, "B stays"},
+                  {{190, 170, 3}, "C stays"},
+                  {{7, 9, 1500}, NULL}};
     uint64_t seed = 2;
     for (size_t i = 0; i < COUNT(shapes); i++) {
         const int64_t *sizes = shapes[i].sizes;
         ry_dist_gemm_config config = plain_config('N', 'N', sizes[0], sizes[1], sizes[2], 8);
         ry_dist_gemm *plan;
         assert_ok(ry_dist_gemm_create(test_rt, &config, &plan));
-        if (test_ranks == 4)
+        if (test_ranks == 4 && shapes[i].words != NULL)
             assert_described(plan, shapes[i].words);
         check_run(plan, &config, 0.5, -1, seed);
         ry_dist_gemm_destroy(plan);
@@ -56,6 +59,27 @@ static void the_largest_operand_stays(void **state)
             config = random_config(&seed, sizes, test_rank, test_ranks);
             check_config(test_rt, &config, &seed);
         }
+    }
+}
+
+/* On one row of ranks, an operand that stayed would have each of them fetch all of the other. */
+static void a_small_c_shares_its_terms_among_all_ranks(void **state)
+{
+    (void)state;
+    if (test_ranks < 3)
+        skip();
+    ry_dist_gemm_config config = plain_config('C', 'N', 24, 24, 5003, 2);
+    config.grid[0] = 1;
+    config.grid[1] = test_ranks;
+    config.position[0] = 0;
+    config.position[1] = test_rank;
+    for (size_t limit = 0; limit <= 1 << 20; limit += 1 << 20) {
+        ry_dist_gemm *plan;
+        config.workspace_limit = limit;
+        assert_ok(ry_dist_gemm_create(test_rt, &config, &plan));
+        assert_described(plan, "nothing stays");
+        check_run(plan, &config, 0.5, -1, limit);
+        ry_dist_gemm_destroy(plan);
     }
 }
 
@@ -386,6 +410,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_layouts_match_a_serial_product),
         cmocka_unit_test(the_largest_operand_stays),
+        cmocka_unit_test(a_small_c_shares_its_terms_among_all_ranks),
         cmocka_unit_test(tall_products_match_on_every_grid),
         cmocka_unit_test(tight_caps_are_kept),
         cmocka_unit_test(staged_operands_match),

@@ -27,7 +27,7 @@ static ryi_hand random_hand(uint64_t *seed)
     const int parts = (int)up_to(seed, 4);
     const int64_t block = up_to(seed, up_to(seed, 4) == 1 ? 300 : 9);
     return (ryi_hand){{up_to(seed, 2 * block), block, test_random_below(seed, 30),
-                       (int)test_random_below(seed, parts), parts, 0},
+                       (int)test_random_below(seed, parts), parts, 0, 0},
                       (int)test_random_below(seed, parts)};
 }
 
@@ -105,7 +105,7 @@ static void scatters_move_exactly_the_shared_indices(void **state)
 static void equal_blocks_make_few_runs_however_small(void **state)
 {
     (void)state;
-    const ryi_hand to = {{1, 1, 0, 0, 2, 0}, 1}, from = {{1, 1, 5, 0, 3, 0}, 2};
+    const ryi_hand to = {{1, 1, 0, 0, 2, 0, 0}, 1}, from = {{1, 1, 5, 0, 3, 0, 0}, 2};
     ryi_overlap_walk walk = ryi_overlap_begin(to, from, (ryi_range){0, (int64_t)6 << 40});
     ryi_runs runs;
     assert_true(ryi_overlap_next(&walk, &runs));
