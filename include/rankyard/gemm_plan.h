@@ -81,6 +81,8 @@ typedef struct ry_gemm_config {
     const char *operation;  /**< A name from the manifest; NULL chooses. */
     double tune_seconds;    /**< How long creation may search, on scratch; 0 is not at all. */
     bool xor_form;          /**< For A and B of b1: a term is a XOR b, so a sum is a Hamming distance. */
+    /** Large products may go through 8-bit tensor cores, where a guard shows that this loses no accuracy. */
+    int64_t emulate;
 } ry_gemm_config;
 
 #define RY_GEMM_CONFIG_INIT RY_SIZED(ry_gemm_config)
@@ -148,6 +150,12 @@ ry_status ry_gemm_chosen(const ry_gemm_plan *plan, ry_gemm_operation *operation)
  * streams.
  */
 ry_status ry_gemm_run(ry_gemm_plan *plan, const ry_gemm_args *args);
+
+/**
+ * The name of the operation that did the plan's last run, which must have finished. It differs from the
+ * chosen one where emulation's guard turned the operands down. Local, thread-safe.
+ */
+ry_status ry_gemm_ran(const ry_gemm_plan *plan, const char **operation);
 
 /** Takes NULL, and may follow runtime_finalize. The plan's runs must have finished. Local. */
 void ry_gemm_destroy(ry_gemm_plan *plan);

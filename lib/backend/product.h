@@ -37,6 +37,7 @@ typedef struct ryi_product {
     int split_k_slices;
     size_t workspace_limit;
     bool xor_form; /* A and B are b1, and a term is their exclusive or. */
+    bool emulate;  /* The GPU's "emulated" method may take it. */
 } ryi_product;
 
 /*
@@ -68,6 +69,8 @@ typedef struct ryi_method {
     ry_status (*run)(void *state, const ryi_product_arguments *arguments);
     void (*destroy)(void *state);
     bool takes_xor_form; /* Otherwise it is never offered one. */
+    /* NULL, or for a method that may hand a run to another: the one that did its last finished run. */
+    const struct ryi_method *(*ran)(const void *state);
 } ryi_method;
 
 /* Each back end's methods, best first; the last is general. Each list ends with NULL. */
