@@ -38,3 +38,17 @@ lib_libcore_la_SOURCES += lib/backend/cuda/cublas.c lib/backend/cuda/cublas.h li
 endif
 embedded_files += lib/backend/cuda/kernels/gemm_guards.cu lib/backend/cuda/kernels/gemm_packing.cu \
 	lib/backend/cuda/kernels/gemm_pass.cu lib/backend/cuda/kernels/gemm_pass_launch.h
+
+if HAVE_CUDA
+lib_libcore_la_SOURCES += lib/backend/cuda/branch.h lib/backend/cuda/emulation.c lib/backend/cuda/emulation.h \
+	lib/backend/cuda/emulation_tiling.c lib/backend/cuda/emulation_tiling.h lib/backend/cuda/moduli.c \
+	lib/backend/cuda/moduli.h
+if HAVE_CUDA_BRANCHES
+lib_libcore_la_SOURCES += lib/backend/cuda/branch.c
+else
+lib_libcore_la_SOURCES += lib/backend/cuda/branch_absent.c
+endif
+endif
+embedded_files += lib/backend/cuda/kernels/branch.cu lib/backend/cuda/kernels/branch_launch.h \
+	lib/backend/cuda/kernels/emulation.cu lib/backend/cuda/kernels/emulation_launch.h \
+	lib/backend/cuda/kernels/residues.h

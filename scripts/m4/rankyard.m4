@@ -107,6 +107,7 @@ AC_DEFUN([RY_CUDA], [
         #endif]])], [test ! -f "$ry_cuda_dir/include/cuda.h" || ry_have_cuda=yes])
     AC_MSG_RESULT([$ry_have_cuda])
     AS_IF([test $ry_have_cuda = yes], [AC_CHECK_HEADER([nccl.h], [ry_have_nccl=yes])])
+    AC_CHECK_DECL([cuGraphConditionalHandleCreate], [ry_have_branches=yes], [], [[#include <cuda.h>]])
     CPPFLAGS=$ry_saved_cppflags
     ry_cuda_summary="no (no CUDA 12 or newer in $ry_cuda_dir; see --with-cuda)"
     AS_IF([test $ry_have_cuda = no && test -n "$with_cuda"],
@@ -119,6 +120,7 @@ AC_DEFUN([RY_CUDA], [
   AC_DEFINE_UNQUOTED([CUDA_LIBRARY_DIR], ["$ry_cuda_dir/lib64"], [Searched for CUDA's libraries last.])
   AC_SUBST([CUDA_CFLAGS])
   AM_CONDITIONAL([HAVE_NCCL], [test $ry_have_nccl = yes])
+  AM_CONDITIONAL([HAVE_CUDA_BRANCHES], [test "$ry_have_branches" = yes])
   AM_CONDITIONAL([HAVE_CUDA], [test $ry_have_cuda = yes])
 ])
 

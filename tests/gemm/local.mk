@@ -32,3 +32,7 @@ tests_gemm_mpi_dist_products_SOURCES = tests/gemm/mpi_dist_products.c $(gemm_dis
 tests_gemm_mpi_dist_rules_SOURCES = tests/gemm/mpi_dist_rules.c $(gemm_dist_trial)
 check_PROGRAMS += tests/gemm/mpi_dist_paths tests/gemm/test_dist_runs
 tests_gemm_mpi_dist_paths_SOURCES = tests/gemm/mpi_dist_paths.c $(gemm_dist_trial)
+
+if HAVE_CUDA
+check_PROGRAMS += tests/gemm/test_residues
+endif

@@ -27,7 +27,8 @@ static RYI_LIBRARY(library, nvrtc, NVRTC_CALLS, "libnvrtc.so.13", "libnvrtc.so.1
 
 enum { MOST_EMBEDDED = 64 };
 
-static const char *const FLAGS[] = {"--fmad=false", "--device-as-default-execution-space", "--std=c++17"};
+static const char *const FLAGS[] = {"--fmad=false", "--device-as-default-execution-space", "--std=c++17",
+                                    "--device-int128"};
 
 static ry_status nvrtc_status(nvrtcResult result, const char *call)
 {
