@@ -202,18 +202,6 @@ static ry_status multiply_panels(walk *w)
     w->launch.sums = with.d;
     w->launch.sums_ld = m;
     w->launch.sums_stride = m * n;
-    if (getenv("LOOP")) {
-        ryi_cublas_product one_call = call;
-        one_call.batch = 1;
-        for (int i = 0; i < call.batch; i++) {
-            ryi_product_arguments x = with;
-            x.a = a->packed + i * a->channel_bytes;
-            x.b = b->packed + i * b->channel_bytes;
-            x.d = (int32_t *)with.d + i * m * n;
-            RYI_TRY(ryi_cublas_run(w->plan->cuda, &one_call, &x, w->plan->tiling.cublas_bytes));
-        }
-        return RY_OK;
-    }
     return ryi_cublas_run(w->plan->cuda, &call, &with, w->plan->tiling.cublas_bytes);
 }
 

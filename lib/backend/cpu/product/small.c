@@ -116,4 +116,4 @@ static void destroy_small(void *state)
 }
 
 const ryi_method ryi_cpu_small = {
-    RYI_GRID_OPERATION("small"), offer_small, create_small, run_small, destroy_small, false};
+    RYI_GRID_OPERATION("small"), offer_small, create_small, run_small, .destroy = destroy_small};

@@ -106,4 +106,4 @@ static void destroy_tall(void *state)
 }
 
 const ryi_method ryi_cpu_tall = {
-    RYI_GRID_OPERATION("tall"), offer_tall, create_tall, run_tall, destroy_tall, false};
+    RYI_GRID_OPERATION("tall"), offer_tall, create_tall, run_tall, .destroy = destroy_tall};

@@ -175,4 +175,4 @@ static void destroy_dot(void *state)
 }
 
 const ryi_method ryi_cpu_tall_dot = {
-    RYI_GRID_OPERATION("tall_dot"), offer_dot, create_dot, run_dot, destroy_dot, false};
+    RYI_GRID_OPERATION("tall_dot"), offer_dot, create_dot, run_dot, .destroy = destroy_dot};

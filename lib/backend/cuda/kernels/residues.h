@@ -18,7 +18,7 @@ enum { RYI_MOST_RESIDUE_TERMS = 1 << 16 };
 /* The bits of the float 1.5 * 2^23. Adding a small integer to them adds it to the float. */
 enum { RYI_ROUNDER_BITS = 0x4b400000 };
 
-__extension__ typedef unsigned __int128 ryi_wide;
+typedef __uint128_t ryi_wide;
 
 /* Each pair is for the real part, then the imaginary one. */
 typedef struct ryi_modulus {
