@@ -77,7 +77,7 @@ typedef struct ry_gemm_config {
     ry_space space;         /**< Where the operands live. */
     bool device_scalars;    /**< alpha and beta are in `space`, and are read in stream order. */
     bool own_workspace;     /**< The caller gives the device workspace to each run. */
-    size_t workspace_limit; /**< In bytes; 0 means 1 GiB. */
+    size_t workspace_limit; /**< In bytes; 0 means 1 GiB, or 8 GiB for a product that is emulated. */
     const char *operation;  /**< A name from the manifest; NULL chooses. */
     double tune_seconds;    /**< How long creation may search, on scratch; 0 is not at all. */
     bool xor_form;          /**< For A and B of b1: a term is a XOR b, so a sum is a Hamming distance. */

@@ -51,6 +51,8 @@ typedef struct ry_options {
     ry_transport transport; /**< Forces one way between ranks. Automatic: the fastest that works. */
     int ranks_per_node; /**< Transports take each group of this many ranks for a node. Default: real nodes. */
     ry_switch scalapack; /**< Whether librankyard-scalapack computes a product. Automatic: a large one. */
+    int unused;          /**< Ignored: it was padding, which a program need not have cleared. */
+    int emulate;         /**< Nonzero is as if every product's configuration set `emulate`. */
 } ry_options;
 
 #define RY_OPTIONS_INIT RY_SIZED(ry_options)

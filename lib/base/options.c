@@ -66,6 +66,8 @@ static const option table[] = {
      .largest = INT_MAX},
     {ROW(SCALAPACK, scalapack, CHOICE, "auto|on|off",
          "Compute p?gemm in librankyard-scalapack; auto leaves small products to ScaLAPACK.")},
+    {ROW(EMULATE, emulate, FLAG, "off|on",
+         "Let large products go through 8-bit tensor cores, where that is faster and loses no accuracy.")},
     {ROW(FFTW_LOCK, fftw_lock, CHOICE, "auto|on|off",
          "Point FFTW's planner hooks at a lock, so that the program may plan while Rankyard does; auto is "
          "on.")},

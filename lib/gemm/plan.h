@@ -9,7 +9,14 @@ typedef struct ryi_gemm_wishes {
     const char *operation;
     double tune_seconds;
     bool callers_workspace;
+    size_t emulation_limit; /* Unless 0, it replaces the product's limit wherever emulation pays within it. */
 } ryi_gemm_wishes;
+
+/* The switch: a wish's emulation_limit, from what the caller asked and the limit that it gave, if any. */
+size_t ryi_emulation_limit(const ryi_device *device, bool asked, const char *operation, size_t given_limit);
+
+/* Whether the product would be emulated. If not, the wish for emulation changes nothing about its plan. */
+bool ryi_emulation_applies(ryi_device *device, const ryi_product *product, ryi_gemm_wishes wishes);
 
 typedef struct ryi_multiplier {
     ryi_device *device;
@@ -25,12 +32,18 @@ typedef struct ryi_multiplier {
 ry_status ryi_multiplier_size(ryi_device *device, const ryi_product *product, ryi_gemm_wishes wishes,
                               size_t *host_bytes, size_t *workspace_bytes);
 
-/* `product` is copied, and may be empty. */
+/* `product` is copied, and may be empty. With no memory for emulation, it is native unless that was named. */
 ry_status ryi_multiplier_create(ryi_device *device, const ryi_product *product, ryi_gemm_wishes wishes,
                                 ryi_multiplier **multiplier);
 
 /* One run at a time. arguments.workspace counts only with callers_workspace. */
 ry_status ryi_multiplier_run(const ryi_multiplier *multiplier, ryi_product_arguments arguments);
+
+/* The name of the operation that did the last run, which has finished. */
+const char *ryi_multiplier_ran(const ryi_multiplier *multiplier);
+
+/* Whether that run was emulated. */
+bool ryi_multiplier_emulated(const ryi_multiplier *multiplier);
 
 /* Takes NULL. It is a ryi_plan_destructor. */
 void ryi_multiplier_destroy(void *multiplier);

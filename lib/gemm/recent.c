@@ -19,7 +19,8 @@ typedef struct recent {
     size_t workspace_bytes;
     struct slot {
         ryi_gemm_shape shape;
-        ryi_multiplier *multiplier;
+        ryi_multiplier *multiplier; /* Native. */
+        ryi_multiplier *emulator;   /* If the option is on, and emulation pays. */
     } slots[1 << SLOT_BITS];
 } recent;
 
@@ -55,11 +56,18 @@ static void drop_workspace(recent *plans)
     plans->workspace_bytes = 0;
 }
 
+static void empty_slot(struct slot *slot)
+{
+    ryi_multiplier_destroy(slot->multiplier);
+    ryi_multiplier_destroy(slot->emulator);
+    *slot = (struct slot){0};
+}
+
 static void destroy(void *cached)
 {
     recent *plans = cached;
     for (size_t i = 0; i < RYI_COUNT(plans->slots); i++)
-        ryi_multiplier_destroy(plans->slots[i].multiplier);
+        empty_slot(&plans->slots[i]);
     drop_workspace(plans);
     free(plans);
 }
@@ -92,23 +100,45 @@ static bool same_shape(const ryi_gemm_shape *x, const ryi_gemm_shape *y)
            x->ldc == y->ldc && x->type == y->type && x->op_a == y->op_a && x->op_b == y->op_b;
 }
 
+static ry_status fill_slot(ryi_device *device, const ryi_gemm_shape *shape, struct slot *slot)
+{
+    const ryi_product product = ryi_shape_product(shape, WORKSPACE_LIMIT);
+    ryi_gemm_wishes wishes = {.callers_workspace = true};
+    empty_slot(slot);
+    slot->shape = *shape;
+    RYI_TRY(ryi_multiplier_create(device, &product, wishes, &slot->multiplier));
+    wishes.emulation_limit = ryi_emulation_limit(device, false, NULL, 0);
+    return ryi_emulation_applies(device, &product, wishes)
+               ? ryi_multiplier_create(device, &product, wishes, &slot->emulator)
+               : RY_OK;
+}
+
+static ry_status run_to_end(const ryi_multiplier *multiplier, ryi_product_arguments arguments)
+{
+    ryi_device *device = multiplier->device;
+    const ry_status status = ryi_multiplier_run(multiplier, arguments);
+    const ry_status finished = device->backend->stream->finish(device, arguments.stream);
+    return status != RY_OK ? status : finished;
+}
+
 static ry_status run_and_wait(recent *plans, const ryi_gemm_shape *shape, ryi_product_arguments arguments)
 {
     ryi_device *device = plans->device;
+    const ryi_memory_ops *memory = device->backend->memory;
     struct slot *slot = slot_for(plans, shape);
-    if (slot->multiplier == NULL || !same_shape(&slot->shape, shape)) {
-        ryi_multiplier_destroy(slot->multiplier);
-        *slot = (struct slot){.shape = *shape};
-        const ryi_product product = ryi_shape_product(shape, WORKSPACE_LIMIT);
-        RYI_TRY(ryi_multiplier_create(device, &product, (ryi_gemm_wishes){.callers_workspace = true},
-                                      &slot->multiplier));
+    if (slot->multiplier == NULL || !same_shape(&slot->shape, shape))
+        RYI_TRY(fill_slot(device, shape, slot));
+    /* Emulation's workspace is too large to keep, and a call does without it if the pool has no room. */
+    const size_t lent = slot->emulator != NULL ? slot->emulator->workspace_bytes : 0;
+    if (lent != 0 && memory->pool_alloc(device, lent, arguments.stream, &arguments.workspace) == RY_OK) {
+        const ry_status status = run_to_end(slot->emulator, arguments);
+        const ry_status freed = memory->pool_free(device, arguments.workspace, lent, arguments.stream);
+        return status != RY_OK ? status : freed;
     }
     if (slot->multiplier->workspace_bytes > plans->workspace_bytes)
         RYI_TRY(grow_workspace(plans, slot->multiplier->workspace_bytes));
     arguments.workspace = plans->workspace;
-    const ry_status status = ryi_multiplier_run(slot->multiplier, arguments);
-    const ry_status finished = device->backend->stream->finish(device, arguments.stream);
-    return status != RY_OK ? status : finished;
+    return run_to_end(slot->multiplier, arguments);
 }
 
 ry_status ryi_shape_run(ry_runtime *rt, ryi_device *device, const ryi_gemm_shape *shape,

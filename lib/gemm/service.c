@@ -29,9 +29,11 @@ ry_status ry_gemm_manifest(const ry_runtime *rt, ry_space space, int index, ry_g
     RYI_RETURN_CALL(read_manifest(rt, space, index, operation));
 }
 
-static ryi_gemm_wishes wishes_of(const ry_gemm_config *config)
+static ryi_gemm_wishes wishes_of(const ryi_device *device, const ry_gemm_config *config)
 {
-    return (ryi_gemm_wishes){config->operation, config->tune_seconds, config->own_workspace};
+    return (ryi_gemm_wishes){
+        config->operation, config->tune_seconds, config->own_workspace,
+        ryi_emulation_limit(device, config->emulate != 0, config->operation, config->workspace_limit)};
 }
 
 static ry_status size_workspace(const ry_runtime *rt, const ry_gemm_config *given, size_t *host_bytes,
@@ -42,8 +44,8 @@ static ry_status size_workspace(const ry_runtime *rt, const ry_gemm_config *give
     size_t on_host, bytes;
     RYI_TRY(ryi_struct_read(&config, sizeof config, given, "config"));
     RYI_TRY(ryi_gemm_describe(&config, &description));
-    RYI_TRY(ryi_multiplier_size(ryi_device_for(rt, config.space), &description.product, wishes_of(&config),
-                                &on_host, &bytes));
+    ryi_device *device = ryi_device_for(rt, config.space);
+    RYI_TRY(ryi_multiplier_size(device, &description.product, wishes_of(device, &config), &on_host, &bytes));
     if (host_bytes != NULL)
         *host_bytes = sizeof(ry_gemm_plan) + on_host;
     if (device_bytes != NULL)
@@ -67,7 +69,8 @@ static ry_status prepare(ry_gemm_plan *plan, const ry_gemm_config *config)
     RYI_TRY(ryi_gemm_describe(config, &plan->description));
     ryi_device *device = ryi_device_for(plan->rt, config->space);
     plan->on_gpu = ryi_device_is_gpu(device);
-    RYI_TRY(ryi_multiplier_create(device, &plan->description.product, wishes_of(config), &plan->multiplier));
+    RYI_TRY(ryi_multiplier_create(device, &plan->description.product, wishes_of(device, config),
+                                  &plan->multiplier));
     plan->workspace_bytes = config->own_workspace ? plan->multiplier->workspace_bytes : 0;
     const ryi_product *product = &plan->description.product;
     if (config->space != RY_HOST || config->operation != NULL || config->own_workspace ||
@@ -109,7 +112,7 @@ ry_status ry_gemm_chosen(const ry_gemm_plan *plan, ry_gemm_operation *operation)
                       ryi_struct_write(operation, &plan->multiplier->chosen, sizeof *operation, "operation"));
 }
 
-static ry_status run(const ry_gemm_plan *plan, const ry_gemm_args *given)
+static ry_status run(ry_gemm_plan *plan, const ry_gemm_args *given)
 {
     ry_gemm_args args;
     RYI_TRY(ryi_struct_read(&args, sizeof args, given, "args"));
@@ -120,12 +123,26 @@ static ry_status run(const ry_gemm_plan *plan, const ry_gemm_args *given)
                                              args.c,     args.d,    args.workspace, args.stream};
     const ry_status status =
         plan->streamed != NULL ? ryi_streamed_run(plan->streamed, &arguments) : RY_ERR_UNSUPPORTED;
-    return ryi_streamed_declined(status) ? ryi_multiplier_run(plan->multiplier, arguments) : status;
+    plan->was_declined = ryi_streamed_declined(status);
+    return plan->was_declined ? ryi_multiplier_run(plan->multiplier, arguments) : status;
 }
 
 ry_status ry_gemm_run(ry_gemm_plan *plan, const ry_gemm_args *args)
 {
     RYI_RETURN_FRAMED(plan, plan->rt, run(plan, args));
+}
+
+static ry_status name_last_run(const ry_gemm_plan *plan, const char **operation)
+{
+    RYI_REQUIRE_POINTER(operation);
+    const bool stayed_home = plan->streamed != NULL && plan->was_declined;
+    *operation = stayed_home ? plan->multiplier->method->about.name : ryi_multiplier_ran(plan->multiplier);
+    return RY_OK;
+}
+
+ry_status ry_gemm_ran(const ry_gemm_plan *plan, const char **operation)
+{
+    RYI_RETURN_FRAMED(plan, plan->rt, name_last_run(plan, operation));
 }
 
 void ry_gemm_destroy(ry_gemm_plan *plan)

@@ -13,6 +13,7 @@ struct ry_gemm_plan {
     size_t workspace_bytes; /* That the caller gives to each run. */
     ryi_multiplier *multiplier;
     ryi_streamed *streamed; /* If host operands go through the GPU whenever it has room. */
+    bool was_declined;      /* The last run was not streamed. */
 };
 
 /* Checks the arguments of a run of a product that is not empty, before anything is written. */

@@ -66,6 +66,9 @@ static ryi_tune_key key_of(const ryi_product *p, const ryi_candidates *candidate
     const int traits[] = {p->pointers,    p->device_scalars, p->hurried,       (int)p->accumulator,
                           (int)p->scalar, (int)p->split_k,   p->split_k_slices};
     ryi_key_add(&hash, traits, sizeof traits);
+    /* Emulation's speed depends on its room. */
+    if (p->emulate)
+        ryi_key_add(&hash, &p->workspace_limit, sizeof p->workspace_limit);
     snprintf(key.problem, sizeof key.problem,
              "%016" PRIx64 ": %s, about %" PRId64 " of %" PRId64 " x %" PRId64 " x %" PRId64, hash.low,
              ryi_type(p->a.type)->name, rounded(p->batch), rounded(p->m), rounded(p->n), rounded(p->k));
