@@ -43,6 +43,9 @@ typedef struct ry_dist_gemm_config {
     const MPI_Comm *comm;   /**< The ranks that take part; NULL means the runtime's. */
     size_t workspace_limit; /**< In bytes, on this rank, host and device together; 0 means 1 GiB. */
     int always_gpu; /**< Nonzero sends host operands to the GPU, if any, even where that does not pay. */
+    /** As in ry_gemm_config, if the whole grid has it on. A plan that emulates has a default limit of 8 GiB.
+     */
+    int64_t emulate;
 } ry_dist_gemm_config;
 
 #define RY_DIST_GEMM_CONFIG_INIT RY_SIZED(ry_dist_gemm_config)
@@ -99,8 +102,9 @@ typedef struct ry_scalapack_gemm {
     const int *desc_a, *desc_b, *desc_c;
     int grid[2], position[2];
     ry_space space;
-    const MPI_Comm *comm; /**< As in ry_dist_gemm_config, and so is the limit. */
+    const MPI_Comm *comm; /**< As in ry_dist_gemm_config, and so are the rest. */
     size_t workspace_limit;
+    int64_t emulate;
 } ry_scalapack_gemm;
 
 #define RY_SCALAPACK_GEMM_INIT RY_SIZED(ry_scalapack_gemm)
@@ -115,6 +119,9 @@ ry_status ry_dist_gemm_from_scalapack(ry_runtime *rt, const ry_scalapack_gemm *c
  * Collective, blocking; one thread per plan. It cannot be captured in a CUDA graph.
  */
 ry_status ry_dist_gemm_run(ry_dist_gemm *plan, const ry_dist_gemm_args *args);
+
+/** How many of this rank's local products the last run emulated; 0 for NULL. Local; one thread per plan. */
+int64_t ry_dist_gemm_emulated(const ry_dist_gemm *plan);
 
 /** Which operand stays, the panels and the transports; empty for NULL. Local, thread-safe. */
 const char *ry_dist_gemm_describe(const ry_dist_gemm *plan);

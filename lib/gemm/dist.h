@@ -9,11 +9,15 @@
 
 enum { RYI_CYCLIC_SHAPES = 8 };
 
+/* The most workspace that a native local product gets. */
+enum { RYI_CYCLIC_METHOD_BYTES = 128 << 20 };
+
 /* What a rank tells the others. */
 typedef struct ryi_cyclic_member {
     int position[2];
     bool has_gpu, wants_gpu, needs_gpu, on_host[RYI_CYCLIC_OPERANDS];
     size_t limit;
+    char gpu_uuid[40];
 } ryi_cyclic_member;
 
 /* This rank's part of an operand's submatrix. */
@@ -38,6 +42,8 @@ struct ry_dist_gemm {
     size_t method_bytes;
     ryi_multiplier *multipliers[RYI_CYCLIC_SHAPES];
     int64_t multipliers_made;
+    const ryi_multiplier *running; /* In this beat, if any. */
+    int64_t emulated;              /* Local products of the last run. */
     char description[640];
 };
 
@@ -84,6 +90,9 @@ ry_status ryi_cyclic_run(ry_dist_gemm *plan, const ry_dist_gemm_args *args);
 
 /* The workspace, within `limit`, and the host memory that this rank's local products need. */
 ry_status ryi_cyclic_local_size(const ry_dist_gemm *plan, size_t limit, size_t *host_bytes, size_t *bytes);
+
+/* Whether the largest local product of any rank would be emulated on this one's device, within `limit`. */
+bool ryi_cyclic_local_emulates(const ry_dist_gemm *plan, size_t limit);
 
 /* The plan's multiplier for a local product, made if need be. */
 ry_status ryi_cyclic_local_find(ry_dist_gemm *plan, const int64_t counts[RYI_INDICES],

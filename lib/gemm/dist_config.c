@@ -137,7 +137,8 @@ ry_status ryi_cyclic_translate(const ry_scalapack_gemm *given, ry_dist_gemm_conf
                                     .grid = {call.grid[0], call.grid[1]},
                                     .position = {call.position[0], call.position[1]},
                                     .comm = call.comm,
-                                    .workspace_limit = call.workspace_limit};
+                                    .workspace_limit = call.workspace_limit,
+                                    .emulate = call.emulate};
     if (is_outside(call.position))
         return RY_OK;
     RYI_TRY(read_descriptor(call.desc_a, "call.desc_a", call.ia, call.ja, call.space, &config->a));

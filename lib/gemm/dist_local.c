@@ -30,10 +30,23 @@ static ryi_product product_of(const ry_dist_gemm *plan, const int64_t counts[RYI
                          .accumulator = plan->schedule.type,
                          .scalar = plan->schedule.type,
                          .hurried = true,
-                         .workspace_limit = limit};
+                         .workspace_limit = (size_t)ryi_min((int64_t)limit, RYI_CYCLIC_METHOD_BYTES)};
 }
 
-static const ryi_gemm_wishes WISHES = {.callers_workspace = true};
+static ryi_gemm_wishes wishes_of(const ry_dist_gemm *plan, size_t limit)
+{
+    return (ryi_gemm_wishes){.callers_workspace = true,
+                             .emulation_limit = plan->schedule.emulates ? limit : 0};
+}
+
+bool ryi_cyclic_local_emulates(const ry_dist_gemm *plan, size_t limit)
+{
+    int64_t counts[RYI_INDICES];
+    for (int index = 0; index < RYI_INDICES; index++)
+        counts[index] = ryi_schedule_most(&plan->schedule, index);
+    const ryi_product largest = product_of(plan, counts, limit);
+    return ryi_emulation_applies(plan->device, &largest, wishes_of(plan, limit));
+}
 
 ry_status ryi_cyclic_local_size(const ry_dist_gemm *plan, size_t limit, size_t *host_bytes, size_t *bytes)
 {
@@ -48,7 +61,7 @@ ry_status ryi_cyclic_local_size(const ry_dist_gemm *plan, size_t limit, size_t *
     for (int index = 0; index < RYI_INDICES; index++)
         counts[index] = ryi_min(counts[index], ryi_schedule_most(s, index));
     const ryi_product largest = product_of(plan, counts, limit);
-    RYI_TRY(ryi_multiplier_size(plan->device, &largest, WISHES, host_bytes, bytes));
+    RYI_TRY(ryi_multiplier_size(plan->device, &largest, wishes_of(plan, limit), host_bytes, bytes));
     *host_bytes *= (size_t)ryi_min(s->steps, RYI_CYCLIC_SHAPES);
     if (ryi_device_is_gpu(plan->device))
         *bytes = (size_t)ryi_max((int64_t)*bytes, ryi_min((int64_t)limit, LEAST_GPU_WORKSPACE));
@@ -68,7 +81,7 @@ ry_status ryi_cyclic_local_find(ry_dist_gemm *plan, const int64_t counts[RYI_IND
     const ryi_product product = product_of(plan, counts, plan->method_bytes);
     ryi_multiplier_destroy(*oldest);
     *oldest = NULL;
-    RYI_TRY(ryi_multiplier_create(plan->device, &product, WISHES, oldest));
+    RYI_TRY(ryi_multiplier_create(plan->device, &product, wishes_of(plan, plan->method_bytes), oldest));
     *multiplier = *oldest;
     return RY_OK;
 }

@@ -8,9 +8,16 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The local products' methods get a share of the limit, up to a size. */
-enum { METHOD_SHARE = 8, MOST_METHOD_BYTES = 128 << 20 };
+enum { METHOD_SHARE = 8 };
+
+/* No rank's work with a shorter side than this is worth an attempt at emulation. */
+enum { LEAST_EMULATED_EXTENT = 1024 };
+
+/* However many ranks share a GPU, their default limits for emulation add up to this many ranks' worth. */
+enum { EMULATION_LIMITS_PER_GPU = 2 };
 
 /* The transport's own records, and what it and the plan list for each rank. */
 enum { TRANSPORT_BYTES = 1024, BYTES_PER_RANK = 320 };
@@ -23,6 +30,8 @@ typedef struct draft {
     bool through_device, only_sizes;
     bool on_gpu;  /* For any rank. */
     int tightest; /* The rank in the grid with the least limit. */
+    bool has_default_limit;
+    size_t emulation_limit; /* This rank's, then the grid's least; 0 is not to emulate. */
     size_t host_bytes, device_bytes;
 } draft;
 
@@ -43,6 +52,9 @@ static ry_status introduce(draft *d)
 {
     ry_dist_gemm *plan = d->plan;
     const ryi_schedule *s = &plan->schedule;
+    d->has_default_limit = d->config.workspace_limit == 0;
+    d->emulation_limit =
+        ryi_emulation_limit(plan->rt->device, d->config.emulate != 0, NULL, d->config.workspace_limit);
     RYI_TRY(ryi_cyclic_check(&d->config, plan->comm.size, d->ops));
     RYI_NEW(plan->members, plan->comm.size);
     RYI_NEW(plan->parcels, plan->comm.size);
@@ -53,6 +65,11 @@ static ry_status introduce(draft *d)
     member->has_gpu = ryi_device_is_gpu(plan->rt->device);
     if (!in_grid(plan))
         return RY_OK;
+    ry_placement placement = RY_PLACEMENT_INIT;
+    if (d->emulation_limit != 0)
+        RYI_TRY(ry_get_placement(plan->rt, &placement));
+    if (placement.gpu_uuid != NULL)
+        snprintf(member->gpu_uuid, sizeof member->gpu_uuid, "%s", placement.gpu_uuid);
     ryi_schedule_choose(&d->config, d->ops, &plan->schedule);
     member->needs_gpu = (d->config.always_gpu || d->through_device) && member->has_gpu;
     member->wants_gpu = gpu_pays(plan);
@@ -138,9 +155,10 @@ static ry_status size_up(draft *d, bool direct)
 {
     ry_dist_gemm *plan = d->plan;
     ryi_schedule *s = &plan->schedule;
-    const size_t tightest = plan->members[d->tightest].limit;
+    const size_t tightest = s->emulates ? d->emulation_limit : plan->members[d->tightest].limit;
+    const size_t own_limit = s->emulates ? tightest : d->config.workspace_limit;
     const int64_t limit = tightest < INT64_MAX / 64 ? (int64_t)tightest : INT64_MAX / 64;
-    const int64_t for_methods = ryi_min(limit / METHOD_SHARE, MOST_METHOD_BYTES);
+    int64_t for_methods = s->emulates ? limit / 2 : ryi_min(limit / METHOD_SHARE, RYI_CYCLIC_METHOD_BYTES);
     const size_t records = sizeof *plan + TRANSPORT_BYTES + (size_t)plan->comm.size * BYTES_PER_RANK;
     const int64_t fixed = (int64_t)(records + RYI_CYCLIC_SHAPES * sizeof(ryi_multiplier));
     const bool fits = ryi_schedule_cut(s, d->on_gpu, direct, limit - for_methods - fixed);
@@ -148,6 +166,10 @@ static ry_status size_up(draft *d, bool direct)
     if (!fits)
         return refuse_limit(tightest, d->tightest,
                             (size_t)ryi_ceil_div((fixed + buffers) * METHOD_SHARE, METHOD_SHARE - 1));
+    /* Emulation also gets what the buffers leave. */
+    for_methods = s->emulates ? limit - fixed - buffers : for_methods;
+    if (s->emulates && in_grid(plan) && !ryi_cyclic_local_emulates(plan, (size_t)for_methods))
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "emulation would be slower");
     RYI_TRY(ryi_cyclic_local_size(plan, (size_t)for_methods, &d->host_bytes, &plan->method_bytes));
     d->host_bytes += records;
     d->device_bytes = 0;
@@ -156,9 +178,7 @@ static ry_status size_up(draft *d, bool direct)
     *(ryi_device_is_gpu(plan->device) ? &d->device_bytes : &d->host_bytes) +=
         in_grid(plan) ? (size_t)(buffers - pinned) + plan->method_bytes : 0;
     const size_t total = d->host_bytes + d->device_bytes;
-    return total <= d->config.workspace_limit
-               ? RY_OK
-               : refuse_limit(d->config.workspace_limit, plan->comm.rank, total);
+    return total <= own_limit ? RY_OK : refuse_limit(own_limit, plan->comm.rank, total);
 }
 
 static ry_status open_transport(draft *d, bool expects_messages)
@@ -218,9 +238,9 @@ static void describe(const draft *d)
     for (int x = 0; x < RYI_CYCLIC_OPERANDS; x++)
         moves |= s->operands[x].moves << x;
     snprintf(plan->description, sizeof plan->description,
-             "%s stays and %s; %" PRId64 " step%s of %" PRId64 " x %" PRId64 " x %" PRId64 " on the %s; %s",
+             "%s stays and %s; %" PRId64 " step%s of %" PRId64 " x %" PRId64 " x %" PRId64 " on the %s; %s%s",
              staying[s->stays], moving[moves], s->steps, s->steps == 1 ? "" : "s", s->lengths[RYI_M],
-             s->lengths[RYI_N], s->lengths[RYI_K], d->on_gpu ? "GPU" : "CPU",
+             s->lengths[RYI_N], s->lengths[RYI_K], d->on_gpu ? "GPU" : "CPU", s->emulates ? "emulated; " : "",
              ryi_transport_describe(plan->transport));
 }
 
@@ -260,6 +280,38 @@ static ry_status take_device(draft *d)
     return ryi_comm_agree(&d->plan->comm, equip(d->plan));
 }
 
+static size_t own_emulation_limit(const draft *d)
+{
+    const ry_dist_gemm *plan = d->plan;
+    size_t sharers = 0;
+    for (int rank = 0; rank < plan->comm.size; rank++)
+        sharers += strcmp(plan->members[rank].gpu_uuid, plan->members[plan->comm.rank].gpu_uuid) == 0;
+    return d->has_default_limit && sharers > EMULATION_LIMITS_PER_GPU
+               ? d->emulation_limit / sharers * EMULATION_LIMITS_PER_GPU
+               : d->emulation_limit;
+}
+
+/* Every rank cuts alike, so the plan emulates only if the whole grid would. Otherwise it holds nothing. */
+static ry_status try_emulation(draft *d)
+{
+    ry_dist_gemm *plan = d->plan;
+    ryi_schedule *s = &plan->schedule;
+    if (!d->on_gpu ||
+        ryi_min(ryi_min(s->largest[RYI_M], s->largest[RYI_N]), s->largest[RYI_K]) < LEAST_EMULATED_EXTENT)
+        return RY_OK;
+    const size_t own = own_emulation_limit(d);
+    int64_t least = in_grid(plan) && own < INT64_MAX ? (int64_t)own : INT64_MAX;
+    RYI_TRY(RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, &least, 1, MPI_INT64_T, MPI_MIN, plan->comm.handle));
+    d->emulation_limit = (size_t)least;
+    s->emulates = least != 0;
+    const ry_status status = s->emulates ? take_device(d) : RY_OK;
+    if (!ryi_streamed_declined(status))
+        return status;
+    leave_device(plan);
+    s->emulates = false;
+    return RY_OK;
+}
+
 static ry_status build(draft *d, MPI_Comm parent, ry_status status)
 {
     ry_dist_gemm *plan = d->plan;
@@ -269,6 +321,9 @@ static ry_status build(draft *d, MPI_Comm parent, ry_status status)
     RYI_TRY(status);
     RYI_TRY(ryi_comm_agree(&plan->comm, meet(d)));
     choose_device(d, false);
+    RYI_TRY(try_emulation(d));
+    if (plan->schedule.emulates)
+        return RY_OK;
     status = take_device(d);
     if (!ryi_streamed_declined(status) || !d->on_gpu)
         return status;
@@ -350,6 +405,11 @@ ry_status ry_dist_gemm_workspace(ry_runtime *rt, const ry_dist_gemm_config *conf
 ry_status ry_dist_gemm_run(ry_dist_gemm *plan, const ry_dist_gemm_args *args)
 {
     RYI_RETURN_FRAMED(plan, plan->rt, ryi_cyclic_run(plan, args));
+}
+
+int64_t ry_dist_gemm_emulated(const ry_dist_gemm *plan)
+{
+    return plan != NULL ? plan->emulated : 0;
 }
 
 const char *ry_dist_gemm_describe(const ry_dist_gemm *plan)

@@ -116,12 +116,11 @@ static ry_status multiply(ry_dist_gemm *plan, const ryi_cyclic_call *call, const
     }
     const ryi_gemm_scalar alpha = ryi_gemm_scalar_of(s->type, call->alpha),
                           beta = ryi_gemm_scalar_of(s->type, factor);
-    const ryi_multiplier *multiplier;
-    RYI_TRY(ryi_cyclic_local_find(plan, counts, &multiplier));
+    RYI_TRY(ryi_cyclic_local_find(plan, counts, &plan->running));
     return ryi_multiplier_run(
-        multiplier, (ryi_product_arguments){
-                        &alpha, &beta, starts[RYI_A], starts[RYI_B], starts[RYI_C], starts[RYI_C],
-                        plan->method_bytes != 0 ? plan->memory + s->private_bytes : NULL, plan->products});
+        plan->running, (ryi_product_arguments){
+                           &alpha, &beta, starts[RYI_A], starts[RYI_B], starts[RYI_C], starts[RYI_C],
+                           plan->method_bytes != 0 ? plan->memory + s->private_bytes : NULL, plan->products});
 }
 
 /* Brings back a tile of a C that stays, once it is complete. */
@@ -219,6 +218,8 @@ static bool run_beat(ry_dist_gemm *plan, const ryi_cyclic_call *call, int64_t be
     if (*status == RY_OK && multiplies)
         *status = fetch_tile(plan, call, &step);
     *status = finish_streams(plan, *status);
+    plan->emulated += *status == RY_OK && plan->running != NULL && ryi_multiplier_emulated(plan->running);
+    plan->running = NULL;
     return count != 0;
 }
 
@@ -255,6 +256,7 @@ ry_status ryi_cyclic_run(ry_dist_gemm *plan, const ry_dist_gemm_args *args)
     ryi_cyclic_call call;
     RYI_TRY(ryi_mpi_check_usable());
     RYI_TRY(ryi_cyclic_read_args(plan, args, &call));
+    plan->emulated = 0;
     const ry_status status = compute(plan, &call);
     /* Callers take RY_ERR_ARGUMENT to mean that C is as it was. */
     return status == RY_ERR_ARGUMENT ? RY_ERR_STATE : status;

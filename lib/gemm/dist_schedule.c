@@ -10,6 +10,9 @@
 /* Depths of a panel: what is wanted, and what is kept while other cuts can save memory. */
 enum { HOST_DEPTH = 384, HOST_LEAST_DEPTH = 256, GPU_DEPTH = 2048, GPU_LEAST_DEPTH = 512 };
 
+/* Emulation passes over C once for each panel, at the cost of many terms. */
+enum { EMULATED_DEPTH = 8192, EMULATED_LEAST_DEPTH = 4096 };
+
 /* Narrow panels are made deeper, up to these sizes, to repay the meeting of the ranks after each. */
 enum { HOST_STEP_BYTES = 2 << 20, GPU_STEP_BYTES = 64 << 20 };
 
@@ -218,7 +221,10 @@ static int64_t first_depth(const ryi_schedule *s, bool on_gpu)
     if (breadth == 0 || extent == 0)
         return ryi_max(extent, 1);
     /* A BLAS cuts k itself, but packs the operand that stays once more for each panel of m or n. */
-    const int64_t wanted = on_gpu ? GPU_DEPTH : s->stays == RYI_C ? HOST_DEPTH : 2 * HOST_DEPTH;
+    const int64_t wanted = s->emulates         ? EMULATED_DEPTH
+                           : on_gpu            ? GPU_DEPTH
+                           : s->stays == RYI_C ? HOST_DEPTH
+                                               : 2 * HOST_DEPTH;
     const int64_t step_bytes = (int64_t)(on_gpu ? GPU_STEP_BYTES : HOST_STEP_BYTES) *
                                (s->stays == RYI_NONE_STAYS ? SHARED_STEPS : 1);
     const int64_t depth = ryi_max(wanted, step_bytes / s->element_bytes / breadth);
@@ -228,6 +234,9 @@ static int64_t first_depth(const ryi_schedule *s, bool on_gpu)
 /* The index with the longest share among those whose cutting saves memory, or -1. */
 static int index_to_cut(const ryi_schedule *s, bool on_gpu, bool direct, int64_t bytes)
 {
+    const int64_t least_depth = s->emulates ? EMULATED_LEAST_DEPTH
+                                : on_gpu    ? GPU_LEAST_DEPTH
+                                            : HOST_LEAST_DEPTH;
     int best = -1;
     for (int index = 0; index < RYI_INDICES; index++) {
         ryi_schedule thin = *s;
@@ -235,8 +244,7 @@ static int index_to_cut(const ryi_schedule *s, bool on_gpu, bool direct, int64_t
         if (s->lengths[index] == 1 || (lay_out(&thin, direct) >= bytes && bytes < clamped(INFINITY)))
             continue;
         /* A shallower panel costs no more traffic. */
-        if (index == s->walked &&
-            ryi_schedule_most(s, index) >= 2 * (on_gpu ? GPU_LEAST_DEPTH : HOST_LEAST_DEPTH))
+        if (index == s->walked && ryi_schedule_most(s, index) >= 2 * least_depth)
             return index;
         if (best < 0 || ryi_schedule_most(s, index) > ryi_schedule_most(s, best))
             best = index;

@@ -39,6 +39,7 @@ typedef struct ryi_schedule {
     int stays, walked;
     ryi_deal work[RYI_INDICES];
     int64_t largest[RYI_INDICES]; /* Of any rank's work. */
+    bool emulates;                /* Set before cutting, for deeper panels. */
 
     /* Set by cutting. */
     int64_t lengths[RYI_INDICES], cuts[RYI_INDICES], steps;

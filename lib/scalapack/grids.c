@@ -34,7 +34,7 @@ static struct {
     int grid_key;
     grid *grids; /* Latest first, an order on which the ranks of any two grids agree. */
     size_t kept_bytes;
-    long products, gpu_products, plans, handed_back;
+    long products, gpu_products, emulated, plans, handed_back;
 } process;
 
 static void require_mpi(int code)
@@ -53,11 +53,17 @@ static int agreed(const grid *g, int value, MPI_Op op)
     return value;
 }
 
+static void drop(grid *g, int slot)
+{
+    kept_plan *dropped = &g->plans[slot];
+    ryi_libraries_get()->ry_dist_gemm_destroy(dropped->plan);
+    process.kept_bytes -= dropped->bytes;
+    memmove(dropped, dropped + 1, (size_t)(--g->count - slot) * sizeof *dropped);
+}
+
 static void drop_oldest(grid *g)
 {
-    const kept_plan *oldest = &g->plans[--g->count];
-    ryi_libraries_get()->ry_dist_gemm_destroy(oldest->plan);
-    process.kept_bytes -= oldest->bytes;
+    drop(g, g->count - 1);
 }
 
 static int on_grid_exit(MPI_Comm comm, int key, void *value, void *extra)
@@ -84,6 +90,8 @@ static int on_finalize(MPI_Comm comm, int key, void *value, void *extra)
             "computed %ld products (%ld on the GPU) with %ld plans, left %ld to ScaLAPACK; back end %s",
             process.products, process.gpu_products, process.plans, process.handed_back,
             backends[lib->ry_get_backend(process.rt)]);
+    if (lib->options.log == RY_LOG_INFO && lib->options.emulate)
+        ryi_dropin_say("emulated %ld local products", process.emulated);
     if (process.rt == NULL)
         return MPI_SUCCESS;
     while (process.grids != NULL)
@@ -217,6 +225,10 @@ ry_status ryi_grid_multiply(int context, const ry_dist_gemm_config *config, cons
         ryi_dropin_fail("a product failed", lib->ry_error_message());
     process.products += status == RY_OK;
     process.gpu_products += status == RY_OK && g->plans[0].on_gpu;
+    process.emulated += status == RY_OK ? lib->ry_dist_gemm_emulated(g->plans[0].plan) : 0;
+    /* A plan that emulates may be too large to keep, and then the others need not make room for it. */
+    if (is_new && agreed(g, g->plans[0].bytes > KEPT_BYTES, MPI_LOR))
+        drop(g, 0);
     /* Another grid's ranks are not all here, so only this one's plans can go. */
     while (is_new && g->count > 0 && agreed(g, process.kept_bytes > KEPT_BYTES, MPI_LOR))
         drop_oldest(g);

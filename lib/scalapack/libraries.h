@@ -18,7 +18,7 @@
     X(ry_dist_matrix_local_extents)   \
     X(ry_dist_gemm_workspace)         \
     X(ry_dist_gemm_create)            \
-    X(ry_dist_gemm_run) X(ry_dist_gemm_describe) X(ry_dist_gemm_destroy)
+    X(ry_dist_gemm_run) X(ry_dist_gemm_emulated) X(ry_dist_gemm_describe) X(ry_dist_gemm_destroy)
 
 typedef struct ryi_libraries {
     void (*Cblacs_gridinfo)(int context, int *rows, int *columns, int *row, int *column);
