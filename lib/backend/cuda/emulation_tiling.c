@@ -9,10 +9,11 @@
 #include "base/type.h"
 
 /* As measured on an H100, in operations or bytes a second. */
-static const double BYTE_RATE = 1.2e15, SINGLE_RATE = 5.1e13, DOUBLE_RATE = 5.6e13, MEMORY_RATE = 2.4e12;
-static const double LAUNCH_SECONDS = 8e-6, CLEARLY_FASTER = 0.9;
+static const double BYTE_RATE = 1.33e15, SINGLE_RATE = 5.1e13, DOUBLE_RATE = 5.6e13, MEMORY_RATE = 2.8e12;
+static const double LAUNCH_SECONDS = 4e-6, CLEARLY_FASTER = 0.9;
 
-/* The 8-bit products are fastest on multiples of UNIT, and slow down on tiles longer than LONGEST_SIDE. */
+/* The 8-bit products are fastest on multiples of UNIT, and gain nothing from tiles longer than LONGEST_SIDE.
+ */
 enum { UNIT = 256, LONGEST_SIDE = 8192 };
 
 static int64_t round_up(int64_t count, int64_t unit)
@@ -54,9 +55,10 @@ static double seconds_of(const ryi_product *p, const ryi_emulation_tiling *tilin
     const double element = ryi_type(p->d.type)->bytes, channels = tiles->channels;
     const double down = ceil(m / (double)tiles->lines[0]), across = ceil(n / (double)tiles->lines[1]);
     const double packing = (m * (down > 1 ? across : 1) + n) * k * (element + channels);
-    const double finishing = m * n * chunks * (6 * channels + 2 * element);
-    const double feeding = (m * across + n * down) * k * channels;
-    return 2 * m * n * k * channels / BYTE_RATE + (packing + finishing + feeding / 2) / MEMORY_RATE +
+    const double finishing = m * n * chunks * (4.5 * channels + 2 * element);
+    /* Not a time, but it settles near ties in favour of less memory. */
+    const double thrift = (double)(tiles->end - tiles->packed[0]) / 4;
+    return 2 * m * n * k * channels / BYTE_RATE + (packing + finishing + thrift) / MEMORY_RATE +
            down * across * chunks * (channels + 3) * LAUNCH_SECONDS;
 }
 
