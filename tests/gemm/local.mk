@@ -36,3 +36,10 @@ tests_gemm_mpi_dist_paths_SOURCES = tests/gemm/mpi_dist_paths.c $(gemm_dist_tria
 if HAVE_CUDA
 check_PROGRAMS += tests/gemm/test_residues
 endif
+
+if HAVE_CUDA
+gemm_emulated = tests/gemm/emulated.c tests/gemm/emulated.h tests/gemm/trial.c tests/gemm/trial.h
+check_PROGRAMS += tests/gemm/test_emulated_errors tests/gemm/test_emulated_plans
+tests_gemm_test_emulated_errors_SOURCES = tests/gemm/test_emulated_errors.c $(gemm_emulated)
+tests_gemm_test_emulated_plans_SOURCES = tests/gemm/test_emulated_plans.c $(gemm_emulated)
+endif
