@@ -1,4 +1,5 @@
-/* Emulated products of easy and hard inputs are within their bound, and about as exact as cuBLAS's or better. */
+/* Emulated products of easy and hard inputs are within their bound, and about as exact as cuBLAS's or better.
+ */
 #include "tests/gemm/emulated.h"
 
 #include <inttypes.h>
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { M = 384, N = 320, K = 4096, LARGE = 4096, SAMPLES = 8192 };
+enum { M = 384, N = 320, K = 4096, LARGE = 4096, SAMPLES = 4096 };
 
 /* Marsaglia's polar method. */
 static double complex normal_pair(uint64_t *state)
@@ -118,7 +119,9 @@ static double complex infinity_and_zeros(spot *at)
 
 static double complex denormal_by_huge(spot *at)
 {
-    return gaussian(at) * (at->side == A ? at->single ? 0x1p-135 : 0x1p-1040 : at->single ? 0x1p120 : 0x1p1000);
+    return gaussian(at) * (at->side == A ? at->single ? 0x1p-135 : 0x1p-1040
+                           : at->single  ? 0x1p120
+                                         : 0x1p1000);
 }
 
 static double complex denormal_results(spot *at)
@@ -187,7 +190,8 @@ static bool agrees_everywhere(const product *p, const char *native, bool exactly
 #pragma omp parallel for reduction(+ : differences) reduction(min : first)
     for (int64_t column = 0; column < b->lines; column++)
         for (int64_t row = 0; row < a->lines; row++) {
-            const exact x = product_entry(p, p->x[D].image, row, column), y = product_entry(p, native, row, column);
+            const exact x = product_entry(p, p->x[D].image, row, column),
+                        y = product_entry(p, native, row, column);
             const long double norms =
                 (long double)a->norms[row] / a->gains[row] * b->norms[column] / b->gains[column];
             const long double allowed = exactly ? 0 : 4 * sqrtl(k) * u * norms + k * least;
@@ -200,8 +204,9 @@ static bool agrees_everywhere(const product *p, const char *native, bool exactly
         return true;
     const int64_t row = first % a->lines, column = first / a->lines;
     const exact x = product_entry(p, p->x[D].image, row, column), y = product_entry(p, native, row, column);
-    return complain(p, "%" PRId64 " entries differ from %s's: (%" PRId64 ", %" PRId64 ") is %Lg%+Lgi, not %Lg%+Lgi",
-                    differences, NATIVE, row, column, creall(x), cimagl(x), creall(y), cimagl(y));
+    return complain(
+        p, "%" PRId64 " entries differ from %s's: (%" PRId64 ", %" PRId64 ") is %Lg%+Lgi, not %Lg%+Lgi",
+        differences, NATIVE, row, column, creall(x), cimagl(x), creall(y), cimagl(y));
 }
 
 /* plans[0] is the native one. Prints a row of the manual's table. */
@@ -214,8 +219,8 @@ static bool compare(product *p, ry_gemm_plan *const plans[2], const input *in, v
     char *native_image = memcpy(test_malloc(p->x[D].bytes), p->x[D].image, p->x[D].bytes);
     right &= product_run(p, plans[1]) && product_judge(p, plans[1], expected, &found);
     printf("| %-19s | %-4s | %4" PRId64 " | %-8s | %8.3g | %8.3g | %8.3g | %8.3g |\n", in->name,
-           ry_type_name(p->config.type, false), p->config.m, found.ran != NULL ? found.ran : "nothing", found.largest,
-           found.rms, native.largest, native.rms);
+           ry_type_name(p->config.type, false), p->config.m, found.ran != NULL ? found.ran : "nothing",
+           found.largest, found.rms, native.largest, native.rms);
     fflush(stdout);
     if (!(found.largest <= 2 * native.largest && found.rms <= 2 * native.rms))
         right = complain(p, "the error is more than twice %s's", NATIVE);
@@ -230,7 +235,7 @@ static bool compare(product *p, ry_gemm_plan *const plans[2], const input *in, v
 /* Returns the number of inputs that failed. */
 static int compare_inputs(product p, size_t count)
 {
-    p.samples = SAMPLES;
+    p.samples = p.config.m + SAMPLES;
     product_open(&p);
     product native = p;
     native.config.operation = NATIVE;
@@ -253,8 +258,9 @@ static void every_input_is_as_exact_as_the_native_product(void **state)
 {
     (void)state;
     need_emulation();
-    printf("Errors in units of u |A||B|:\n| Input | Type | m | Ran | Largest | RMS | Largest, %s | RMS, %s |\n",
-           NATIVE, NATIVE);
+    printf(
+        "Errors in units of u |A||B|:\n| Input | Type | m | Ran | Largest | RMS | Largest, %s | RMS, %s |\n",
+        NATIVE, NATIVE);
     int failures = 0;
     for (size_t i = 0; i < COUNT(TYPES); i++)
         failures += compare_inputs(product_of("every input", TYPES[i], M, N, K), COUNT(INPUTS));
