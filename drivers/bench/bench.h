@@ -21,7 +21,7 @@ typedef struct bench_run {
     int rank, ranks;
     int probed_side; /* In a probe of the init suite, the side whose first call is timed; otherwise -1. */
     double probed_seconds; /* What a probe reports in place of that call's time, unless 0. */
-    const char *cases;     /* A pattern for the names of the conv and gemm-dist cases, or NULL. */
+    const char *cases;     /* A pattern for the names of the cases, in some suites, or NULL. */
     const char *suite;     /* The one being run. */
     /* The current group's peer times and floors, each over our time. */
     struct bench_mean {
@@ -101,6 +101,7 @@ void bench_gemm_tiny(bench_run *run);
 void bench_gemm_apps(bench_run *run);
 void bench_gemm_tall(bench_run *run);
 void bench_gemm_large(bench_run *run);
+void bench_gemm_emulated(bench_run *run);
 void bench_gemm_dist(bench_run *run);
 void bench_gemm_stripes(bench_run *run); /* A group of the gemm-dist suite. */
 void bench_fft_local(bench_run *run);

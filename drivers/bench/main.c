@@ -19,6 +19,7 @@ static const struct {
     {"gemm-apps", "the batches of lattice QCD and of spectral elements", bench_gemm_apps},
     {"gemm-tall", "tall matrices of 2 to 32 columns, in both forms", bench_gemm_tall},
     {"gemm-large", "large products in many types and layouts, and the cost of a call", bench_gemm_large},
+    {"gemm-emulated", "large products on the 8-bit tensor cores, against native ones", bench_gemm_emulated},
     {"gemm-dist", "square and tall products of block-cyclic matrices", bench_gemm_dist},
     {"fft-local", "complex transforms in 1 to 3 dimensions, up to 256^3", bench_fft_local},
     {"fft-dist", "complex and real cubes that are spread over the ranks, up to 512^3", bench_fft_dist},
@@ -34,7 +35,8 @@ static void print_usage(FILE *stream)
           "RANKYARD_BACKEND chooses the back end.\n\n"
           "  --quick        fewer and smaller cases\n"
           "  --json         one JSON object a line, in place of the table\n"
-          "  --case=PATTERN gemm-dist and the conv suites run the cases that match, such as '* f64 256^3'\n\n"
+          "  --case=PATTERN gemm-emulated, gemm-dist and the conv suites run the cases that match,\n"
+          "                 such as '* f64 256^3'\n\n"
           "Suites (default: all)\n",
           stream);
     for (size_t i = 0; i < COUNT(suites); i++)

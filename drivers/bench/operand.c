@@ -98,9 +98,13 @@ static void lay_out(bench_operand *x, bool planar)
 }
 
 /* Integers are small enough for any type, and floats are far from underflow. */
-static double draw(ry_type type, uint64_t seed, int index)
+static double draw(ry_type type, bench_data data, uint64_t seed, int index)
 {
     const double uniform = bench_random(seed, index);
+    if (data == BENCH_SPIKED && index == 0)
+        return 0x1p20;
+    if (data != BENCH_UNIFORM)
+        return sqrt(-2 * log(1 - uniform)) * cos(2 * M_PI * bench_random(seed, BENCH_PERIOD + index));
     if (ry_type_is_float(type))
         return uniform < 0.5 ? uniform * 1.99 - 1 : uniform * 1.99 - 0.99;
     return floor(uniform * (type == RY_B1 ? 2 : 15)) - (ry_type_is_signed(type) ? 7 : 0);
@@ -111,7 +115,7 @@ static size_t image_bytes(const bench_operand *x)
     return (size_t)x->part_bits * BENCH_PERIOD;
 }
 
-static void make_pattern(bench_operand *x, uint64_t seed)
+static void make_pattern(bench_operand *x, bench_data data, uint64_t seed)
 {
     const ry_type real = ry_type_real(x->matrix.type);
     const int bits = x->part_bits;
@@ -119,7 +123,7 @@ static void make_pattern(bench_operand *x, uint64_t seed)
     for (int i = 0; i < BENCH_PERIOD; i++) {
         unsigned char value[RY_VALUE_BYTES];
         double rounded[2];
-        RY_CHECK(ry_value_from_double(real, draw(real, seed, i), value));
+        RY_CHECK(ry_value_from_double(real, draw(real, data, seed, i), value));
         RY_CHECK(ry_value_to_double(real, value, rounded));
         x->pattern[i] = rounded[0];
         for (int bit = i * bits; bit < 8 * BENCH_PERIOD * bits; bit += BENCH_PERIOD * bits) {
@@ -146,7 +150,7 @@ static void make_pointers(bench_operand *x, struct arena *arena)
     }
 }
 
-void bench_operand_create(const bench_run *run, const ry_gemm_config *config, int which,
+void bench_operand_create(const bench_run *run, const ry_gemm_config *config, int which, bench_data data,
                           bench_operand *operand)
 {
     const ry_matrix matrix = (const ry_matrix[]){config->a, config->b, config->c, config->d}[which];
@@ -161,7 +165,7 @@ void bench_operand_create(const bench_run *run, const ry_gemm_config *config, in
                                .rt = run->rt};
     lay_out(operand, operand->parts == 2 &&
                          (config->kind == RY_GEMM_PLANAR || config->kind == RY_GEMM_PLANAR_BATCHED));
-    make_pattern(operand, (uint64_t)run->rank * BENCH_OPERANDS + (uint64_t)which + 1);
+    make_pattern(operand, data, (uint64_t)run->rank * BENCH_OPERANDS + (uint64_t)which + 1);
     const bool apart = config->space == RY_HOST && run->on_gpu;
     if (!apart || operand->bytes <= LARGEST_DEVICE_COPY)
         operand->data = operand->device = reserve(run->rt, &matrices[which], operand->bytes);

@@ -10,6 +10,9 @@
 enum { BENCH_PERIOD = 4093 }; /* A prime, so that no usual stride is a multiple of it. */
 enum { BENCH_A, BENCH_B, BENCH_C, BENCH_D, BENCH_OPERANDS };
 
+/* A pattern of floats. A spiked one is Gaussian, but for one number that dwarfs the rest. */
+typedef enum bench_data { BENCH_UNIFORM, BENCH_GAUSSIAN, BENCH_SPIKED } bench_data;
+
 typedef struct bench_operand {
     ry_matrix matrix;      /* With every stride spelled out. */
     int64_t rows, columns; /* As stored. */
@@ -32,7 +35,7 @@ typedef struct bench_index {
 int64_t bench_entries(const ry_gemm_config *config);
 
 /* For a config that can be implemented, and whose operands all name their types. It is not yet filled. */
-void bench_operand_create(const bench_run *run, const ry_gemm_config *config, int which,
+void bench_operand_create(const bench_run *run, const ry_gemm_config *config, int which, bench_data data,
                           bench_operand *operand);
 void bench_operand_destroy(bench_operand *operand);
 

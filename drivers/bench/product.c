@@ -198,8 +198,7 @@ static void *argument(const bench_operand *operand)
     return operand->pointers != NULL ? operand->pointers : operand->data;
 }
 
-/* Returns the name of the operation that the plan chose. */
-static const char *create_plan(multiplication *m)
+static void create_plan(multiplication *m)
 {
     const bench_problem *problem = m->problem;
     ry_runtime *rt = m->run->rt;
@@ -225,16 +224,13 @@ static const char *create_plan(multiplication *m)
         m->args.alpha = m->device_scalars;
         m->args.beta = beta;
     }
-    ry_gemm_operation chosen = RY_GEMM_OPERATION_INIT;
-    RY_CHECK(ry_gemm_chosen(m->plan, &chosen));
-    return chosen.name;
 }
 
-/* The GEMM rates behind the floor are those of f32 and f64. */
+/* The GEMM rates behind the floor are those of native f32 and f64. */
 static bool has_floor(const ry_gemm_config *config)
 {
     const ry_type real = ry_type_real(config->a.type);
-    return (real == RY_F32 || real == RY_F64) && config->space == RY_DEVICE;
+    return (real == RY_F32 || real == RY_F64) && config->space == RY_DEVICE && !config->emulate;
 }
 
 bench_row bench_measure_product(bench_run *run, const bench_problem *problem, const char *name)
@@ -246,7 +242,7 @@ bench_row bench_measure_product(bench_run *run, const bench_problem *problem, co
     m->problem = problem;
     m->result = &m->operands[count - 1];
     for (int i = 0; i < count; i++)
-        bench_operand_create(run, config, i, &m->operands[i]);
+        bench_operand_create(run, config, i, problem->data, &m->operands[i]);
     bench_operand_fill(&m->operands[BENCH_A]);
     bench_operand_fill(&m->operands[BENCH_B]);
     m->reference = bench_reference_create(problem, m->operands, m->result);
@@ -261,9 +257,11 @@ bench_row bench_measure_product(bench_run *run, const bench_problem *problem, co
                          .bytes = floored ? bench_problem_bytes(problem) : 0,
                          .flops = floored ? bench_problem_flops(problem) : 0};
     add_peers(m, &trial.sides[1]);
-    const char *operation = problem->one_line ? NULL : create_plan(m);
+    if (!problem->one_line)
+        create_plan(m);
     bench_row row = bench_measure(run, &trial, name);
-    row.operation = operation;
+    if (!problem->one_line)
+        RY_CHECK(ry_gemm_ran(m->plan, &row.operation));
 
     ry_gemm_destroy(m->plan);
     RY_CHECK(ry_free(run->rt, m->device_scalars));
