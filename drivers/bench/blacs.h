@@ -32,7 +32,7 @@ typedef void invert_call(const int *n, void *a, const int *ia, const int *ja, co
                          const int *integers_size, int *info);
 factor_call pdgetrf_, pzgetrf_;
 invert_call pdgetri_, pzgetri_;
-ry_pgemm pdgemm_, pzgemm_;
+ry_pgemm pdgemm_, pcgemm_, pzgemm_;
 
 /* The global index of a local one, both from 0, where position 0 holds the first block. */
 static inline int global_index(int local, int block, int position, int positions)

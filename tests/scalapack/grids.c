@@ -1,9 +1,11 @@
 /* Usage: grids SCENE, on 4 ranks. A ScaLAPACK program with 9-entry descriptors that checks each product. */
 #include "drivers/bench/blacs.h"
 
+#include <complex.h>
 #include <mpi.h>
 #include <omp.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,7 +74,7 @@ static void multiply(ry_pgemm *gemm, int context, int m, int n, int k, int paddi
     const matrix a = make(context, m, k, padding, A_SEED), b = make(context, k, n, padding, B_SEED);
     const matrix c = make(context, m, n, padding, C_SEED);
     const double alpha = 2;
-    const int first = 1, step = m > 500 ? 61 : 1;
+    const int first = 1, step = m > 5000 ? 4093 : m > 500 ? 61 : 1;
     gemm("n", "No transpose", &m, &n, &k, &alpha, a.values, &first, &first, a.desc, b.values, &first, &first,
          b.desc, &beta, c.values, &first, &first, c.desc);
     for (int j = 0; j < c.local[1]; j++)
@@ -185,6 +187,53 @@ static void scalars(void)
     multiply(pdgemm_, square_grid(), 2100, 2000, 2050, 0);
 }
 
+/* A part's doubles become complex floats, which are as large, or the reverse. */
+static void convert(const void *part, const int *desc, bool to_complex)
+{
+    int grid[2], position[2];
+    Cblacs_gridinfo(desc[DESC_CONTEXT], &grid[0], &grid[1], &position[0], &position[1]);
+    const int columns = numroc_(&desc[DESC_N], &(int){BLOCK}, &position[1], &(int){0}, &grid[1]);
+    union {
+        double real;
+        float complex single;
+    } *values = (void *)part;
+    for (size_t i = 0; i < (size_t)desc[DESC_LLD] * (size_t)columns; i++) {
+        const double value = to_complex ? values[i].real : crealf(values[i].single);
+        if (to_complex)
+            values[i].single = (float)value;
+        else
+            values[i].real = value;
+    }
+}
+
+static void through_pcgemm(const char *op_a, const char *op_b, const int *m, const int *n, const int *k,
+                           const void *alpha, const void *a, const int *ia, const int *ja, const int *desc_a,
+                           const void *b, const int *ib, const int *jb, const int *desc_b, const void *factor,
+                           void *c, const int *ic, const int *jc, const int *desc_c)
+{
+    const float complex scalars[] = {(float)*(const double *)alpha, (float)*(const double *)factor};
+    convert(a, desc_a, true);
+    convert(b, desc_b, true);
+    convert(c, desc_c, true);
+    pcgemm_(op_a, op_b, m, n, k, &scalars[0], a, ia, ja, desc_a, b, ib, jb, desc_b, &scalars[1], c, ic, jc,
+            desc_c);
+    convert(c, desc_c, false);
+}
+
+static void slight(void)
+{
+    multiply(through_pcgemm, square_grid(), 40, 30, 20, 0);
+}
+
+/* The large product's plan is too large to keep, and the small one's outlives it. */
+static void heavy(void)
+{
+    const int context = square_grid();
+    multiply(through_pcgemm, context, 40, 30, 20, 0);
+    multiply(through_pcgemm, context, 8192, 8192, 4096, 0);
+    multiply(through_pcgemm, context, 40, 30, 20, 0);
+}
+
 static void disagree(void)
 {
     multiply(ry_pdgemm_, square_grid(), 40, 30, rank == 3 ? 21 : 20, 0);
@@ -196,7 +245,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } scenes[] = {{"subsets", subsets}, {"reuse", reuse},   {"cache", cache},     {"sizes", sizes},
-                  {"column", column},   {"sloppy", sloppy}, {"scalars", scalars}, {"disagree", disagree}};
+                  {"column", column},   {"sloppy", sloppy}, {"scalars", scalars}, {"disagree", disagree},
+                  {"slight", slight},   {"heavy", heavy}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     size_t scene = 0;
