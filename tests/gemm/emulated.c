@@ -23,7 +23,7 @@ double unit_roundoff(ry_type type)
 double complex level(spot *at)
 {
     const double real = test_random_real(&at->random), imaginary = test_random_real(&at->random);
-    return CMPLX(real + copysign(1, real), imaginary + copysign(1, imaginary)) / 2;
+    return CMPLX(real + copysign(1, real), imaginary + copysign(1, imaginary)) * 0.5;
 }
 
 double complex opposed(spot *at)

@@ -29,7 +29,7 @@ typedef enum verdict { EITHER, ACCEPTED, REFUSED } verdict;
 typedef struct operand {
     int64_t lines, terms, line_stride, term_stride;
     double complex *values; /* Line after line. */
-    double *gains, *norms;  /* For each line: a power of two that brings it near 1, and its norm after that. */
+    double *gains, *norms;  /* A power of two that brings each line near 1, and its norm then. */
     size_t lead, bytes;     /* Before the first element, and in all. */
     char *image, *block;    /* On the host and on the device. */
 } operand;

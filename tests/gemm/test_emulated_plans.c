@@ -1,4 +1,4 @@
-/* Emulated plans on seeded random shapes, under tight caps, on changing operands, on streams and in graphs. */
+/* Emulated plans on random shapes, under tight caps, on changing operands, on streams and in graphs. */
 #include "tests/gemm/emulated.h"
 #include "tests/support/own_cuda.h"
 
