@@ -1,5 +1,4 @@
-/* Emulated products of easy and hard inputs are within their bound, and about as exact as cuBLAS's or better.
- */
+/* Emulated products of easy and hard inputs keep their bound, with at most twice the error of cuBLAS. */
 #include "tests/gemm/emulated.h"
 
 #include <inttypes.h>
