@@ -66,8 +66,8 @@ static void residues_are_the_nearest_to_zero(void **state)
         for (const ryi_modulus *modulus = moduli.list; modulus < moduli.list + moduli.count; modulus++) {
             bool right = true;
             for (int32_t folded = -(1 << 19); folded <= 1 << 19; folded++) {
-                const int residue = (int8_t)ryi_residue(modulus, folded);
-                right &= (folded - residue) % modulus->value == 0 && 2 * abs(residue) <= modulus->value;
+                const int8_t residue = (int8_t)ryi_residue(modulus, folded);
+                right &= (folded - residue) % modulus->value == 0 && 2 * abs((int)residue) <= modulus->value;
             }
             assert_true(right);
         }

@@ -57,12 +57,12 @@ typedef struct walk {
 static ry_status choose_native(ryi_device *device, const ryi_product *product, emulation *plan)
 {
     const size_t own_bytes = plan->tiling.product.end;
-    const ryi_method *const methods[] = {&ryi_cuda_cublas, &ryi_cuda_packed};
+
     ry_status status = RY_ERR_UNSUPPORTED;
     ryi_offer offered = {0};
     plan->native_product = *product;
-    for (size_t i = 0; i < 2 * RYI_COUNT(methods) && status == RY_ERR_UNSUPPORTED; i++) {
-        plan->native = methods[i / 2];
+    for (int i = 0; i < 4 && status == RY_ERR_UNSUPPORTED; i++) {
+        plan->native = i < 2 ? &ryi_cuda_cublas : &ryi_cuda_packed;
         plan->native_product.workspace_limit = i % 2 == 0 ? own_bytes : product->workspace_limit;
         status = plan->native->offer(device, &plan->native_product, &offered);
     }
