@@ -1,4 +1,4 @@
-/* Each way to switch emulation on reaches the method on a GPU, and is harmless elsewhere. */
+/* Each way to switch emulation on reaches the method on a Hopper GPU, and is harmless elsewhere. */
 #include "gemm/dist.h"
 #include "tests/support/support.h"
 
@@ -19,9 +19,13 @@ typedef struct product {
     void *parts[3];
 } product;
 
-static bool on_gpu(void)
+/* Only there does a plan choose emulation. */
+static bool on_hopper(void)
 {
-    return ry_get_backend(test_rt) == RY_BACKEND_CUDA;
+    ry_gpu_info gpu = RY_GPU_INFO_INIT;
+    if (ry_get_backend(test_rt) == RY_BACKEND_CUDA)
+        assert_ok(ry_get_gpu_info(test_rt, &gpu));
+    return gpu.architecture == 90;
 }
 
 static float complex entry(int operand, int64_t row, int64_t column)
@@ -46,7 +50,7 @@ static product begin(bool option, bool distributed)
 {
     if (!distributed && test_ranks > 1)
         skip();
-    product p = {.side = on_gpu() ? 4096 : 256};
+    product p = {.side = on_hopper() ? 4096 : 256};
     const ry_options options = {sizeof options, ry_get_backend(test_rt), .emulate = option};
     assert_ok(runtime_init(MPI_COMM_WORLD, &options, &p.rt));
     MPI_Dims_create(test_ranks, 2, p.grid);
@@ -152,8 +156,8 @@ static void a_plan_follows_the_field_and_the_name(void **state)
     (void)state;
     const product p = begin(false, false);
     check_plan(&p, local_config(p.side, false, NULL), false);
-    check_plan(&p, local_config(p.side, true, NULL), on_gpu());
-    if (on_gpu()) {
+    check_plan(&p, local_config(p.side, true, NULL), on_hopper());
+    if (on_hopper()) {
         const ry_gemm_config named = local_config(p.side, false, " Emulated");
         ry_gemm_plan *plan;
         check_plan(&p, named, true);
@@ -178,7 +182,7 @@ static void only_emulated_products_get_the_larger_limit(void **state)
     (void)state;
     ry_gemm_config large = local_config(8192, false, NULL), small = local_config(96, false, NULL);
     assert_int_equal(workspace_of(small, true), workspace_of(small, false));
-    if (on_gpu())
+    if (on_hopper())
         assert_in_range(workspace_of(large, true), ((size_t)1 << 30) + 1, (size_t)8 << 30);
     else
         assert_int_equal(workspace_of(large, true), workspace_of(large, false));
@@ -196,7 +200,7 @@ static void the_option_reaches_plans_and_one_line_calls(void **state)
 {
     (void)state;
     const product p = begin(true, false);
-    const uint64_t planned = check_plan(&p, local_config(p.side, false, NULL), on_gpu());
+    const uint64_t planned = check_plan(&p, local_config(p.side, false, NULL), on_hopper());
     ry_pool_info pool = RY_POOL_INFO_INIT;
     assert_ok(ry_pool_set_limit(p.rt, MIB));
     const uint64_t cramped = check_one_line(&p);
@@ -204,8 +208,8 @@ static void the_option_reaches_plans_and_one_line_calls(void **state)
     const uint64_t unlimited = check_one_line(&p);
     assert_ok(ry_pool_query(p.rt, &pool));
     assert_int_equal(pool.used, 0);
-    assert_int_equal(pool.peak > PLENTY, on_gpu());
-    assert_true(on_gpu() ? unlimited == planned && cramped != planned : unlimited == cramped);
+    assert_int_equal(pool.peak > PLENTY, on_hopper());
+    assert_true(on_hopper() ? unlimited == planned && cramped != planned : unlimited == cramped);
     end(&p);
 }
 
@@ -272,11 +276,11 @@ static void a_distributed_plan_emulates_if_every_rank_can(void **state)
 {
     (void)state;
     const product p = begin(false, true);
-    check_distributed(&p, true, false, on_gpu());
-    check_distributed(&p, true, true, on_gpu());
+    check_distributed(&p, true, false, on_hopper());
+    check_distributed(&p, true, true, on_hopper());
     check_distributed(&p, test_rank != 0, false, false);
     roomy = p.rt->device->backend;
-    if (on_gpu() && test_rank == test_ranks - 1)
+    if (on_hopper() && test_rank == test_ranks - 1)
         crowd(p.rt->device);
     check_distributed(&p, true, false, false);
     p.rt->device->backend = roomy;
@@ -288,7 +292,7 @@ static void the_option_reaches_distributed_plans(void **state)
 {
     (void)state;
     const product p = begin(true, true);
-    check_distributed(&p, false, false, on_gpu());
+    check_distributed(&p, false, false, on_hopper());
     end(&p);
 }
 
