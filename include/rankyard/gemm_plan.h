@@ -81,7 +81,7 @@ typedef struct ry_gemm_config {
     const char *operation;  /**< A name from the manifest; NULL chooses. */
     double tune_seconds;    /**< How long creation may search, on scratch; 0 is not at all. */
     bool xor_form;          /**< For A and B of b1: a term is a XOR b, so a sum is a Hamming distance. */
-    /** Large products may go through 8-bit tensor cores, where a guard shows that this loses no accuracy. */
+    /** Large products may go through 8-bit tensor cores, where a guard proves the native error bound. */
     int64_t emulate;
 } ry_gemm_config;
 
@@ -147,7 +147,7 @@ ry_status ry_gemm_chosen(const ry_gemm_plan *plan, ry_gemm_operation *operation)
  *
  * Local. On GPU operands it queues the work on args->stream, allocates nothing and can be captured in a
  * graph; on host operands it blocks. A plan's runs must not overlap in time, whether on threads or on
- * streams.
+ * streams. An emulated plan does allocate: it builds a CUDA graph for each new set of pointers and scalars.
  */
 ry_status ry_gemm_run(ry_gemm_plan *plan, const ry_gemm_args *args);
 

@@ -20,7 +20,7 @@
 
 enum { EMULATED, NATIVE };
 
-/* With fewer, the guard's bound is no better than the native one. */
+/* With far fewer, the guard's bound and the last roundings would pass the native bound. */
 enum { LEAST_TERMS = 16 };
 
 enum { MEASURE, PACK_FOR_GUARD, PACK_FOR_PRODUCT, CHECK, FINISH, KERNELS };
