@@ -300,7 +300,8 @@ static long double allowed_error(const product *p, const entry *e, bool emulated
     const long double roundings = emulated ? 3 + 2 * (long double)chunks : 2 * k + 5;
     const long double least = size == 0 ? 0 : is_single(p->config.type) ? 0x1p-149L : 0x1p-1074L;
     return unit_roundoff(p->config.type) *
-               ((emulated ? 1.5L * sqrtl(k) * e->terms_size : 0) + roundings * size) +
+               ((emulated ? (is_single(p->config.type) ? 0x1p-2L : 0x1p-5L) * sqrtl(k) * e->terms_size : 0) +
+                roundings * size) +
            roundings * least;
 }
 

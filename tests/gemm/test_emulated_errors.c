@@ -144,6 +144,25 @@ static double complex small_norms(spot *at)
     return gaussian(at) * (at->single ? 0x1p-40 : 0x1p-405);
 }
 
+/* The terms cancel as they come, so a native sum's roundings stay small. */
+static double complex smooth_by_fourier(spot *at)
+{
+    const double x = ((double)at->term + 0.5) / (double)at->terms, line = (double)at->line;
+    return at->side == A ? CMPLX(1 + sin(x * (3 + line)) / 2, 1 + cos(x * (2 + line)) / 2)
+                         : cexp(I * M_PI * x * (11 * line + 241));
+}
+
+static double complex offset_by_signs(spot *at)
+{
+    return at->side == A ? CMPLX(1.2, 1.2) + 0.01 * gaussian(at) : at->term % 2 == 0 ? 1 : -1;
+}
+
+static double complex nearly_real(spot *at)
+{
+    const double complex value = gaussian(at);
+    return CMPLX(creal(value), 1e-20 * cimag(value));
+}
+
 typedef struct input {
     const char *name;
     source *make;
@@ -164,6 +183,9 @@ static const input INPUTS[] = {{"Gaussian", gaussian, ACCEPTED, ACCEPTED},
                                {"2% not zero", sparse, REFUSED, REFUSED},
                                {"50% not zero", half_zeros, EITHER, EITHER},
                                {"Zero lines", zero_lines, ACCEPTED, ACCEPTED},
+                               {"Smooth by Fourier", smooth_by_fourier, ACCEPTED, ACCEPTED},
+                               {"Offset by signs", offset_by_signs, ACCEPTED, ACCEPTED},
+                               {"Nearly real", nearly_real, ACCEPTED, ACCEPTED},
                                {"Small integers", small_integers, ACCEPTED, ACCEPTED},
                                {"Infinities", infinities, REFUSED, REFUSED},
                                {"One NaN", one_nan, REFUSED, REFUSED},
@@ -244,7 +266,11 @@ static int compare_inputs(product p, size_t count)
     const bool planned = plans[0] != NULL && plans[1] != NULL && ry_gemm_chosen(plans[1], &chosen) == RY_OK;
     int failures = !planned;
     for (const input *in = INPUTS; planned && in < INPUTS + count; in++) {
-        const verdict of_guard = unit_roundoff(p.config.type) > 0x1p-53 ? in->in_single : in->in_double;
+        const bool unmixed =
+            in->make == nearly_real && (p.config.type == RY_CF32 || p.config.type == RY_CF64);
+        const verdict of_guard = unmixed                                  ? REFUSED
+                                 : unit_roundoff(p.config.type) > 0x1p-53 ? in->in_single
+                                                                          : in->in_double;
         failures += !compare(&p, plans, in, strcmp(chosen.name, EMULATED) == 0 ? of_guard : REFUSED);
     }
     ry_gemm_destroy(plans[0]);

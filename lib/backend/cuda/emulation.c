@@ -42,7 +42,7 @@ typedef struct emulation {
     ryi_moduli moduli;
     /* The run in progress, or the last. */
     ryi_product_arguments given;
-    bool had_no_terms;
+
 } emulation;
 
 /* A pass over all the tiles, for the guard or for the product. */
@@ -265,14 +265,14 @@ static ry_status run(void *state, const ryi_product_arguments *arguments)
     emulation *plan = state;
     const ryi_product *p = &plan->product;
     plan->given = *arguments;
-    plan->had_no_terms =
+    const bool has_no_terms =
         !p->device_scalars &&
         ryi_is_zero(ryi_load_scalars(ryi_format_of(p->scalar), arguments->alpha, arguments->beta).alpha);
-    if (plan->had_no_terms)
-        return queue_way(plan, NATIVE, arguments->stream);
-    RYI_TRY(
-        RYI_CU(cuMemsetD8Async, ryi_device_address(arguments->workspace), 0, sizeof(int), arguments->stream));
-    RYI_TRY(walk_tiles(plan, &plan->tiling.guard, arguments->stream));
+
+    RYI_TRY(RYI_CU(cuMemsetD8Async, ryi_device_address(arguments->workspace), has_no_terms, sizeof(int),
+                   arguments->stream));
+    if (!has_no_terms)
+        RYI_TRY(walk_tiles(plan, &plan->tiling.guard, arguments->stream));
     ryi_gemm_launch operands = ryi_shaped_launch(p, arguments);
     if (!p->device_scalars)
         operands.on_device[0] = operands.on_device[1] = NULL;
@@ -285,7 +285,7 @@ static ry_status run(void *state, const ryi_product_arguments *arguments)
 static const ryi_method *ran(const void *state)
 {
     const emulation *plan = state;
-    return plan->had_no_terms || ryi_branch_taken(plan->branch) == NATIVE ? plan->native : &ryi_cuda_emulated;
+    return ryi_branch_taken(plan->branch) == NATIVE ? plan->native : &ryi_cuda_emulated;
 }
 
 static void destroy(void *state)

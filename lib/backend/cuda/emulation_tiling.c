@@ -16,6 +16,9 @@ static const double LAUNCH_SECONDS = 4e-6, CLEARLY_FASTER = 0.9;
  */
 enum { UNIT = 256, LONGEST_SIDE = 8192 };
 
+/* Each is a node of a graph. */
+enum { MOST_PRODUCTS = 1 << 17 };
+
 static int64_t round_up(int64_t count, int64_t unit)
 {
     return ryi_ceil_div(count, unit) * unit;
@@ -54,6 +57,8 @@ static double seconds_of(const ryi_product *p, const ryi_emulation_tiling *tilin
     const double m = (double)p->m, n = (double)p->n, k = (double)p->k, chunks = (double)tiling->chunks;
     const double element = ryi_type(p->d.type)->bytes, channels = tiles->channels;
     const double down = ceil(m / (double)tiles->lines[0]), across = ceil(n / (double)tiles->lines[1]);
+    if (down * across * chunks * channels > MOST_PRODUCTS)
+        return INFINITY;
     const double packing = (m * (down > 1 ? across : 1) + n) * k * (element + channels);
     const double finishing = m * n * chunks * (4.5 * channels + 2 * element);
     /* Not a time, but it settles near ties in favour of less memory. */

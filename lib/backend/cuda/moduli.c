@@ -4,16 +4,17 @@
 #include "base/type.h"
 
 /* The largest that are coprime; and the same among those whose primes are all 1 modulo 4. */
-static const int REAL_MODULI[] = {256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199};
-static const int COMPLEX_MODULI[] = {241, 233, 229, 221, 205, 197, 193, 181,
-                                     173, 157, 149, 137, 113, 109, 101};
+static const int REAL_MODULI[] = {256, 255, 253, 251, 247, 241, 239, 233,
+                                  229, 227, 223, 217, 211, 199, 197, 193};
+static const int COMPLEX_MODULI[] = {241, 233, 229, 221, 205, 197, 193, 181, 173,
+                                     157, 149, 137, 113, 109, 101, 97,  89};
 
 /* What is left of half the product covers the rounding of the elements, and of the multiple. */
 static const double USED_SHARE = 0.499;
 
 int ryi_moduli_count(ry_type type)
 {
-    return type == RY_CF64 ? 15 : type == RY_F64 ? 14 : 7;
+    return type == RY_CF64 ? 17 : type == RY_F64 ? 16 : 8;
 }
 
 static int inverse_of(int number, int modulus)
@@ -68,6 +69,7 @@ ryi_moduli ryi_moduli_for(ry_type type)
     }
     moduli.product[0] = (uint64_t)product;
     moduli.product[1] = (uint64_t)(product >> 64);
-    moduli.radius = sqrt(USED_SHARE * (double)product);
+    moduli.radius =
+        fmin(sqrt(USED_SHARE * (double)product), 2 * USED_SHARE * (double)ryi_residue_offset(single));
     return moduli;
 }

@@ -4,7 +4,8 @@
  *
  * Rounding moves an element of line a by at most d(a), so it moves a . b by at most d(a) |b|_1 + d(b) |a|_1.
  * The guard accepts if d(a) |b|_2 + d(b) |a|_2 <= TOLERANCE u |a| . |b|, where u is the unit roundoff. That
- * bounds the error by TOLERANCE sqrt(k) u |a| . |b|, and its typical size by a native product's.
+ * bounds the error by TOLERANCE sqrt(k) u |a| . |b|. The tolerance is well below 1 because a native sum whose
+ * terms cancel as they come, as in a Fourier basis, is far more accurate than its own bound.
  */
 #include "backend/cuda/kernels/emulation_launch.h"
 #include "backend/cuda/kernels/gemm_element.cu"
@@ -12,7 +13,9 @@
 
 #define SINGLE (sizeof(PART) == sizeof(float))
 #define ROUNDOFF (SINGLE ? 0x1p-24 : 0x1p-53)
-#define TOLERANCE 1.5
+#define TOLERANCE (SINGLE ? 0x1p-2 : 0x1p-5)
+/* The bound is on an entry's magnitude. It says enough of both parts only if one of its lines mixes them. */
+#define LEAST_MIX 0.2f
 /* The guard's byte for an element of its line's typical size. Larger ones stop at 127. */
 #define TYPICAL_BYTE 32
 
@@ -26,43 +29,49 @@ static inline element element_at(const ryi_lines *panel, int line, int term)
 }
 
 /* Within this range of norms, no scale and no product of two overflows or underflows. */
-static ryi_line describe_line(double squares, bool any, int terms, double radius)
+static ryi_line describe_line(double squares, double cross, unsigned parts, int terms, double radius)
 {
-    if (!any)
-        return {1, 0, -__int_as_float(0x7f800000)};
+    if (parts == 0)
+        return {1, 0, -__int_as_float(0x7f800000), 1};
     if (!(squares > 0x1p-800 && squares < 0x1p800))
         return {1, 0, __int_as_float(0x7fffffff)};
     const double norm = sqrt(squares), scale = ldexp(1.0, ilogb(radius / norm));
     const double rounding = sqrt(0.25 * PARTS) / scale, gain = TYPICAL_BYTE * sqrt((double)terms) / norm;
     /* The gain is a little less than the need assumes, which covers the roundings of both. */
-    return {scale, gain * 0.9999, (float)(rounding * norm * gain * gain / (TOLERANCE * ROUNDOFF))};
+    return {scale, gain * 0.9999, (float)(rounding * norm * gain * gain / (TOLERANCE * ROUNDOFF)),
+            parts == 3 ? fmaxf((float)(cross / squares), 1e-30f) : 0};
 }
 
 /* Lanes follow whichever way the panel is contiguous. The sums' order is fixed, so that results repeat. */
 KERNEL(32 * RYI_MEASURED_LINES) measure(LAUNCH)
 {
-    __shared__ double squares[RYI_MEASURED_LINES][33];
-    __shared__ bool anys[RYI_MEASURED_LINES][36];
+    __shared__ double squares[RYI_MEASURED_LINES][33], crosses[RYI_MEASURED_LINES][33];
+    __shared__ uint8_t seen[RYI_MEASURED_LINES][36];
     const ryi_lines *panel = launch.panels;
     const bool across = panel->line_stride < panel->term_stride;
     const int warp = threadIdx.x / 32, mine = across ? LANE : warp, slice = across ? warp : LANE;
     const int first = blockIdx.x * RYI_MEASURED_LINES, terms = first + mine < panel->count ? panel->terms : 0;
-    double sum = 0;
-    bool any = false;
+    double sum = 0, cross = 0;
+    unsigned parts = 0; /* A bit for each that is not all zeros. */
 #pragma unroll 8
     for (int term = slice; term < terms; term += 32) {
         const element x = element_at(panel, first + mine, term);
-        any |= !is_zero(x);
-        for (int part = 0; part < PARTS; part++)
+        for (int part = 0; part < PARTS; part++) {
+            parts |= (x.at[part] != 0) << part;
             sum = fma((double)x.at[part], (double)x.at[part], sum);
+        }
+        if (PARTS == 2)
+            cross += fabs((double)x.at[0] * (double)x.at[PARTS - 1]);
     }
     squares[mine][slice] = sum;
-    anys[mine][slice] = any;
+    crosses[mine][slice] = cross;
+    seen[mine][slice] = parts;
     __syncthreads();
     sum = warp_add_double(squares[warp][LANE]);
-    any = __any_sync(WHOLE_WARP, anys[warp][LANE]);
+    cross = warp_add_double(crosses[warp][LANE]);
+    parts = warp_max(seen[warp][LANE] & 1) | warp_max(seen[warp][LANE] & 2);
     if (LANE == 0 && first + warp < panel->count)
-        panel->lines[first + warp] = describe_line(sum, any, panel->terms, launch.moduli.radius);
+        panel->lines[first + warp] = describe_line(sum, cross, parts, panel->terms, launch.moduli.radius);
 }
 
 typedef element packing_tile[RYI_PACKED_LINES][RYI_PACKED_TERMS + 1];
@@ -172,13 +181,15 @@ KERNEL(RYI_EMULATION_THREADS) check(LAUNCH)
     int row, group;
     if (!find_entry(&launch, &row, &group))
         return;
-    const float need = launch.panels[0].lines[row].need;
+    const ryi_line a = launch.panels[0].lines[row];
     bool accepted = true;
     UNROLLED
         for (int i = 0; i < RYI_CHECKED_COLUMNS; i++) {
             const int column = min(group * RYI_CHECKED_COLUMNS + i, launch.panels[1].count - 1);
-            accepted &= need + launch.panels[1].lines[column].need <=
-                        (float)launch.sums[column * launch.sums_ld + row];
+            const ryi_line *b = &launch.panels[1].lines[column];
+            accepted &= a.need + b->need <= (float)launch.sums[column * launch.sums_ld + row];
+            if (PARTS == 2)
+                accepted &= a.mix + b->mix == 0 || a.mix + b->mix >= LEAST_MIX;
         }
     if (!accepted)
         *launch.refused = 1;

@@ -18,6 +18,7 @@ typedef struct ryi_line {
     double scale; /* A power of two. It makes the elements the integers that are multiplied. */
     double gain;  /* It makes their magnitudes the guard's bytes. */
     float need;   /* The guard's product for two lines must reach the sum of their needs. */
+    float mix;    /* The sum of |re im| over that of the squares; 0 only if one part is all zeros. */
 } ryi_line;
 
 /* Some lines of A or B, and some of their terms. Strides count elements. */

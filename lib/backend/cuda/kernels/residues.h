@@ -10,7 +10,7 @@
 
 #include "base/portable.h"
 
-enum { RYI_MOST_MODULI = 15 };
+enum { RYI_MOST_MODULI = 17 };
 
 /* The sums of this many products of residues, and for complex numbers their sums in pairs, fit 32 bits. */
 enum { RYI_MOST_RESIDUE_TERMS = 1 << 16 };
@@ -40,7 +40,7 @@ typedef struct ryi_moduli {
 /* Single precision needs only 4 bytes of a part, and 8 of a result. */
 static inline uint64_t ryi_residue_offset(bool single)
 {
-    return (uint64_t)1 << (single ? 30 : 56);
+    return (uint64_t)1 << (single ? 31 : 63);
 }
 
 static inline int32_t ryi_dot_bytes(uint32_t unsigned_bytes, uint32_t signed_bytes, int32_t sum)
