@@ -134,7 +134,9 @@ void product_close(product *p)
 static double complex rounded(ry_type type, double complex value)
 {
     const double imaginary = ry_type_is_complex(type) ? cimag(value) : 0;
-    return is_single(type) ? CMPLX((float)creal(value), (float)imaginary) : CMPLX(creal(value), imaginary);
+    /* GCC 12 drops the rounding when it narrows and widens a pair of doubles as one vector. */
+    const volatile float parts[] = {(float)creal(value), (float)imaginary};
+    return is_single(type) ? CMPLX(parts[0], parts[1]) : CMPLX(creal(value), imaginary);
 }
 
 static double squared(double complex value)
