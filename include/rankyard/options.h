@@ -1,4 +1,4 @@
-/* Options for runtime_init. Each has a RANKYARD_ variable of the same name, which overrides it. */
+/* Options for runtime_init. A RANKYARD_ variable of the same name overrides each, bar the log's handler. */
 #ifndef RANKYARD_OPTIONS_H
 #define RANKYARD_OPTIONS_H
 
@@ -14,6 +14,12 @@ typedef enum ry_backend { RY_BACKEND_AUTO, RY_BACKEND_CPU, RY_BACKEND_CUDA } ry_
 typedef enum ry_switch { RY_AUTO, RY_ON, RY_OFF } ry_switch;
 
 typedef enum ry_log_level { RY_LOG_WARNING, RY_LOG_NONE, RY_LOG_INFO } ry_log_level;
+
+/**
+ * Takes one line, with no prefix or line end, that would have gone to stderr. It is called on the thread
+ * that has something to say, possibly on several at once, and must not call Rankyard.
+ */
+typedef void (*ry_log_handler)(void *context, ry_log_level level, const char *line);
 
 /** How a distributed transform's data travel. See doc/transports.md. */
 typedef enum ry_transport {
@@ -53,6 +59,10 @@ typedef struct ry_options {
     ry_switch scalapack; /**< Whether librankyard-scalapack computes a product. Automatic: a large one. */
     int unused;          /**< Ignored: it was padding, which a program need not have cleared. */
     int emulate;         /**< Nonzero is as if every product's configuration set `emulate`. */
+    const char *profile_json;   /**< A file to write the profile to. It needs no `profile`. */
+    ry_log_handler log_handler; /**< Takes the log, the report and the profile's table. Default: stderr. */
+    void *log_context;          /**< Passed to `log_handler`, until the runtime and its plans have ended. */
+    int profile;                /**< Print where the time went at runtime_finalize. See doc/profiling.md. */
 } ry_options;
 
 #define RY_OPTIONS_INIT RY_SIZED(ry_options)

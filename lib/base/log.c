@@ -1,4 +1,4 @@
-/* Warnings and notes, on stderr. */
+/* Warnings and notes, on stderr or through the program's handler. */
 #include "base/log.h"
 
 #include <stdarg.h>
@@ -13,6 +13,10 @@ void ryi_log(const ry_options *options, ry_log_level level, const char *format, 
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    if (options->log_handler != NULL) {
+        options->log_handler(options->log_context, level, text);
+        return;
+    }
     /* One write per line, so that ranks do not interleave. */
     fprintf(stderr, "rankyard: %s%s\n", level == RY_LOG_WARNING ? "warning: " : "", text);
 }

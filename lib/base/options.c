@@ -81,6 +81,8 @@ static const option table[] = {
     {ROW(ABORT_ON_GPU_ERROR, abort_on_gpu_error, FLAG, "off|on",
          "End the job on an error from the GPU, and return the others.")},
     {ROW(REPORT, report, FLAG, "off|on", "Print each rank's place and its GPU's properties at start-up.")},
+    {ROW(PROFILE, profile, FLAG, "off|on", "Print each operation's calls, time and rates at finalize.")},
+    {ROW(PROFILE_JSON, profile_json, STRING, "a file", "Write the same profile to this file, as JSON.")},
     {ROW(LOG, log, CHOICE, "warning|none|info", "What is printed to stderr.")},
 };
 
