@@ -11,7 +11,7 @@ pkginclude_HEADERS = \
 	include/rankyard/box.h include/rankyard/conv.h include/rankyard/fft_plan.h include/rankyard/gemm_dist.h include/rankyard/gemm_plan.h \
 	include/rankyard/fft.h include/rankyard/gemm.h include/rankyard/memory.h include/rankyard/options.h \
 	include/rankyard/placement.h include/rankyard/reduce.h include/rankyard/runtime.h \
-	include/rankyard/gemm_stripes.h \
+	include/rankyard/gemm_stripes.h include/rankyard/version.h \
 	include/rankyard/status.h include/rankyard/sync.h include/rankyard/type_utils.h include/rankyard/types.h
 
 # The tests link libcore, in which internal names are visible; librankyard exports only the public ones.

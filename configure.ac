@@ -44,6 +44,7 @@ AS_IF([test "$enable_werror" = yes], [
   WARNING_CFLAGS="$WARNING_CFLAGS -Werror"
   AC_DEFINE([WARNINGS_ARE_ERRORS], [1], [Recorded here so that turning it on recompiles every file.])])
 
+RY_BUILD_OPTIONS
 AC_CONFIG_FILES([Makefile rankyard.pc:scripts/rankyard.pc.in
   rankyard-scalapack.pc:scripts/rankyard-scalapack.pc.in])
 AC_OUTPUT

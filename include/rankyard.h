@@ -19,5 +19,6 @@
 #include "rankyard/sync.h"
 #include "rankyard/type_utils.h"
 #include "rankyard/types.h"
+#include "rankyard/version.h"
 
 #endif

@@ -33,7 +33,7 @@ AC_DEFUN([RY_CBLAS], [
 
 AC_DEFUN([RY_FFTW], [
   AC_ARG_WITH([fftw], [AS_HELP_STRING([--without-fftw], [leave out FFTW, which is GPL, and FFTs on the CPU])])
-  ry_fftw_summary="no (--without-fftw)"
+  ry_have_fftw=no ry_fftw_summary="no (--without-fftw)"
   AS_IF([test "$with_fftw" != no], [
     ry_fftw_given=$FFTW_LIBS
     PKG_CHECK_MODULES([FFTW], [fftw3 fftw3f], [], [FFTW_LIBS="-lfftw3 -lfftw3f"])
@@ -42,7 +42,7 @@ AC_DEFUN([RY_FFTW], [
       [AC_MSG_ERROR([FFTW with threads was not found in both precisions; install it,
 set FFTW_CFLAGS and FFTW_LIBS, or configure --without-fftw])])
     AC_DEFINE([HAVE_FFTW], [1], [The CPU back end has FFTs.])
-    ry_fftw_summary=$FFTW_LIBS
+    ry_have_fftw=yes ry_fftw_summary=$FFTW_LIBS
   ], [FFTW_CFLAGS= FFTW_LIBS=])
   AM_CONDITIONAL([HAVE_FFTW], [test "$with_fftw" != no])
 ])
@@ -90,6 +90,7 @@ AC_DEFUN([RY_CUDA], [
   AS_CASE([$with_cuda], [yes | no | ""], [ry_cuda_dir=${CUDA_HOME:-${ry_nvcc%/bin/nvcc}}], [ry_cuda_dir=$with_cuda])
   ry_have_cuda=no
   ry_have_nccl=no
+  ry_cuda_version=no
   ry_cuda_summary="no (--without-cuda)"
   AS_IF([test "$with_cuda" != no], [
     # Naming /usr/include again would upset the order of the compiler's own directories.
@@ -107,6 +108,9 @@ AC_DEFUN([RY_CUDA], [
         #endif]])], [test ! -f "$ry_cuda_dir/include/cuda.h" || ry_have_cuda=yes])
     AC_MSG_RESULT([$ry_have_cuda])
     AS_IF([test $ry_have_cuda = yes], [AC_CHECK_HEADER([nccl.h], [ry_have_nccl=yes])])
+    AS_IF([test $ry_have_cuda = yes], [
+      AC_COMPUTE_INT([ry_cuda_number], [CUDA_VERSION], [#include <cuda.h>])
+      ry_cuda_version=$((ry_cuda_number / 1000)).$((ry_cuda_number % 1000 / 10))])
     AC_CHECK_DECL([cuGraphConditionalHandleCreate], [ry_have_branches=yes], [], [[#include <cuda.h>]])
     CPPFLAGS=$ry_saved_cppflags
     ry_cuda_summary="no (no CUDA 12 or newer in $ry_cuda_dir; see --with-cuda)"
@@ -115,7 +119,7 @@ AC_DEFUN([RY_CUDA], [
   ])
   AS_IF([test $ry_have_cuda = yes], [
     AC_DEFINE([HAVE_CUDA], [1], [The CUDA back end is built.])
-    ry_cuda_summary="yes ($ry_cuda_dir)"
+    ry_cuda_summary="yes ($ry_cuda_version in $ry_cuda_dir)"
   ], [CUDA_CFLAGS=])
   AC_DEFINE_UNQUOTED([CUDA_LIBRARY_DIR], ["$ry_cuda_dir/lib64"], [Searched for CUDA's libraries last.])
   AC_SUBST([CUDA_CFLAGS])
@@ -173,4 +177,13 @@ AC_DEFUN([RY_CMOCKA], [
     [no/yes], [AC_MSG_ERROR([cmocka or MPFR was not found])],
     [ry_cmocka_summary="no (make check needs cmocka and MPFR)"])
   AM_CONDITIONAL([HAVE_CMOCKA], [test $ry_have_cmocka = yes])
+])
+
+# The text of ry_build_options. It has a header of its own, so that a new prefix recompiles one file.
+AC_DEFUN([RY_BUILD_OPTIONS], [
+  AC_SUBST([BUILD_OPTIONS], ["$(printf '%s\n' "cuda=$ry_cuda_version" "nccl=$ry_have_nccl" "fftw=$ry_have_fftw" \
+    "libxsmm=$ry_have_xsmm" "compiler=$($CC --version 2>&1 | sed '/./q' | tail -n 1)" "configure=${ac_configure_args# }" |
+    sed 's/@<:@\\"?@:>@/\\&/g; s/$/\\n/' | tr -d '\n')"])
+  AM_SUBST_NOTMAKE([BUILD_OPTIONS])
+  AC_CONFIG_FILES([lib/build_options.h:scripts/build_options.h.in])
 ])
