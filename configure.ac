@@ -13,6 +13,8 @@ AS_IF([test -n "$MPICC"], [CC=$MPICC])
 AC_PROG_CC([mpicc cc])
 AC_USE_SYSTEM_EXTENSIONS
 RY_MPI
+RY_FORTRAN_WRAPPER
+AC_PROG_FC([mpifort ftn])
 AM_PROG_AR
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
@@ -44,7 +46,9 @@ AS_IF([test "$enable_werror" = yes], [
   WARNING_CFLAGS="$WARNING_CFLAGS -Werror"
   AC_DEFINE([WARNINGS_ARE_ERRORS], [1], [Recorded here so that turning it on recompiles every file.])])
 
+RY_FORTRAN
 RY_BUILD_OPTIONS
+AC_CONFIG_FILES([rankyard-fortran.pc:scripts/rankyard-fortran.pc.in])
 AC_CONFIG_FILES([Makefile rankyard.pc:scripts/rankyard.pc.in
   rankyard-scalapack.pc:scripts/rankyard-scalapack.pc.in])
 AC_OUTPUT
@@ -54,6 +58,7 @@ cat <<EOF
 $PACKAGE_STRING
   Prefix            $prefix
   MPI compiler      $CC $CFLAGS
+  Fortran module    $ry_have_fortran
   CUDA back end     $ry_cuda_summary
   NCCL              $ry_have_nccl
   CUB as a peer     $ry_have_cub

@@ -28,6 +28,13 @@ ry_status runtime_finalize(ry_runtime *rt);
  */
 ry_backend ry_get_backend(const ry_runtime *rt);
 
+/**
+ * For bindings to other languages: fails with RY_ERR_ARGUMENT as if the function `call` had refused an
+ * argument because of `cause`, which sets ry_error_message and obeys abort_on_error. `rt` may be NULL. Local,
+ * thread-safe.
+ */
+ry_status ry_refuse(const ry_runtime *rt, const char *call, const char *cause);
+
 #ifdef __cplusplus
 }
 #endif
