@@ -6,6 +6,9 @@ AM_CPPFLAGS = -include lib/config.h -I$(srcdir)/include -I$(srcdir)/lib -I$(srcd
 # Contraction is off because reductions give the same bits on every back end.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math $(OPENMP_CFLAGS) $(WARNING_CFLAGS)
 
+# Each file is compiled once, as position-independent code, which librankyard.a then shares.
+AM_LIBTOOLFLAGS = --tag=disable-static
+
 include_HEADERS = include/rankyard.h
 pkginclude_HEADERS = \
 	include/rankyard/box.h include/rankyard/conv.h include/rankyard/fft_plan.h include/rankyard/gemm_dist.h include/rankyard/gemm_plan.h \
@@ -21,6 +24,7 @@ lib_libcore_la_LIBADD = $(HWLOC_LIBS) $(XXHASH_LIBS) $(XSMM_LIBS) $(CBLAS_LIBS) 
 lib_LTLIBRARIES = lib/librankyard.la
 lib_librankyard_la_SOURCES =
 lib_librankyard_la_LIBADD = lib/libcore.la
+lib_librankyard_la_LIBTOOLFLAGS =
 lib_librankyard_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^(ry_|runtime_)'
 
 # Files that NVRTC reads at run time.
@@ -31,11 +35,11 @@ check_PROGRAMS =
 dist_check_SCRIPTS =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy scripts/bundle scripts/bundled scripts/common.sh scripts/lint \
-	scripts/quickstart scripts/test scripts/test-mpi scripts/with-mps scripts/with-slurm
+	scripts/quickstart scripts/test scripts/test-configurations scripts/test-mpi scripts/with-mps scripts/with-slurm
 
 dist_doc_DATA = README.md CHANGELOG.md
 EXTRA_DIST += doc
-pkgconfig_DATA = rankyard.pc
+pkgconfig_DATA =
 
 include lib/base/local.mk
 include lib/launch/local.mk
@@ -51,4 +55,5 @@ include lib/backend/cpu/product/local.mk
 include lib/reduce/local.mk
 include lib/scalapack/local.mk
 include drivers/local.mk
+include scripts/package/local.mk
 include tests/local.mk

@@ -7,6 +7,9 @@ AC_CONFIG_HEADERS([lib/config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects -Wall tar-ustar])
 AM_SILENT_RULES([yes])
 
+AS_CASE([$prefix], [*[[\ ,:\;\#\'\"\$\&]]*],
+  [AC_MSG_ERROR([libtool and run paths cannot carry a space or any of , : ; @%:@ ' \" \$ & in the prefix $prefix])])
+
 # The compiler is MPI's wrapper, which is plain cc on Cray systems.
 AC_ARG_VAR([MPICC], [MPI's C compiler wrapper; overrides CC])
 AS_IF([test -n "$MPICC"], [CC=$MPICC])
@@ -16,7 +19,10 @@ RY_MPI
 RY_FORTRAN_WRAPPER
 AC_PROG_FC([mpifort ftn])
 AM_PROG_AR
-LT_INIT([disable-static])
+LT_INIT
+AS_IF([test "$enable_shared" != yes],
+  [AC_MSG_ERROR([--disable-shared is not supported: the ScaLAPACK drop-in and the tests open librankyard.so.
+librankyard.a is installed beside it.])])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
@@ -48,9 +54,9 @@ AS_IF([test "$enable_werror" = yes], [
 
 RY_FORTRAN
 RY_BUILD_OPTIONS
+RY_PACKAGE_FILES
 AC_CONFIG_FILES([rankyard-fortran.pc:scripts/rankyard-fortran.pc.in])
-AC_CONFIG_FILES([Makefile rankyard.pc:scripts/rankyard.pc.in
-  rankyard-scalapack.pc:scripts/rankyard-scalapack.pc.in])
+AC_CONFIG_FILES([Makefile rankyard-scalapack.pc:scripts/rankyard-scalapack.pc.in])
 AC_OUTPUT
 
 cat <<EOF

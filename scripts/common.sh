@@ -10,6 +10,9 @@ build_packages=(gcc gfortran make autoconf automake libtool pkg-config openmpi-b
 # Debian's ScaLAPACK is a peer in the benchmark, and its testers check librankyard-scalapack.
 # shellcheck disable=SC2034
 test_packages=(libcmocka-dev libmpfr-dev patchelf libscalapack-openmpi-dev scalapack-mpi-test)
+# What the tests of an installation use, as its users would.
+# shellcheck disable=SC2034
+install_test_packages=(clang cmake git libomp-dev lmod python3)
 
 die() {
     echo "${0##*/}: $*" >&2

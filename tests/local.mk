@@ -38,6 +38,7 @@ include tests/gemm/local.mk
 include tests/reduce/local.mk
 include tests/scalapack/local.mk
 include tests/programs/local.mk
+include tests/install/local.mk
 
 .PHONY: test-programs
 test-programs: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(test_helpers)

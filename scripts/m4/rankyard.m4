@@ -121,7 +121,9 @@ AC_DEFUN([RY_CUDA], [
     AC_DEFINE([HAVE_CUDA], [1], [The CUDA back end is built.])
     ry_cuda_summary="yes ($ry_cuda_version in $ry_cuda_dir)"
   ], [CUDA_CFLAGS=])
-  AC_DEFINE_UNQUOTED([CUDA_LIBRARY_DIR], ["$ry_cuda_dir/lib64"], [Searched for CUDA's libraries last.])
+  ry_cuda_libdir=$ry_cuda_dir/lib64
+  test -d "$ry_cuda_libdir" || ry_cuda_libdir=$ry_cuda_dir/lib
+  AC_DEFINE_UNQUOTED([CUDA_LIBRARY_DIR], ["$ry_cuda_libdir"], [Searched for CUDA's libraries last.])
   AC_SUBST([CUDA_CFLAGS])
   AM_CONDITIONAL([HAVE_NCCL], [test $ry_have_nccl = yes])
   AM_CONDITIONAL([HAVE_CUDA_BRANCHES], [test "$ry_have_branches" = yes])
@@ -177,13 +179,4 @@ AC_DEFUN([RY_CMOCKA], [
     [no/yes], [AC_MSG_ERROR([cmocka or MPFR was not found])],
     [ry_cmocka_summary="no (make check needs cmocka and MPFR)"])
   AM_CONDITIONAL([HAVE_CMOCKA], [test $ry_have_cmocka = yes])
-])
-
-# The text of ry_build_options. It has a header of its own, so that a new prefix recompiles one file.
-AC_DEFUN([RY_BUILD_OPTIONS], [
-  AC_SUBST([BUILD_OPTIONS], ["$(printf '%s\n' "cuda=$ry_cuda_version" "nccl=$ry_have_nccl" "fftw=$ry_have_fftw" \
-    "libxsmm=$ry_have_xsmm" "compiler=$($CC --version 2>&1 | sed '/./q' | tail -n 1)" "configure=${ac_configure_args# }" |
-    sed 's/@<:@\\"?@:>@/\\&/g; s/$/\\n/' | tr -d '\n')"])
-  AM_SUBST_NOTMAKE([BUILD_OPTIONS])
-  AC_CONFIG_FILES([lib/build_options.h:scripts/build_options.h.in])
 ])

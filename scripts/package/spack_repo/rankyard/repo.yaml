@@ -1,0 +1,3 @@
+repo:
+  namespace: rankyard
+  api: v2.0
