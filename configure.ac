@@ -7,8 +7,8 @@ AC_CONFIG_HEADERS([lib/config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects -Wall tar-ustar])
 AM_SILENT_RULES([yes])
 
-AS_CASE([$prefix], [*[[\ ,:\;\#\'\"\$\&]]*],
-  [AC_MSG_ERROR([libtool and run paths cannot carry a space or any of , : ; @%:@ ' \" \$ & in the prefix $prefix])])
+AS_CASE([$prefix], [*[[\ ,:\;\&\'\"]]*],
+  [AC_MSG_ERROR([libtool and run paths cannot carry a space, a quote or any of ,:;& in the prefix $prefix])])
 
 # The compiler is MPI's wrapper, which is plain cc on Cray systems.
 AC_ARG_VAR([MPICC], [MPI's C compiler wrapper; overrides CC])
