@@ -54,6 +54,7 @@ include lib/gemm/local.mk
 include lib/backend/cpu/product/local.mk
 include lib/reduce/local.mk
 include lib/scalapack/local.mk
+include lib/fortran/local.mk
 include drivers/local.mk
 include scripts/package/local.mk
 include tests/local.mk
