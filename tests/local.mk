@@ -37,6 +37,7 @@ include tests/fft/local.mk
 include tests/gemm/local.mk
 include tests/reduce/local.mk
 include tests/scalapack/local.mk
+include tests/fortran/local.mk
 include tests/programs/local.mk
 include tests/install/local.mk
 

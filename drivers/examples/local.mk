@@ -8,3 +8,9 @@ noinst_PROGRAMS += drivers/examples/taylor_green
 drivers_examples_taylor_green_LDADD = lib/librankyard.la
 noinst_PROGRAMS += drivers/examples/poisson
 drivers_examples_poisson_LDADD = lib/librankyard.la
+if HAVE_FORTRAN
+noinst_PROGRAMS += drivers/examples/heat
+drivers_examples_heat_SOURCES = drivers/examples/heat.f90
+drivers_examples_heat_LDADD = lib/librankyard-fortran.la
+$(drivers_examples_heat_OBJECTS): rankyard.mod
+endif
