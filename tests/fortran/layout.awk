@@ -8,7 +8,8 @@ function flush() {
             print "end block"
         struct = tag ~ /structure_type/ && name ~ /^ry_/ && bytes != "" ? name : ""
         if (struct != "") {
-            print "block\ntype(" struct "), target :: s"
+            # Saved, so that the padding in a member is 0 too.
+            print "block\ntype(" struct "), save, target :: s"
             print "call same('" struct "', storage_size(s) / 8, " bytes ")"
             struct_bytes = bytes
         }
@@ -18,7 +19,7 @@ function flush() {
         if (name == "size")
             print "call same('default of " struct "', int(s%size), " struct_bytes ")"
         print "call same('default of " struct "%" name "', count(transfer(s%" name ", [0_c_int8_t]) /= 0), &"
-        print name == "size" ? "count(transfer(" struct_bytes ", [0_c_int8_t]) /= 0))" : "0)"
+        print(name == "size" ? "count(transfer(" struct_bytes ", [0_c_int8_t]) /= 0))" : "0)")
         print "call same('size of " struct "%" name "', size(transfer(s%" name ", [0_c_int8_t])), &"
         print size_of(type) ")"
     }
