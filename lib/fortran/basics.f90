@@ -11,6 +11,13 @@ end function
 function ry_f_string(pointer) result(text)
     type(c_ptr), intent(in) :: pointer
     character(:), allocatable :: text
+    call copy_string(pointer, text)
+end function
+
+! A subroutine, because gfortran keeps the length of a function's string in a variable that threads share.
+subroutine copy_string(pointer, text)
+    type(c_ptr), intent(in) :: pointer
+    character(:), allocatable, intent(out) :: text
     character(kind=c_char), pointer :: letters(:)
     if (c_associated(pointer)) then
         call c_f_pointer(pointer, letters, [strlen(pointer)])
@@ -19,7 +26,7 @@ function ry_f_string(pointer) result(text)
     else
         text = ''
     end if
-end function
+end subroutine
 
 ! Points `at` to `text` as a C string, which `letters` holds, or to nothing if it is absent.
 subroutine terminate(text, letters, at)
@@ -44,9 +51,11 @@ integer(c_int) function ry_value_to_text(type, value, text) result(status)
     type(c_ptr), intent(in) :: value
     character(:), allocatable, intent(out) :: text
     character(kind=c_char), target :: letters(RY_VALUE_TEXT_BYTES)
+    type(c_ptr) :: at ! Given c_loc(letters) as an argument, gfortran 12 passes a stray length too.
+    at = c_loc(letters)
     letters = c_null_char
-    status = c_ry_value_to_text(type, value, c_loc(letters), size(letters, kind=c_size_t))
-    text = ry_f_string(c_loc(letters))
+    status = c_ry_value_to_text(type, value, at, size(letters, kind=c_size_t))
+    call copy_string(at, text)
 end function
 
 ! What the member `comm` of a struct takes.

@@ -3,7 +3,8 @@
 # from the Fortran files, the first of which is the frame. In those:
 #   - a type or procedure with a C name, or a procedure NAME__plain, replaces the generated one;
 #   - procedures NAME__ANYTHING form the generic NAME, and every name that begins with ry_ or runtime_ is public;
-#   - lines between "!each LETTERS RANKS" and "!end" are repeated for each BLAS type letter and each rank.
+#   - lines between "!each LETTERS RANKS" and "!end" are repeated for each BLAS type letter and each rank, with
+#     the @NAMES@ of repeat_block filled in.
 
 BEGIN {
     INDENT = "    "
@@ -258,7 +259,7 @@ function wrap_parameter(counted, is_stream,    ends) {
     if (base == "char" && stars == 2) {
         emit("locals", 2, "type(c_ptr), target :: at_" id)
         emit("before", 2, "at_" id " = c_null_ptr")
-        emit("after", 2, id " = ry_f_string(at_" id ")")
+        emit("after", 2, "call copy_string(at_" id ", " id ")")
         return dummy("character(:), allocatable, intent(out)", "c_loc(at_" id ")")
     }
     if (is_stream)
@@ -288,7 +289,7 @@ function wrap_result(call) {
     }
     if (result_stars == 1 && result_base == "char") {
         emit("procedures", 2, "character(:), allocatable :: answer")
-        return "answer = ry_f_string(" call ")"
+        return "call copy_string(" call ", answer)"
     }
     emit("procedures", 2, (result_base ~ /ool$/ ? "logical" : result_type) " :: answer")
     return "answer = " call

@@ -17,7 +17,7 @@ program mpi_module
 
     status = runtime_init(MPI_COMM_WORLD%MPI_VAL, ry_options(backend=RY_BACKEND_CUDA), rt)
     if (status == RY_ERR_UNSUPPORTED) then
-        if (rank == 0) print '(2a)', 'SKIPPED 10 cases of the Fortran module on cuda: ', ry_error_message()
+        if (rank == 0) print '(2a)', 'SKIPPED 11 cases of the Fortran module on cuda: ', ry_error_message()
     else
         call ry_check(status)
         call run_services()
@@ -29,6 +29,7 @@ contains
     subroutine run_services()
         complex(dp) :: probe(1)
         call run('products', products)
+        call run('product_plan', product_plan)
         call run('reductions', reductions)
         call run('reduction_plan', reduction_plan)
         call run('communicator_in_a_struct', communicator_in_a_struct)

@@ -19,6 +19,7 @@ contains
         call assert_refused(ry_type_from_name('quaternion', found), 'quaternion')
         call assert(ry_status_name(RY_ERR_MPI) // '.' == 'RY_ERR_MPI.', 'a result of the exact length')
         call assert(len(ry_reduce_catalogue(-1)) == 0, 'NULL is empty')
+        call assert(len(ry_conv_describe(ry_conv())) == 0, 'an empty string')
         call ry_check(ry_value_from_text(RY_F64, '0.25', c_loc(value)))
         call ry_check(ry_value_to_text(RY_F64, c_loc(value), text))
         call assert(text == '0.25', 'text out')
@@ -96,6 +97,24 @@ contains
         call assert_refused(ry_gemm(rt, 'N', 'N', alpha, a, b, beta, c), 'op(b) is 5 x 4; it must be 3 x 4')
         call assert_refused(ry_gemm(rt, 'T', 'N', alpha, a, b, beta, c(:, :2)), 'c is 3 x 2; it must be 3 x 4')
         call assert(all(near(c, expected)), 'a refusal writes nothing')
+    end subroutine
+
+    subroutine product_plan()
+        real(dp), target :: a(3, 2), b(2, 4), d(3, 4), one, zero
+        character(:), allocatable :: ran
+        type(ry_gemm_plan) :: plan
+        a = reshape(real(random_grid(3, 2, 1)), shape(a))
+        b = reshape(real(random_grid(2, 4, 1)), shape(b))
+        d = 0
+        one = 1
+        zero = 0
+        call ry_check(ry_gemm_create(rt, ry_gemm_config(type=RY_F64, m=3, n=4, k=2, space=RY_HOST), plan))
+        call ry_check(ry_gemm_run(plan, ry_gemm_args(alpha=c_loc(one), beta=c_loc(zero), a=c_loc(a), b=c_loc(b), &
+                                                     c=c_loc(d), d=c_loc(d))))
+        call assert(all(abs(d - matmul(a, b)) < 1e-14_dp), 'product')
+        call ry_check(ry_gemm_ran(plan, ran))
+        call assert(len_trim(ran) > 0, 'the name of what ran')
+        call ry_gemm_destroy(plan)
     end subroutine
 
     subroutine reductions()
