@@ -17,6 +17,7 @@ AC_DEFUN([RY_PACKAGE_FILES], [
   AC_SUBST([modulefilesdir], [$with_modulefilesdir])
   AC_SUBST([PRIVATE_LIBS], ["$HWLOC_LIBS $XXHASH_LIBS $XSMM_LIBS $CBLAS_LIBS $FFTW_LIBS $OPENMP_CFLAGS -pthread $LIBS"])
   AC_SUBST([enable_static])
+  AC_SUBST([ry_have_fortran])
   AM_CONDITIONAL([BUILD_STATIC], [test "$enable_static" = yes])
   AC_CONFIG_FILES([rankyard.pc:scripts/package/rankyard.pc.in
     rankyard-static.pc:scripts/package/rankyard-static.pc.in
