@@ -20,7 +20,7 @@ pkginclude_HEADERS = \
 # The tests link libcore, in which internal names are visible; librankyard exports only the public ones.
 noinst_LTLIBRARIES = lib/libcore.la
 lib_libcore_la_SOURCES =
-lib_libcore_la_LIBADD = $(HWLOC_LIBS) $(XXHASH_LIBS) $(XSMM_LIBS) $(CBLAS_LIBS) $(FFTW_LIBS)
+lib_libcore_la_LIBADD = $(JANSSON_LIBS) $(HWLOC_LIBS) $(XXHASH_LIBS) $(XSMM_LIBS) $(CBLAS_LIBS) $(FFTW_LIBS)
 lib_LTLIBRARIES = lib/librankyard.la
 lib_librankyard_la_SOURCES =
 lib_librankyard_la_LIBADD = lib/libcore.la

@@ -38,6 +38,7 @@ include tests/gemm/local.mk
 include tests/reduce/local.mk
 include tests/scalapack/local.mk
 include tests/fortran/local.mk
+include tests/profile/local.mk
 include tests/programs/local.mk
 include tests/install/local.mk
 

@@ -90,8 +90,8 @@ typedef struct ryi_stream_ops {
     ry_status (*event_wait)(ryi_device *device, void *event, ry_stream stream);
 } ryi_stream_ops;
 
-/* The other tables are in pack.h, share.h, fft.h, spectral.h, product.h, reduce.h and team.h beside this
- * file. */
+/* The other tables are in pack.h, share.h, fft.h, spectral.h, product.h, reduce.h, team.h and clock.h
+ * beside this file. */
 struct ryi_backend {
     ry_backend id;
     const ryi_device_ops *device;
@@ -103,7 +103,9 @@ struct ryi_backend {
     const struct ryi_spectral_ops *spectral; /* NULL if it has none of its own. */
     const struct ryi_method *const *methods; /* For products; see product.h. */
     const struct ryi_reduce_ops *reduce, *block_dot;
-    const struct ryi_team_ops *team; /* The host has none. */
+    const struct ryi_team_ops *team; /* The host has none of these three. */
+    const struct ryi_clock_ops *clock;
+    const struct ryi_range_ops *ranges;
 };
 
 const ryi_backend *ryi_backend_host(void);

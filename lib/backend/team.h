@@ -8,6 +8,7 @@
 /* Each back end's own struct begins with this. */
 typedef struct ryi_team {
     int rank, size;
+    ryi_device *device;
 } ryi_team;
 
 /* One rank makes it, and gives it to the others. */
@@ -27,7 +28,7 @@ typedef struct ryi_team_ops {
     ry_status (*load)(ryi_device *device);
     ry_status (*name)(ryi_team_name *name);
     /* Collective. */
-    ry_status (*join)(const ryi_team_name *name, int rank, int size, ryi_team **team);
+    ry_status (*join)(ryi_device *device, const ryi_team_name *name, int rank, int size, ryi_team **team);
     void (*leave)(ryi_team *team);
     /* Both at once, on `stream`. Each peer makes the matching call, with the same bytes. */
     ry_status (*send_receive)(ryi_team *team, ryi_team_message out, ryi_team_message in, ry_stream stream);

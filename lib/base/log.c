@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void ryi_log(const ry_options *options, ry_log_level level, const char *format, ...)
 {
@@ -19,4 +20,18 @@ void ryi_log(const ry_options *options, ry_log_level level, const char *format, 
     }
     /* One write per line, so that ranks do not interleave. */
     fprintf(stderr, "rankyard: %s%s\n", level == RY_LOG_WARNING ? "warning: " : "", text);
+}
+
+void ryi_log_lines(const ry_options *options, const char *lines)
+{
+    if (options->log_handler == NULL) {
+        /* fprintf would cut a long text into several writes. */
+        fputs(lines, stderr);
+        return;
+    }
+    for (const char *end; (end = strchr(lines, '\n')) != NULL; lines = end + 1) {
+        char line[RYI_MESSAGE_BYTES];
+        snprintf(line, sizeof line, "%.*s", (int)(end - lines), lines);
+        options->log_handler(options->log_context, RY_LOG_INFO, line);
+    }
 }

@@ -2,6 +2,7 @@
 #ifndef RYI_COMM_H
 #define RYI_COMM_H
 
+#include "backend/ledger.h"
 #include "base/error.h"
 
 #include <mpi.h>
@@ -33,8 +34,14 @@ static inline ry_status ryi_mpi_status(int code, const char *call)
     return RY_ERR_MPI;
 }
 
-/* Calls MPI and evaluates to a status: RYI_MPI(MPI_Barrier, comm). */
-#define RYI_MPI(call, ...) ryi_mpi_status(call(__VA_ARGS__), #call)
+static inline ry_status ryi_mpi_returned(int code, const char *call)
+{
+    ryi_talk_end();
+    return ryi_mpi_status(code, call);
+}
+
+/* Calls MPI, as communication in a profile, and evaluates to a status: RYI_MPI(MPI_Barrier, comm). */
+#define RYI_MPI(call, ...) (ryi_talk_begin(NULL, NULL), ryi_mpi_returned(call(__VA_ARGS__), #call))
 
 /* Duplicates `parent`. Collective. */
 ry_status ryi_comm_open(MPI_Comm parent, ryi_comm *comm);

@@ -79,8 +79,11 @@ ryi_spot ryi_spot_in_buffer(const ryi_exchange *exchange, int rank, int64_t fiel
 void ryi_exchange_flush(ryi_exchange *exchange)
 {
     ryi_device *device = exchange->transport->device;
-    if (exchange->status == RY_OK && exchange->copies.count != 0)
+    if (exchange->status == RY_OK && exchange->copies.count != 0) {
+        ryi_talk_begin(device, exchange->stream);
         exchange->status = device->backend->pack->copy(device, &exchange->copies, exchange->stream);
+        ryi_talk_end();
+    }
     exchange->copies.count = 0;
     exchange->copies.past_cache = false;
 }

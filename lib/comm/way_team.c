@@ -80,6 +80,7 @@ static ry_status finish(ryi_exchange *exchange)
     ryi_exchange_wait(exchange);
     exchange->status = ryi_comm_agree(transport->comm, exchange->status);
     RYI_TRY(exchange->status);
+    ryi_talk_begin(transport->device, exchange->stream);
     for (int turn = 1; turn < ranks; turn++) {
         const int receiver = (rank + turn) % ranks, sender = (rank + ranks - turn) % ranks;
         ryi_team_message out = {receiver, NULL, (size_t)piece_bytes(exchange, receiver, true)};
@@ -93,6 +94,7 @@ static ry_status finish(ryi_exchange *exchange)
         if (in.bytes != 0)
             unpack(exchange, sender);
     }
+    ryi_talk_end();
     return RY_OK;
 }
 

@@ -1,4 +1,5 @@
 /* Runs a distributed plan: forward along its route, backward from the far end, or there and back. */
+#include "base/type.h"
 #include "fft/distributed.h"
 #include "fft/local.h"
 #include "runtime/call.h"
@@ -108,8 +109,24 @@ static ry_status protect_input_and_follow(const run *asked)
     return status != RY_OK ? status : freed;
 }
 
+/* An even share of the operations, and the bytes of this rank's two arrays. */
+static ryi_work work_of(const ry_dist_fft *plan)
+{
+    const ryi_request *request = &plan->survey.request;
+    const ryi_stage *first = plan->stages, *last = first + plan->trip_stages - 1;
+    const double points =
+        (double)request->lengths[0] * (double)request->lengths[1] * (double)request->lengths[2];
+    const double transforms = (double)first->fields * (request->trips == RYI_THERE_AND_BACK ? 2 : 1);
+    return (ryi_work){transforms * ryi_fft_flops(points, !ryi_type(request->config.type)->is_complex) /
+                          plan->comm.size,
+                      (double)(ryi_storage_bytes(&first->from, first->fields) +
+                               ryi_storage_bytes(&last->to, last->fields))};
+}
+
 ry_status ryi_dist_run_alone(ry_dist_fft *plan, bool back, const void *in, void *out, ry_stream stream)
 {
+    RYI_COUNT_WORK(work_of(plan));
+    ryi_time_on(plan->device, stream);
     return protect_input_and_follow(&(run){plan, back, in, out, stream});
 }
 
@@ -118,6 +135,8 @@ ry_status ryi_dist_run(ry_dist_fft *plan, int sign, const void *in, void *out, r
     const run asked = {plan, sign == RY_FFT_BACKWARD, in, out, stream};
     if (plan->comm.size > 1)
         RYI_TRY(ryi_mpi_check_usable());
+    RYI_COUNT_WORK(work_of(plan));
+    ryi_time_on(plan->device, stream);
     RYI_TRY(agree_to_start(&plan->comm, check_arguments(&asked, sign), asked.back));
     /* Every rank finished its stream in the last run, so its peers may write at once. */
     if (plan->transport != NULL)

@@ -68,3 +68,8 @@ ry_status ryi_fft_admit_array(const ry_runtime *rt, const ryi_device *device, co
                 on_gpu ? "GPU" : "host", on_gpu ? "RY_DEVICE" : "RY_HOST");
     return kind == RYI_MEMORY_PINNED ? rt->device->backend->stream->finish(rt->device, stream) : RY_OK;
 }
+
+double ryi_fft_flops(double points, bool real)
+{
+    return points > 1 ? (real ? 2.5 : 5) * points * log2(points) : 0;
+}

@@ -123,3 +123,23 @@ ry_status ryi_fft_describe(const ry_fft_config *config, int sign, ryi_fft_direct
     RYI_TRY(lay_out(config, direction, true));
     return lay_out(config, direction, false);
 }
+
+/* Strides make an array's span more than its elements, and pruning makes it less. */
+static double side_bytes(const ryi_transform_spec *spec, bool input, size_t span)
+{
+    double bytes = ryi_type(spec->type)->bytes / (ryi_transform_side_is_real(spec, input) ? 2.0 : 1.0);
+    for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
+        bytes *= (double)ryi_transform_extent(spec, input, dim);
+    return bytes < (double)span ? bytes : (double)span;
+}
+
+ryi_work ryi_fft_work(const ryi_fft_direction *direction)
+{
+    const ryi_transform_spec *spec = &direction->spec;
+    double batch = 1, points = 1;
+    for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
+        *(dim < RYI_FFT_LEVELS ? &batch : &points) *= (double)spec->extents[dim];
+    return (ryi_work){batch * ryi_fft_flops(points, spec->real),
+                      side_bytes(spec, true, direction->in_bytes) +
+                          side_bytes(spec, false, direction->out_bytes)};
+}

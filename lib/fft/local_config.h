@@ -2,6 +2,7 @@
 #ifndef RYI_FFT_LOCAL_CONFIG_H
 #define RYI_FFT_LOCAL_CONFIG_H
 
+#include "backend/ledger.h"
 #include "fft/spectral.h"
 #include "fft/transform.h"
 
@@ -17,5 +18,7 @@ typedef struct ryi_fft_direction {
 } ryi_fft_direction;
 
 ry_status ryi_fft_describe(const ry_fft_config *config, int sign, ryi_fft_direction *direction);
+
+ryi_work ryi_fft_work(const ryi_fft_direction *direction);
 
 #endif

@@ -126,6 +126,8 @@ static ry_status run(ry_fft_plan *plan, int sign, const void *in, void *out, ry_
     if (!ryi_fft_way_suits(way, in, out))
         RYI_TRY(ryi_refuse_capture(plan->rt, stream, "an array is misaligned; plan with misaligned"));
     RYI_TRY(ryi_turns_begin(&plan->turns, stream));
+    RYI_COUNT_WORK(ryi_fft_work(direction));
+    ryi_time_on(plan->device, stream);
     return ryi_turns_end(&plan->turns, stream, ryi_fft_way_run(way, in, out, plan->scratch, stream));
 }
 

@@ -68,6 +68,7 @@ static ry_status check_and_transform(ry_runtime *rt, bool real, ry_type type, in
     RYI_REQUIRE_POINTER(in);
     RYI_REQUIRE_POINTER(out);
     RYI_TRY(ryi_fft_check_overlap(in, direction.in_bytes, out, direction.out_bytes));
+    RYI_COUNT_WORK(ryi_fft_work(&direction));
     return transform(rt, &direction, in, out);
 }
 

@@ -45,6 +45,7 @@ static ry_status check_locally(const ry_dist_gemm *plan, const ry_dist_gemm_args
                     "args.c overlaps %s; the result needs memory of its own", input.name);
     }
     RYI_TRY(ryi_refuse_capture(plan->rt, args.stream, "a distributed product waits for the other ranks"));
+    ryi_time_on(plan->rt->device, args.stream);
     return plan->rt->device->backend->stream->finish(plan->rt->device, args.stream);
 }
 

@@ -207,14 +207,20 @@ static bool run_beat(ry_dist_gemm *plan, const ryi_cyclic_call *call, int64_t be
     if (*status == RY_OK && multiplies && queues)
         *status = multiply(plan, call, &step);
     const int count = list_moves(plan, call, beat, moves, status);
-    if (count != 0)
+    if (count != 0) {
+        ryi_talk_begin(plan->device, plan->copies);
         *status = ryi_cyclic_send(plan, moves, count, *status);
+        ryi_talk_end();
+    }
     if (*status == RY_OK && multiplies && !queues)
         *status = multiply(plan, call, &step);
     if (*status == RY_OK && s->stays != RYI_C && step_at(s, beat - SUM, &summed))
         *status = sum_terms(plan, call, &summed);
-    if (count != 0)
+    if (count != 0) {
+        ryi_talk_begin(plan->device, plan->copies);
         *status = ryi_cyclic_receive(plan, moves, count, *status);
+        ryi_talk_end();
+    }
     if (*status == RY_OK && multiplies)
         *status = fetch_tile(plan, call, &step);
     *status = finish_streams(plan, *status);
@@ -256,6 +262,9 @@ ry_status ryi_cyclic_run(ry_dist_gemm *plan, const ry_dist_gemm_args *args)
     ryi_cyclic_call call;
     RYI_TRY(ryi_mpi_check_usable());
     RYI_TRY(ryi_cyclic_read_args(plan, args, &call));
+    const int64_t *extents = plan->schedule.extents;
+    RYI_COUNT_WORK(ryi_work_share(
+        ryi_gemm_work(plan->schedule.type, extents[RYI_M], extents[RYI_N], extents[RYI_K]), plan->comm.size));
     plan->emulated = 0;
     const ry_status status = compute(plan, &call);
     /* Callers take RY_ERR_ARGUMENT to mean that C is as it was. */

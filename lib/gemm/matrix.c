@@ -76,3 +76,24 @@ ry_status ryi_gemm_check_place(const ry_runtime *rt, const char *name, const voi
                 "%s is on the GPU, but the plan's configuration puts it in host memory", name);
     return RY_OK;
 }
+
+static double batch_bytes(const ryi_product *product, const ryi_matrix *x, int64_t rows, int64_t columns)
+{
+    const int64_t copies = product->pointers || x->batch_stride != 0 ? product->batch : 1;
+    return (double)copies * (double)rows * (double)columns * ryi_type(x->type)->bits / 8;
+}
+
+ryi_work ryi_product_work(const ryi_product *p)
+{
+    const double per_term =
+        (ryi_type(p->a.type)->is_complex ? 2 : 1) * (ryi_type(p->b.type)->is_complex ? 4 : 2);
+    return (ryi_work){per_term * (double)p->m * (double)p->n * (double)p->k * (double)p->batch,
+                      batch_bytes(p, &p->a, p->m, p->k) + batch_bytes(p, &p->b, p->k, p->n) +
+                          batch_bytes(p, &p->d, p->m, p->n)};
+}
+
+ryi_work ryi_gemm_work(ry_type type, int64_t m, int64_t n, int64_t k)
+{
+    const ryi_matrix x = {.type = type};
+    return ryi_product_work(&(ryi_product){m, n, k, 1, .a = x, .b = x, .d = x});
+}

@@ -2,6 +2,7 @@
 #ifndef RYI_GEMM_MATRIX_H
 #define RYI_GEMM_MATRIX_H
 
+#include "backend/ledger.h"
 #include "backend/product.h"
 #include "runtime/operands.h"
 
@@ -22,5 +23,11 @@ bool ryi_matrices_overlap(const ryi_operand *x, const ryi_operand *y);
 /* Refuses a plan's argument that is NULL, misaligned, or not where the plan expects it. */
 ry_status ryi_gemm_check_place(const ry_runtime *rt, const char *name, const void *start, size_t bytes,
                                size_t alignment, bool on_gpu);
+
+/* Of a product of one type, whose matrices each count once. */
+ryi_work ryi_gemm_work(ry_type type, int64_t m, int64_t n, int64_t k);
+
+/* The same of any product. */
+ryi_work ryi_product_work(const ryi_product *product);
 
 #endif

@@ -126,6 +126,7 @@ static ry_status try_streaming(ry_runtime *rt, const request *asked, bool *done)
     if (!streams)
         return RY_OK;
     RYI_TRY(ryi_refuse_capture(rt, ryi_thread_stream(rt), "it waits for copies of host matrices"));
+    ryi_time_on(rt->device, ryi_thread_stream(rt));
     RYI_TRY(rt->device->backend->stream->finish(rt->device, ryi_thread_stream(rt)));
     ryi_streamed *streamed = NULL;
     ry_status status = ryi_streamed_create(rt->device, &product, &streamed);
@@ -146,6 +147,7 @@ static ry_status multiply(ry_runtime *rt, request *asked)
         return RY_OK;
     apply_zero_rules(asked);
     RYI_TRY(check_matrices(asked->matrices));
+    RYI_COUNT_WORK(ryi_gemm_work(asked->shape.type, asked->shape.m, asked->shape.n, asked->shape.k));
     bool done = false;
     RYI_TRY(try_streaming(rt, asked, &done));
     if (done)

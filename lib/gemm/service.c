@@ -119,6 +119,9 @@ static ry_status run(ry_gemm_plan *plan, const ry_gemm_args *given)
     if (ryi_product_is_empty(&plan->description.product))
         return RY_OK;
     RYI_TRY(ryi_gemm_check_args(plan, &args));
+    RYI_COUNT_WORK(ryi_product_work(&plan->description.product));
+    if (plan->on_gpu)
+        ryi_time_on(plan->rt->device, args.stream);
     const ryi_product_arguments arguments = {args.alpha, args.beta, args.a,         args.b,
                                              args.c,     args.d,    args.workspace, args.stream};
     const ry_status status =

@@ -2,6 +2,7 @@
 #ifndef RYI_GEMM_SERVICE_H
 #define RYI_GEMM_SERVICE_H
 
+#include "gemm/matrix.h"
 #include "gemm/plan.h"
 #include "gemm/streamed.h"
 #include "runtime/runtime.h"

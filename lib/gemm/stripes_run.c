@@ -12,6 +12,14 @@ static ry_status check_place(const ry_stripes *plan, const char *name, const voi
     return ryi_gemm_check_place(plan->rt, name, start, bytes, part, on_gpu);
 }
 
+static ryi_work work_of(const ryi_stripes_request *r)
+{
+    ryi_work work = ryi_gemm_work(r->type, r->m, r->n, r->rows);
+    if (r->triangle != RYI_WHOLE)
+        work.flops = ryi_gemm_work(r->type, ryi_stripes_summed(r), 1, r->rows).flops;
+    return work;
+}
+
 static ry_status read_call(const ry_stripes *plan, const ry_stripes_args *given, ryi_stripes_call *call)
 {
     static const char *const names[RYI_STRIPES_MATRICES] = {"args.a", "args.b", "args.c"};
@@ -21,6 +29,8 @@ static ry_status read_call(const ry_stripes *plan, const ry_stripes_args *given,
     RYI_TRY(ryi_gemm_scalar_read(plan->rt, r->type, "args.alpha", args->alpha, call->alpha));
     RYI_TRY(ryi_gemm_scalar_read(plan->rt, r->type, "args.beta", args->beta, call->beta));
     call->multiplies = !ryi_gemm_scalar_is_zero(call->alpha) && r->rows != 0 && r->m != 0 && r->n != 0;
+    RYI_COUNT_WORK(work_of(r));
+    ryi_time_on(plan->device, args->stream);
     ryi_operand c = r->matrices[RYI_C];
     c.given = args->c;
     if (c.bytes != 0)

@@ -2,6 +2,7 @@
 #ifndef RYI_REDUCE_ENGINE_H
 #define RYI_REDUCE_ENGINE_H
 
+#include "backend/ledger.h"
 #include "backend/reduce.h"
 #include "reduce/parser.h"
 
@@ -20,6 +21,9 @@ ry_status ryi_engine_create(ryi_device *device, const ry_reduce_config *config, 
 
 /* Replaces the engine's pass, or on failure keeps it. */
 ry_status ryi_engine_compile(ryi_engine *engine, ryi_pass_options options);
+
+/* Of a pass over `n` elements: the real operations, and the vectors read and written. */
+ryi_work ryi_engine_work(const ryi_engine *engine, int64_t n);
 
 void ryi_engine_destroy(void *engine);
 

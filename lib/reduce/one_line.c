@@ -54,6 +54,7 @@ static ry_status run_engine(ry_runtime *rt, const request *r, const ryi_operands
     void *const vectors[] = {operands->list[0].pointer, operands->list[1].pointer};
     const ryi_pass_arguments arguments = {.n = r->n, .vectors = vectors, .stream = operands->stream};
     double no_scalars;
+    RYI_COUNT_WORK(ryi_engine_work(*engine, r->n));
     RYI_TRY((*engine)->ops->start((*engine)->pass, &arguments));
     return (*engine)->ops->collect((*engine)->pass, partial, &no_scalars);
 }

@@ -35,6 +35,8 @@ static ry_status start_pass(ry_reduce *plan, const ry_reduce_args *given)
             ryi_refuse_capture(plan->rt, args.stream,
                                "its results pass through the host; a graph needs device_results, and either "
                                "a local plan or NCCL and a GPU for each rank"));
+    RYI_COUNT_WORK(ryi_engine_work(engine, plan->n));
+    ryi_time_on(engine->device, args.stream);
     plan->run.results = args.results;
     plan->run.stream = args.stream;
     return engine->ops->start(engine->pass, &args);
@@ -130,6 +132,8 @@ static ry_status end(ry_reduce *plan, bool split)
     plan->run.begun = false;
     if (!needs_host(plan))
         return RY_OK;
+    if (split && plan->run.status == RY_OK) /* The wait for the pass belongs to the call that began it. */
+        ryi_time_on(plan->engine->device, plan->run.stream);
     RYI_TRY(gather(plan, split));
     return deliver(plan);
 }

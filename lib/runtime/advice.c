@@ -28,7 +28,8 @@ static struct {
 
 void ryi_binding_report(const ry_options *options, const ryi_binding *binding)
 {
-    const ry_options asked = {.log = options->report ? RY_LOG_INFO : options->log};
+    ry_options asked = *options;
+    asked.log = options->report ? RY_LOG_INFO : options->log;
     const ry_gpu_info *gpu = &binding->gpu_info;
     const int rank = binding->identity.rank;
     ryi_log(&asked, RY_LOG_INFO, "rank %d (%s): GPU %s, NIC %s, NUMA node %d, threads %d, %sCPUs %s", rank,

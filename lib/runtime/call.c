@@ -28,12 +28,18 @@ static bool has_gpu(const ry_runtime *rt)
 
 ryi_call ryi_call_begin(const ry_runtime *rt, const char *name)
 {
-    return (ryi_call){rt, name, has_gpu(rt) ? rt->device->backend->device->enter(rt->device) : NULL};
+    const ryi_call call = {rt, name, has_gpu(rt) ? rt->device->backend->device->enter(rt->device) : NULL,
+                           ryi_is_watched() && rt != NULL};
+    if (call.is_watched)
+        ryi_watch_begin(rt->ledger, name);
+    return call;
 }
 
 ry_status ryi_call_end(const ryi_call *call, ry_status status)
 {
     const ry_runtime *rt = call->rt;
+    if (call->is_watched)
+        ryi_watch_end(status == RY_OK);
     if (call->entered != NULL)
         rt->device->backend->device->leave(call->entered);
     if (status == RY_OK)

@@ -1,4 +1,5 @@
-/* The frame round every public call: it enters the GPU's context, and words or aborts on a failure. */
+/* The frame round every public call: it enters the GPU's context, profiles, and words or aborts on a failure.
+ */
 #ifndef RYI_CALL_H
 #define RYI_CALL_H
 
@@ -8,9 +9,10 @@ typedef struct ryi_call {
     const ry_runtime *rt;
     const char *name;
     void *entered;
+    bool is_watched;
 } ryi_call;
 
-/* `rt` may be NULL. */
+/* `rt` may be NULL. `name` is static. */
 ryi_call ryi_call_begin(const ry_runtime *rt, const char *name);
 ry_status ryi_call_end(const ryi_call *call, ry_status status);
 

@@ -4,6 +4,7 @@
 #include "runtime/binding.h"
 #include "runtime/call.h"
 #include "runtime/heap.h"
+#include "runtime/profile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -75,9 +76,8 @@ static ry_status open_devices(ry_runtime *rt)
 }
 
 /* A rank that has failed still joins in, so that the others fail with it and none is left waiting. */
-static ry_status start(ry_runtime *rt, const ry_options *options, bool has_output)
+static ry_status start(ry_runtime *rt, ry_status status, bool has_output)
 {
-    ry_status status = ryi_options_resolve(options, &rt->options);
     if (status == RY_OK)
         status = has_output ? allocate(rt) : RYI_FAIL(RY_ERR_ARGUMENT, "rt is NULL");
     RYI_TRY(join_mpi(rt));
@@ -90,18 +90,22 @@ static ry_status start(ry_runtime *rt, const ry_options *options, bool has_outpu
         status = open_devices(rt);
     RYI_TRY(ryi_comm_agree(&rt->comm, status));
     ryi_binding_report(&rt->options, rt->binding);
-    return ryi_advise(&rt->options, &rt->comm, rt->binding);
+    RYI_TRY(ryi_advise(&rt->options, &rt->comm, rt->binding));
+    return ryi_profile_join(rt);
 }
 
 ry_status runtime_init(MPI_Comm comm, const ry_options *options, ry_runtime **rt)
 {
     ry_runtime *created = ryi_calloc(1, sizeof *created);
-    const ryi_call call = ryi_call_begin(created, __func__);
     if (created == NULL)
-        return ryi_call_end(&call, RY_ERR_MEMORY);
+        return ryi_call_end(&(ryi_call){.name = __func__}, RY_ERR_MEMORY);
     *created = (ry_runtime){
         .user_comm = comm, .world_rank = -1, .references = 1, .plans.lock = PTHREAD_MUTEX_INITIALIZER};
-    const ry_status status = ryi_call_end(&call, start(created, options, rt != NULL));
+    ry_status status = ryi_options_resolve(options, &created->options);
+    if (status == RY_OK)
+        status = ryi_profile_start(created);
+    const ryi_call call = ryi_call_begin(created, __func__);
+    status = ryi_call_end(&call, start(created, status, rt != NULL));
     if (status != RY_OK || rt == NULL) {
         ryi_comm_close(&created->comm);
         ryi_runtime_release(created);
@@ -133,12 +137,13 @@ void ryi_runtime_release(ry_runtime *rt)
 {
     if (atomic_fetch_sub(&rt->references, 1) != 1)
         return;
-    const ryi_call call = ryi_call_begin(rt, __func__);
+    const ryi_call call = ryi_call_begin(rt, "runtime_finalize");
     ryi_plans_clear(&rt->plans);
     ryi_heap_release(rt);
     if (rt->team != NULL)
         rt->device->backend->team->leave(rt->team);
     ryi_call_end(&call, RY_OK);
+    ryi_ledger_destroy(rt->ledger);
     if (rt->device != rt->host)
         rt->device->backend->device->close(rt->device);
     if (rt->host != NULL)
@@ -158,6 +163,7 @@ ry_status runtime_finalize(ry_runtime *rt)
     const ryi_call call = ryi_call_begin(refused ? rt : NULL, __func__);
     if (refused)
         return ryi_call_end(&call, RY_ERR_STATE);
+    ryi_profile_finish(rt);
     ryi_comm_close(&rt->comm);
     ryi_runtime_release(rt);
     return ryi_call_end(&call, leave_mpi());
@@ -177,6 +183,8 @@ static ry_status join_late(ry_runtime *rt)
     ry_status status = ryi_comm_agree(&rt->comm, ryi_identity_check(&rt->binding->identity, size));
     if (status == RY_OK)
         status = ryi_advise(&rt->options, &rt->comm, rt->binding);
+    if (status == RY_OK)
+        status = ryi_profile_join(rt);
     if (status != RY_OK)
         ryi_comm_close(&rt->comm);
     return status;

@@ -8,3 +8,4 @@ lib_libcore_la_SOURCES += \
 	lib/runtime/heap.c lib/runtime/heap.h lib/runtime/memory.c lib/runtime/operands.c lib/runtime/operands.h \
 	lib/runtime/sync.c
 lib_libcore_la_SOURCES += lib/runtime/names.c lib/runtime/values.c
+lib_libcore_la_SOURCES += lib/runtime/profile.c lib/runtime/profile.h lib/runtime/profile_report.c

@@ -133,6 +133,8 @@ static ry_status queue_copy(ry_runtime *rt, void *dst, const void *src, size_t b
     if (dst == src)
         return RY_OK;
     RYI_REQUIRE(!ryi_overlap(dst, bytes, src, bytes), "dst overlaps src");
+    RYI_COUNT_WORK(((ryi_work){.bytes = (double)bytes}));
+    ryi_time_on(rt->device, stream);
     if (to != RYI_MEMORY_HOST || from != RYI_MEMORY_HOST)
         return rt->device->backend->memory->copy(rt->device, dst, src, bytes, stream);
     RYI_TRY(ryi_refuse_capture(rt, stream, "the host itself copies between unpinned buffers"));

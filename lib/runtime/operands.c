@@ -103,6 +103,7 @@ ry_status ryi_operands_begin(ry_runtime *rt, ryi_operands *operands)
         operands->device = rt->device;
     else if (any_pinned) /* Work queued on the stream may still be writing it. */
         RYI_TRY(rt->device->backend->stream->finish(rt->device, operands->stream));
+    ryi_time_on(operands->device, operands->stream);
     for (int i = 0; i < operands->count; i++)
         if (needs_copy(operands->device, &operands->list[i]))
             RYI_TRY(stage(operands, &operands->list[i]));

@@ -20,6 +20,8 @@ struct ry_runtime {
     ryi_device *host;      /* Always the CPU back end. */
     ryi_device *device;    /* The rank's GPU, or `host`. */
     struct ryi_heap *heap; /* What the caller has allocated. */
+    ryi_ledger *ledger;    /* NULL unless this rank is profiled. */
+    bool merges_profile;   /* Some rank of several is. */
     ryi_team *team;
     bool team_sought;
     ryi_plan_cache plans;

@@ -43,7 +43,7 @@ static ry_status form(ry_runtime *rt)
     RYI_TRY(ryi_comm_agree(&rt->comm, status));
     RYI_TRY(RYI_MPI(MPI_Bcast, &name, sizeof name, MPI_BYTE, 0, rt->comm.handle));
     ryi_team *team = NULL;
-    status = ryi_comm_agree(&rt->comm, ops->join(&name, rt->comm.rank, rt->comm.size, &team));
+    status = ryi_comm_agree(&rt->comm, ops->join(rt->device, &name, rt->comm.rank, rt->comm.size, &team));
     if (status == RY_OK)
         rt->team = team;
     else if (team != NULL)

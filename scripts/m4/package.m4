@@ -15,7 +15,7 @@ AC_DEFUN([RY_PACKAGE_FILES], [
     [AS_CASE([$withval], [/*], [], [AC_MSG_ERROR([--with-modulefilesdir needs an absolute directory])])],
     [with_modulefilesdir='${datadir}/modulefiles'])
   AC_SUBST([modulefilesdir], [$with_modulefilesdir])
-  AC_SUBST([PRIVATE_LIBS], ["$HWLOC_LIBS $XXHASH_LIBS $XSMM_LIBS $CBLAS_LIBS $FFTW_LIBS $OPENMP_CFLAGS -pthread $LIBS"])
+  AC_SUBST([PRIVATE_LIBS], ["$HWLOC_LIBS $XXHASH_LIBS $JANSSON_LIBS $XSMM_LIBS $CBLAS_LIBS $FFTW_LIBS $OPENMP_CFLAGS -pthread $LIBS"])
   AC_SUBST([enable_static])
   AC_SUBST([ry_have_fortran])
   AM_CONDITIONAL([BUILD_STATIC], [test "$enable_static" = yes])

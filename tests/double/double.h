@@ -12,9 +12,13 @@
 
 /* GPUs 0 to 3 and then the partitions are units 0 to 5, whatever the process sees. */
 typedef struct double_record {
-    _Atomic unsigned contexts;    /* A bit for each unit on which the process has made a context, */
-    _Atomic unsigned allocations; /* and for each on which it has allocated. */
+    _Atomic unsigned contexts;      /* A bit for each unit on which the process has made a context, */
+    _Atomic unsigned allocations;   /* and for each on which it has allocated. */
+    _Atomic unsigned waits, events; /* Waits for a stream or an event so far, and live events. */
 } double_record;
+
+/* A stream that is always being captured. */
+#define DOUBLE_CAPTURING_STREAM ((void *)0x100) /* NOLINT(performance-no-int-to-ptr) */
 
 extern double_record cuda_double_record;
 

@@ -1,4 +1,4 @@
-/* Every other call that Rankyard looks up is there, and fails. driver.c's definitions outrank these. */
+/* Every other call that Rankyard looks up is there, and fails. The other files' definitions outrank these. */
 #include "backend/cuda/driver.h"
 
 static CUresult refuse(void)

@@ -194,4 +194,6 @@ const ryi_backend ryi_cuda_backend = {
     .reduce = &ryi_cuda_reduce,
     .block_dot = &ryi_cuda_block_dot,
     .team = &ryi_cuda_team,
+    .clock = &ryi_cuda_clock,
+    .ranges = &ryi_cuda_ranges,
 };

@@ -8,6 +8,12 @@
 #include <cuda.h>
 #include <stdint.h>
 
+/* Newer headers rename it to a call that drivers older than CUDA 12.8 lack. Every driver has the first. */
+#ifdef cuEventElapsedTime
+#undef cuEventElapsedTime
+CUresult CUDAAPI cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
+#endif
+
 /* clang-format off */
 #define RYI_DRIVER_CALLS(X) \
     X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuGetErrorString) \
@@ -21,6 +27,7 @@
     X(cuMemPoolTrimTo) X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync) \
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamQuery) X(cuStreamIsCapturing) \
     X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) \
+    X(cuEventSynchronize) X(cuEventElapsedTime) X(cuThreadExchangeStreamCaptureMode) \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel) \
     X(cuLaunchKernelEx) X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 /* clang-format on */

@@ -38,5 +38,7 @@ extern const struct ryi_fft_ops ryi_cuda_fft;
 extern const struct ryi_spectral_ops ryi_cuda_spectral;
 extern const struct ryi_reduce_ops ryi_cuda_reduce, ryi_cuda_block_dot;
 extern const struct ryi_team_ops ryi_cuda_team;
+extern const struct ryi_clock_ops ryi_cuda_clock;
+extern const struct ryi_range_ops ryi_cuda_ranges;
 
 #endif

@@ -2,6 +2,7 @@
 #include "backend/cuda/team.h"
 
 #include "backend/cuda/gpu.h"
+#include "backend/ledger.h"
 #include "base/size.h"
 
 #include <nccl.h>
@@ -45,13 +46,13 @@ static ry_status make_name(ryi_team_name *name)
     return NCCL(ncclGetUniqueId, (ncclUniqueId *)name);
 }
 
-static ry_status join(const ryi_team_name *name, int rank, int size, ryi_team **joined)
+static ry_status join(ryi_device *device, const ryi_team_name *name, int rank, int size, ryi_team **joined)
 {
     ncclComm_t comm;
     RYI_TRY(NCCL(ncclCommInitRank, &comm, size, *(const ncclUniqueId *)name, rank));
     nccl_team *team;
     RYI_NEW(team, 1);
-    *team = (nccl_team){{rank, size}, comm, false};
+    *team = (nccl_team){{rank, size, device}, comm, false};
     *joined = &team->common;
     return RY_OK;
 }
@@ -117,6 +118,8 @@ ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, ry_status status, in
     RYI_TRY(ryi_cuda_stream.is_capturing(NULL, stream, &capturing));
     ((nccl_team *)team)->in_graph |= capturing;
     RYI_TRY(nccl_status(nccl.ncclGroupStart(), "ncclGroupStart"));
-    RYI_TRY(end_group(queue_merge((nccl_team *)team, layout, partial, stream)));
-    return status;
+    ryi_talk_begin(team->device, stream);
+    const ry_status queued = end_group(queue_merge((nccl_team *)team, layout, partial, stream));
+    ryi_talk_end();
+    return queued != RY_OK ? queued : status;
 }
