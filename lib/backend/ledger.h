@@ -48,7 +48,7 @@ extern atomic_int ryi_watchers;
 
 static inline bool ryi_is_watched(void)
 {
-    return atomic_load_explicit(&ryi_watchers, memory_order_relaxed) != 0;
+    return __builtin_expect(atomic_load_explicit(&ryi_watchers, memory_order_relaxed) != 0, 0);
 }
 
 /* Round a public call, whose `name` is static. `ledger` may be NULL. Only the outermost call is entered. */

@@ -71,7 +71,7 @@ static void print_table(const ry_runtime *rt, const ryi_profile *profile)
     for (const ryi_profile_row *row = profile->rows; row < profile->rows + profile->count; row++) {
         const figures shown = figures_of(row);
         snprintf(strchr(table, '\0'), LINE_BYTES,
-                 "%-27s %5" PRId64 " %9" PRId64 " %7" PRId64 " %11.6f %11.6f %11.6f %10s %9s %6s\n",
+                 "%-27.39s %5" PRId64 " %9" PRId64 " %7" PRId64 " %11.6f %11.6f %11.6f %10s %9s %6s\n",
                  row->total.name, row->ranks, row->total.calls, row->total.untimed, row->least, shown.mean,
                  row->most, cell(a, 2, shown.gflops), cell(b, 2, shown.gbytes),
                  cell(c, 1, 100 * shown.talk_share));
