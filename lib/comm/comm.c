@@ -18,8 +18,8 @@ ry_status ryi_mpi_check_usable(void)
             RY_ERR_STATE,
             "this call is collective and MPI is not up; make it between MPI_Init and MPI_Finalize");
     int level, is_main;
-    RYI_TRY(RYI_MPI(MPI_Query_thread, &level));
-    RYI_TRY(RYI_MPI(MPI_Is_thread_main, &is_main));
+    RYI_TRY(ryi_mpi_status(MPI_Query_thread(&level), "MPI_Query_thread"));
+    RYI_TRY(ryi_mpi_status(MPI_Is_thread_main(&is_main), "MPI_Is_thread_main"));
     if (!is_main && level < MPI_THREAD_SERIALIZED)
         return RYI_FAIL(RY_ERR_STATE,
                         "this call is collective and only the main thread may use MPI; start it with "

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_BYTES = 160, CELL_BYTES = 24 };
+enum { CELL_BYTES = 24 };
 
 /* What is derived from a row. A rate or share is negative where there is none. */
 typedef struct figures {
@@ -57,26 +57,36 @@ static const char *cell(char text[CELL_BYTES], int decimals, double value)
     return value >= 0 ? text : "-";
 }
 
-static void print_table(const ry_runtime *rt, const ryi_profile *profile)
+static void word_table(const ry_runtime *rt, const ryi_profile *profile, FILE *table)
 {
-    char table[(RYI_MOST_OPERATIONS + 2) * LINE_BYTES], a[CELL_BYTES], b[CELL_BYTES], c[CELL_BYTES];
-    char origin[CELL_BYTES] = "";
+    char a[CELL_BYTES], b[CELL_BYTES], c[CELL_BYTES];
+    fprintf(table, "Rankyard profile: %d of %d rank%s, on %s", profile->profiled_ranks, profile->ranks,
+            profile->ranks == 1 ? "" : "s", backend_name(rt));
     if (is_part_of_job(rt, profile))
-        snprintf(origin, sizeof origin, ", from rank %d", rt->world_rank);
-    snprintf(table, LINE_BYTES, "Rankyard's profile of %d of the runtime's %d rank%s, on %s%s\n",
-             profile->profiled_ranks, profile->ranks, profile->ranks == 1 ? "" : "s", backend_name(rt),
-             origin);
-    snprintf(strchr(table, '\0'), LINE_BYTES, "%-27s %5s %9s %7s %11s %11s %11s %10s %9s %6s\n", "operation",
-             "ranks", "calls", "untimed", "least s", "mean s", "most s", "GFLOP/s", "GB/s", "comm %");
+        fprintf(table, ", from rank %d", rt->world_rank);
+    fprintf(table, "\n%-27s %5s %9s %7s %11s %11s %11s %10s %9s %6s\n", "operation", "ranks", "calls",
+            "untimed", "least s", "mean s", "most s", "GFLOP/s", "GB/s", "comm %");
     for (const ryi_profile_row *row = profile->rows; row < profile->rows + profile->count; row++) {
         const figures shown = figures_of(row);
-        snprintf(strchr(table, '\0'), LINE_BYTES,
-                 "%-27.39s %5" PRId64 " %9" PRId64 " %7" PRId64 " %11.6f %11.6f %11.6f %10s %9s %6s\n",
-                 row->total.name, row->ranks, row->total.calls, row->total.untimed, row->least, shown.mean,
-                 row->most, cell(a, 2, shown.gflops), cell(b, 2, shown.gbytes),
-                 cell(c, 1, 100 * shown.talk_share));
+        fprintf(table, "%-27s %5" PRId64 " %9" PRId64 " %7" PRId64 " %11.6f %11.6f %11.6f %10s %9s %6s\n",
+                row->total.name, row->ranks, row->total.calls, row->total.untimed, row->least, shown.mean,
+                row->most, cell(a, 2, shown.gflops), cell(b, 2, shown.gbytes),
+                cell(c, 1, 100 * shown.talk_share));
     }
-    ryi_log_lines(&rt->options, table);
+}
+
+static void print_table(const ry_runtime *rt, const ryi_profile *profile)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *table = open_memstream(&text, &length);
+    if (table != NULL)
+        word_table(rt, profile, table);
+    if (table != NULL && fclose(table) == 0 && text != NULL)
+        ryi_log_lines(&rt->options, text);
+    else
+        ryi_log(&rt->options, RY_LOG_WARNING, "there is no memory for the profile's table");
+    free(text);
 }
 
 static json_t *real_or_null(double value)
