@@ -31,6 +31,11 @@ AS_IF([test -z "$OPENMP_CFLAGS" && test "$ac_cv_prog_c_openmp" != "none needed"]
   [AC_MSG_ERROR([the CPU back end needs a compiler with OpenMP])])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([sqrt], [m])
+# Many versions of glibc define these only for gcc.
+AC_CHECK_DECL([CMPLX], [], [
+  AC_DEFINE([CMPLX(x, y)], [__builtin_complex((double)(x), (double)(y))], [C11's, which complex.h lacks.])
+  AC_DEFINE([CMPLXL(x, y)], [__builtin_complex((long double)(x), (long double)(y))], [Likewise.])],
+  [[#include <complex.h>]])
 
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
