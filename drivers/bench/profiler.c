@@ -191,10 +191,8 @@ static void print_text(const outcome *o)
 /* Says whether the problem ran. */
 static bool profile_one(profile *p, int index)
 {
-    outcome o = {.point = sweep_at(&p->all, index),
-                 .row = {NULL, NULL, NAN, NAN, NAN, NAN, NULL},
-                 .gigaflops = NAN,
-                 .gigabytes = NAN};
+    outcome o = {
+        .point = sweep_at(&p->all, index), .row = bench_blank_row(NULL), .gigaflops = NAN, .gigabytes = NAN};
     ry_status status = sweep_problem(&o.point, &o.problem);
     o.problem.config.tune_seconds = p->tune_seconds;
     if (status == RY_OK)

@@ -124,7 +124,7 @@ static ry_dist_gemm_config configure(const bench_run *run, const cyclic_case *wh
 static void compare(bench_run *run, const ry_dist_gemm_config *config, const bench_side *peer,
                     const char *name)
 {
-    contest c = {.problem = {run, *config}};
+    contest c = {.problem = {.run = run, .config = *config}};
     cyclic_find_inner(&c.problem);
     c.spread = cyclic_share_create(&c.problem, config->grid, config->position);
     if (peer->run == run_whole && run->rank == 0)

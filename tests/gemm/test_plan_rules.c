@@ -222,8 +222,8 @@ static void s8_takes_every_layout(void **state)
 {
     (void)state;
     for (ry_layout layout = RY_COLUMN_MAJOR; layout < RY_LAYOUT_INVALID; layout++)
-        check(CONFIG(.type = RY_S8, .a.layout = layout, .b.layout = layout, .c = {RY_S32, layout}, .m = 17,
-                     .n = 5, .k = 3),
+        check(CONFIG(.type = RY_S8, .a.layout = layout, .b.layout = layout, .c.type = RY_S32,
+                     .c.layout = layout, .m = 17, .n = 5, .k = 3),
               (gemm_case){0});
 }
 
