@@ -22,7 +22,8 @@ endif
 if HAVE_XSMM
 drivers_bench_rankyard_bench_SOURCES += drivers/bench/vendor_xsmm.c
 endif
-drivers_bench_rankyard_bench_LDADD = lib/librankyard.la $(JANSSON_LIBS) $(XSMM_LIBS) $(CBLAS_LIBS) $(FFTW_LIBS)
+drivers_bench_rankyard_bench_LDADD = lib/librankyard.la $(JANSSON_LIBS) $(XSMM_LIBS) $(CBLAS_LIBS) $(FFTW_LIBS) \
+	$(ATOMIC_LIBS)
 if HAVE_FFTW_MPI
 drivers_bench_rankyard_bench_SOURCES += drivers/bench/dist_fftw.c drivers/bench/conv_fftw.c
 drivers_bench_rankyard_bench_LDADD += $(FFTW_MPI_LIBS)

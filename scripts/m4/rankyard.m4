@@ -180,3 +180,16 @@ AC_DEFUN([RY_CMOCKA], [
     [ry_cmocka_summary="no (make check needs cmocka and MPFR)"])
   AM_CONDITIONAL([HAVE_CMOCKA], [test $ry_have_cmocka = yes])
 ])
+
+# clang merges OpenMP reductions of long double, which the benchmark's checks use, through libatomic.
+AC_DEFUN([RY_ATOMIC], [
+  ry_saved_cflags=$CFLAGS
+  CFLAGS="$CFLAGS $OPENMP_CFLAGS"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([], [[
+      long double sum = 0;
+      #pragma omp parallel reduction(+ : sum)
+      sum += 1;
+      return sum < 1;]])], [], [ATOMIC_LIBS=-latomic])
+  CFLAGS=$ry_saved_cflags
+  AC_SUBST([ATOMIC_LIBS])
+])
