@@ -57,4 +57,5 @@ include lib/scalapack/local.mk
 include lib/fortran/local.mk
 include drivers/local.mk
 include scripts/package/local.mk
+include doc/local.mk
 include tests/local.mk

@@ -41,6 +41,7 @@ include tests/fortran/local.mk
 include tests/profile/local.mk
 include tests/programs/local.mk
 include tests/install/local.mk
+include tests/manual/local.mk
 
 .PHONY: test-programs
 test-programs: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(test_helpers)

@@ -51,5 +51,5 @@ for damage in 's/ complete_cpuset="[^"]*"//' 's/ complete_nodeset="[^"]*"//' '/<
 done
 
 for variable in $("$info" --help | grep -o 'RANKYARD_[A-Z_]*'); do
-    expect 0 "$variable" grep -w "$variable" "$TEST_SOURCE_DIR/doc/binding.md"
+    expect 0 "$variable" grep -w "$variable" "$TEST_SOURCE_DIR/doc/options.md"
 done

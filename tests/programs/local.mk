@@ -1,6 +1,6 @@
 check_PROGRAMS += tests/programs/test_bench
 tests_programs_test_bench_LDADD = $(LDADD) $(JANSSON_LIBS)
 
-dist_check_SCRIPTS += tests/programs/test_cg tests/programs/test_install tests/programs/test_readme tests/programs/test_scripts
+dist_check_SCRIPTS += tests/programs/test_cg tests/programs/test_install tests/programs/test_scripts
 dist_check_SCRIPTS += tests/programs/test_bench_gemm
 EXTRA_DIST += tests/programs/consumer.c tests/programs/idle_gemm.c
