@@ -189,7 +189,7 @@ static bool stop_span(ryi_ledger *ledger, span *open, bool is_talk, ryi_work wor
 
 static stopwatch start_stopwatch(ryi_device *device, ry_stream stream)
 {
-    if (device != NULL && ryi_device_is_gpu(device))
+    if (device != NULL && device->backend->clock != NULL)
         return (stopwatch){.on_gpu = true, .span = start_span(entry.ledger, device, stream)};
     return (stopwatch){.started = ryi_seconds()};
 }
@@ -256,7 +256,7 @@ void ryi_watch_work(ryi_work work)
 
 void ryi_watch_stream(ryi_device *device, ry_stream stream)
 {
-    if (is_entered() && !entry.whole.on_gpu && ryi_device_is_gpu(device))
+    if (is_entered() && !entry.whole.on_gpu && device->backend->clock != NULL)
         entry.whole = start_stopwatch(device, stream);
 }
 
