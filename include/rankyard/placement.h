@@ -78,7 +78,8 @@ ry_status ry_world_rank(int *rank);
 /**
  * For a wrapper that is about to exec: places the process as runtime_init does before MPI_Init, pins it to
  * its CPUs whatever the option `pin` says, and creates no CUDA context. RY_ERR_STATE if the process has been
- * placed. `options` may be NULL. The strings last as long as the process. Local, blocking, thread-safe.
+ * placed. `options` may be NULL. The strings last as long as the process. Local, blocking. It notes its
+ * warnings in the environment, for the next program not to repeat, so no other thread may be using that.
  */
 ry_status ry_pin_process(const ry_options *options, ry_placement *placement);
 

@@ -230,3 +230,18 @@ ry_status ryi_identity_check(const ryi_identity *identity, int mpi_size)
                     identity->launcher, identity->size < 0 ? "at least " : "", least, mpi_size,
                     mpi_size == 1 ? ", so each rank believes that it is alone" : "");
 }
+
+static const char warnings_variable[] = "RYI_WARNINGS_PRINTED";
+
+void ryi_launch_pass_warnings(unsigned printed)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%u", printed);
+    setenv(warnings_variable, text, 1);
+}
+
+unsigned ryi_launch_warnings(void)
+{
+    const char *text = getenv(warnings_variable);
+    return text != NULL ? (unsigned)strtoul(text, NULL, 10) : 0;
+}

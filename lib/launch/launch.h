@@ -22,4 +22,8 @@ int ryi_identity_least_size(const ryi_identity *identity);
 /* Refuses an identity that cannot belong to an MPI_COMM_WORLD of `mpi_size` ranks. */
 ry_status ryi_identity_check(const ryi_identity *identity, int mpi_size);
 
+/* A wrapper tells the program that it becomes which warnings it has printed, as a set of bits. */
+void ryi_launch_pass_warnings(unsigned printed);
+unsigned ryi_launch_warnings(void);
+
 #endif

@@ -167,7 +167,7 @@ static ry_status speak(const ryi_comm *comm, const review *mine, bool is_first)
     int speakers[TROUBLES];
     for (trouble which = 0; which < TROUBLES; which++) {
         speakers[which] = has_trouble(mine, which) ? comm->rank : NOBODY;
-        if (job.has_warned[which])
+        if (job.has_warned[which] || (ryi_launch_warnings() >> which & 1))
             speakers[which] = HEARD;
     }
     RYI_TRY(combine(comm, speakers, TROUBLES, MPI_MIN));
@@ -210,7 +210,15 @@ ry_status ryi_advise_wrapper(const ry_options *options, const ryi_binding *bindi
     const ryi_identity *identity = &binding->identity;
     const review mine = {options, binding, .rank = identity->rank};
     if (mine.rank > 0 && (mine.rank == 1 || mine.rank == identity->local_size - 1) &&
-        has_trouble(&mine, FAR_GPU))
+        has_trouble(&mine, FAR_GPU)) {
         warn(&mine, FAR_GPU);
-    return ryi_advise(options, &(ryi_comm){0}, binding);
+        job.has_warned[FAR_GPU] = true;
+    }
+    RYI_TRY(ryi_advise(options, &(ryi_comm){0}, binding));
+    unsigned printed = 0;
+    for (trouble which = 0; which < TROUBLES; which++)
+        printed |= (unsigned)job.has_warned[which] << which;
+    if (printed != 0 && options->log != RY_LOG_NONE)
+        ryi_launch_pass_warnings(printed);
+    return RY_OK;
 }
