@@ -48,6 +48,8 @@ RY_SCALAPACK
 RY_CUDA
 RY_CUB
 RY_VKFFT
+RY_CUDA_EXAMPLE
+RY_MAN_PAGES
 RY_XSMM
 RY_CMOCKA
 
@@ -80,6 +82,8 @@ $PACKAGE_STRING
   libxsmm           $ry_have_xsmm
   CBLAS             $CBLAS_LIBS
   FFTs on the CPU   $ry_fftw_summary
+  CUDA example      $ry_have_nvcc
+  Man pages         $ry_man_pages
   Tests             $ry_cmocka_summary
   Warnings fatal    $enable_werror
 

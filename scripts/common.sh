@@ -4,7 +4,7 @@ source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=$(realpath -m "${BUILD_DIR:-$source_dir/build}")
 
 build_packages=(gcc gfortran make autoconf automake libtool pkg-config openmpi-bin libopenmpi-dev libhwloc-dev
-    libxxhash-dev libjansson-dev libopenblas-openmp-dev libfftw3-dev libfftw3-mpi-dev libvkfft-dev)
+    libxxhash-dev libjansson-dev libopenblas-openmp-dev libfftw3-dev libfftw3-mpi-dev libvkfft-dev help2man)
 # libxsmm 1.x generates code for x86-64 alone.
 [[ $(uname -m) != x86_64 ]] || build_packages+=(libxsmm-dev)
 # Debian's ScaLAPACK is a peer in the benchmark, and its testers check librankyard-scalapack.

@@ -23,6 +23,7 @@ typedef struct bench_run {
     double probed_seconds; /* What a probe reports in place of that call's time, unless 0. */
     const char *cases;     /* A pattern for the names of the cases, in some suites, or NULL. */
     const char *suite;     /* The one being run. */
+    int part, part_count;  /* The suite, or the profiled problem, that progress is counted in. */
     /* The current group's peer times and floors, each over our time. */
     struct bench_mean {
         double logs, least;
@@ -91,6 +92,10 @@ const char *bench_backend_name(const bench_run *run);
 _Noreturn void bench_exit(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 #define bench_fail(...) bench_exit(EXIT_FAILURE, __VA_ARGS__)
 #define bench_refuse(...) bench_exit(BENCH_EXIT_USAGE, __VA_ARGS__)
+
+/* progress.c. Hide it before printing anything else. */
+void bench_show_progress(const bench_run *run, const char *activity, const char *name);
+void bench_hide_progress(void);
 
 /* The suites. */
 void bench_init(bench_run *run);

@@ -1,5 +1,6 @@
 /* rankyard-bench: checks each case's result, then times it beside its peers. */
 #include "bench.h"
+#include "drivers/about.h"
 
 #include <getopt.h>
 #include <omp.h>
@@ -30,17 +31,21 @@ static const struct {
 static void print_usage(FILE *stream)
 {
     fputs("Usage: rankyard-bench [SUITE...] [--quick] [--json] [--case=PATTERN]\n"
-          "       rankyard-bench gemm [OPTION...]    profiles any product; see gemm --help\n"
+          "  or:  rankyard-bench gemm [OPTION...]\n"
           "Checks each case's result, then times it beside its peers. Runs alone or under any launcher.\n"
-          "RANKYARD_BACKEND chooses the back end.\n\n"
-          "  --quick        fewer and smaller cases\n"
-          "  --json         one JSON object a line, in place of the table\n"
-          "  --case=PATTERN gemm-emulated, gemm-dist and the conv suites run the cases that match,\n"
-          "                 such as '* f64 256^3'\n\n"
-          "Suites (default: all)\n",
+          "RANKYARD_BACKEND chooses the back end. The second form profiles any product; see gemm --help.\n\n"
+          "Options:\n"
+          "  --quick         fewer and smaller cases\n"
+          "  --json          one JSON object a line, in place of the table\n"
+          "  --case=PATTERN  gemm-emulated, gemm-dist and the conv suites run the cases that match,\n"
+          "                  such as '* f64 256^3'\n"
+          "  --help          this text\n"
+          "  --version       the version and the build's options\n\n"
+          "The exit status is 1 after a wrong result or any other failure, and 2 for a bad argument.\n\n"
+          "Suites (default: all):\n",
           stream);
     for (size_t i = 0; i < COUNT(suites); i++)
-        fprintf(stream, "  %-14s %s\n", suites[i].name, suites[i].summary);
+        fprintf(stream, "  %-15s %s\n", suites[i].name, suites[i].summary);
 }
 
 static bool choose_suite(const char *name, bool *chosen)
@@ -71,16 +76,21 @@ void bench_start(bench_run *run)
 
 void bench_stop(bench_run *run)
 {
+    bench_hide_progress();
+    bench_flush();
     RY_CHECK(runtime_finalize(run->rt));
     MPI_Finalize();
 }
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"quick", no_argument, NULL, 'q'},       {"json", no_argument, NULL, 'j'},
-        {"case", required_argument, NULL, 'c'},  {"help", no_argument, NULL, 'h'},
-        {"probe", required_argument, NULL, 'p'}, {0}};
+    static const struct option options[] = {{"quick", no_argument, NULL, 'q'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"case", required_argument, NULL, 'c'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"probe", required_argument, NULL, 'p'},
+                                            {"version", no_argument, NULL, 'V'},
+                                            {0}};
     if (argc > 1 && strcasecmp(argv[1], "gemm") == 0)
         return bench_profile(argc, argv);
     bench_run run = {.probed_side = -1};
@@ -90,8 +100,10 @@ int main(int argc, char **argv)
             return bench_probe(optarg, argv[argc - 1]);
         if (option == 'h') {
             print_usage(stdout);
-            return EXIT_SUCCESS;
+            return about_finish("rankyard-bench");
         }
+        if (option == 'V')
+            return about_version("rankyard-bench");
         if (option == 'c')
             run.cases = optarg;
         run.quick |= option == 'q';
@@ -105,12 +117,17 @@ int main(int argc, char **argv)
         return BENCH_EXIT_USAGE;
     }
 
+    for (size_t i = 0; i < COUNT(suites); i++) {
+        chosen[i] |= optind == argc;
+        run.part_count += chosen[i];
+    }
     bench_start(&run);
     for (size_t i = 0; i < COUNT(suites); i++) {
-        if (chosen[i] || optind == argc) {
+        if (chosen[i]) {
             bench_begin_suite(&run, suites[i].name);
             suites[i].run(&run);
             bench_end_suite(&run);
+            run.part++;
         }
     }
     bench_stop(&run);

@@ -77,6 +77,7 @@ static void read_arguments(int argc, char **argv, profile *p)
             bench_refuse("gemm --help lists the options");
         if (option == 'h') {
             print_usage(stdout);
+            bench_flush();
             exit(EXIT_SUCCESS);
         }
     }
@@ -211,6 +212,7 @@ static bool profile_one(profile *p, int index)
         o.refusal = refusal;
     }
     o.row.name = arguments;
+    bench_hide_progress();
     if (p->run.rank == 0) {
         if (!p->run.json)
             p->csv ? print_csv(p, &o) : print_text(&o);
@@ -292,8 +294,8 @@ int bench_profile(int argc, char **argv)
     else if (p.run.rank == 0 && p.csv)
         puts(CSV_HEADER);
     bool any_ran = p.list;
-    for (int i = 0; i < problems; i++)
-        any_ran |= profile_one(&p, i);
+    for (p.run.part_count = problems; p.run.part < problems; p.run.part++)
+        any_ran |= profile_one(&p, p.run.part);
     bench_stop(&p.run);
     sweep_free(&p.all);
     return p.run.wrong_results > 0 ? EXIT_FAILURE : any_ran ? EXIT_SUCCESS : BENCH_EXIT_USAGE;

@@ -48,6 +48,7 @@ void bench_begin_suite(bench_run *run, const char *suite)
         printf(row_format, "case", "Rankyard", "fastest peer", "its time", "speed-up", "floor", "error");
         putchar('\n');
     }
+    bench_show_progress(run, "preparing", "the first case");
 }
 
 bench_row bench_blank_row(const char *name)
@@ -107,11 +108,13 @@ void bench_report(bench_run *run, const bench_row *row)
     if (row->peer_failure[0] == '\0')
         include(&run->speed_up, row->peer_seconds / row->seconds);
     include(&run->of_floor, row->floor_seconds / row->seconds);
+    bench_hide_progress();
     if (run->json)
         print_json(run, row);
     else
         print_line(row);
     bench_flush();
+    bench_show_progress(run, "preparing", "the next case");
 }
 
 void bench_flush(void)
@@ -126,6 +129,7 @@ void bench_end_group(bench_run *run, const char *group)
     run->speed_up = run->of_floor = (struct bench_mean){0};
     if (!prints_table(run) || speed_up.count + of_floor.count == 0)
         return;
+    bench_hide_progress();
     printf("  geometric mean for %s:", group);
     if (speed_up.count > 0)
         printf(" speed-up %.2fx (least %.2fx)%s", exp(speed_up.logs / speed_up.count), speed_up.least,
@@ -138,6 +142,7 @@ void bench_end_group(bench_run *run, const char *group)
 
 void bench_end_suite(bench_run *run)
 {
+    bench_hide_progress();
     bench_end_group(run, run->suite);
     if (prints_table(run))
         putchar('\n');
@@ -149,6 +154,7 @@ void bench_note(const bench_run *run, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
+    bench_hide_progress();
     fputs("  ", stdout);
     vprintf(format, arguments);
     putchar('\n');
@@ -157,6 +163,7 @@ void bench_note(const bench_run *run, const char *format, ...)
 
 void bench_skip(const bench_run *run, const char *reason)
 {
+    bench_hide_progress();
     if (run->rank == 0)
         fprintf(stderr, "rankyard-bench: %s: skipped %s\n", run->suite, reason);
 }
@@ -165,6 +172,7 @@ void bench_exit(int status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
+    bench_hide_progress();
     fputs("rankyard-bench: ", stderr);
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);

@@ -277,6 +277,7 @@ static bench_row compare(bench_run *run, const conv_problem *problem, const conv
     const char *failure = NULL;
     const bool planned = plan_ours(problem, &c.ours) == RY_OK;
     if (!planned) {
+        bench_hide_progress();
         fprintf(stderr, "rankyard-bench: %s: %s\n", problem->name, ry_error_message());
         run->wrong_results++;
     } else {

@@ -148,6 +148,7 @@ static void compare(bench_run *run, const char *probe, const char *title, const 
     double error = 0, peer_error = 0;
     for (int round = 0; round < rounds; round++) {
         char cache[PATH_MAX];
+        bench_show_progress(run, "measuring", title);
         make_cache(cache);
         cold[round] = run_probe(run, probe, "ours", cache, &error);
         theirs[round] = peer != NULL ? run_probe(run, probe, "peer", cache, &peer_error) : NAN;

@@ -31,6 +31,7 @@ static bool check(bench_run *run, const bench_trial *trial, const char *name, in
         side == 0 ? tolerance * (trial->against_peer ? 10 : 1) : fmax(tolerance, sqrt(tolerance));
     if (*error <= allowed)
         return true;
+    bench_hide_progress();
     if (run->rank == 0)
         fprintf(stderr, "rankyard-bench: %s: the result of %s has an error of %.1e, where %.1e is allowed\n",
                 name, trial->sides[side].name, *error, allowed);
@@ -53,6 +54,7 @@ bench_row bench_measure(bench_run *run, const bench_trial *trial, const char *na
         probe(run, trial, name);
         return row;
     }
+    bench_show_progress(run, "measuring", name);
     double seconds[BENCH_MAX_SIDES], errors[BENCH_MAX_SIDES] = {0};
     bool right = true;
     int count = 0;

@@ -179,9 +179,14 @@ static int64_t read_arguments(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    const char *const usage =
+        "Usage: cg [--n N]\n"
+        "Solves Poisson's equation by conjugate gradients on an N^3 grid (default: 24).";
+    if (argc == 2 && strcmp(argv[1], "--help") == 0)
+        return puts(usage) == EOF;
     const int64_t n = read_arguments(argc, argv);
     if (n == 0) {
-        fprintf(stderr, "Usage: cg [--n N], where N is the grid's side, from 1 to %d\n", LARGEST);
+        fprintf(stderr, "cg: the only option is --n, from 1 to %d\n%s\n", LARGEST, usage);
         return 2;
     }
     int rank, ranks;

@@ -14,3 +14,14 @@ drivers_examples_heat_SOURCES = drivers/examples/heat.f90
 drivers_examples_heat_LDADD = lib/librankyard-fortran.la
 $(drivers_examples_heat_OBJECTS): rankyard.mod
 endif
+
+EXTRA_DIST += drivers/examples/adopt.cu
+if HAVE_NVCC
+noinst_PROGRAMS += drivers/examples/adopt
+drivers_examples_adopt_SOURCES =
+drivers_examples_adopt_LDADD = drivers/examples/adopt.o lib/librankyard.la $(CUDART_LIBS)
+drivers_examples_adopt_DEPENDENCIES = drivers/examples/adopt.o lib/librankyard.la
+drivers/examples/adopt.o: drivers/examples/adopt.cu $(include_HEADERS) $(pkginclude_HEADERS)
+	$(AM_V_GEN)$(MKDIR_P) drivers/examples && $(NVCC) -ccbin "$(CC)" $(NVCCFLAGS) -Xcompiler -fPIC \
+		-DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX -I$(srcdir)/include -c -o $@ $(srcdir)/drivers/examples/adopt.cu
+endif

@@ -204,6 +204,10 @@ static bool report(const int64_t *extents, int64_t steps, const double complex *
 
 int main(int argc, char **argv)
 {
+    const char *const usage = "Usage: nas_ft [--class S|W|A|B] [--grid NXxNYxNZ] [--steps N]\n"
+                              "Runs the NAS FT benchmark, in class S by default.";
+    if (argc == 2 && strcmp(argv[1], "--help") == 0)
+        return puts(usage) == EOF;
     int rank, ranks;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -213,8 +217,7 @@ int main(int argc, char **argv)
     const char *mistake = read_arguments(argc, argv, config.extents, &steps);
     if (mistake != NULL) {
         if (rank == 0)
-            fprintf(stderr, "nas_ft: %s\nusage: nas_ft [--class S|W|A|B] [--grid NXxNYxNZ] [--steps N]\n",
-                    mistake);
+            fprintf(stderr, "nas_ft: %s\n%s\n", mistake, usage);
         MPI_Finalize();
         return 2;
     }

@@ -156,11 +156,15 @@ static bool read_arguments(int argc, char **argv, int64_t *n, bool *open)
 
 int main(int argc, char **argv)
 {
+    const char *const usage =
+        "Usage: poisson [--n N] [--open]\n"
+        "Solves Poisson's equation on an N^3 grid (default: 64), periodic or in free space.";
+    if (argc == 2 && strcmp(argv[1], "--help") == 0)
+        return puts(usage) == EOF;
     int64_t n = 64;
     bool open = false;
     if (!read_arguments(argc, argv, &n, &open)) {
-        fprintf(stderr, "Usage: poisson [--n N] [--open], where N is the grid's side, from 4 to %d\n",
-                LARGEST);
+        fprintf(stderr, "poisson: the options are --open and --n, from 4 to %d\n%s\n", LARGEST, usage);
         return 2;
     }
     int rank, ranks;

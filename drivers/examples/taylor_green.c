@@ -216,10 +216,14 @@ static const char *read_arguments(int argc, char **argv, double *values)
 
 int main(int argc, char **argv)
 {
+    const char *const usage = "Usage: taylor_green [--n N] [--until T] [--dt DT]\n"
+                              "Follows the Taylor-Green vortex on an N^3 grid (defaults: 32, 1 and 0.01).";
+    if (argc == 2 && strcmp(argv[1], "--help") == 0)
+        return puts(usage) == EOF;
     double values[] = {32, 1, 0.01};
     const char *mistake = read_arguments(argc, argv, values);
     if (mistake != NULL) {
-        fprintf(stderr, "taylor_green: %s\nusage: taylor_green [--n N] [--until T] [--dt DT]\n", mistake);
+        fprintf(stderr, "taylor_green: %s\n%s\n", mistake, usage);
         return 2;
     }
     int rank, ranks;

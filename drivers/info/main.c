@@ -1,4 +1,6 @@
-/* rankyard-info: shows where the ranks of a job run, or would run on a saved machine. */
+/* rankyard-info: shows where the ranks of a job run, or would run on a saved machine, and checks the job. */
+#include "drivers/about.h"
+#include "drivers/info/check.h"
 #include "drivers/info/picture.h"
 #include "drivers/info/report.h"
 
@@ -9,30 +11,36 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { EXIT_USAGE = 2, GO_ON = -1 };
+enum { EXIT_USAGE = 2, GO_ON = -1, CHECK_SECONDS = 60 };
 
 typedef struct request {
-    bool json, no_mpi;
+    bool json, no_mpi, check;
     const char *topology, *svg;
-    int ranks; /* 0 when not given. */
+    int ranks, timeout; /* 0 when not given. */
 } request;
 
 static void print_help(void)
 {
-    puts("Usage: rankyard-info [--json] [--svg FILE] [--no-mpi]\n"
-         "       rankyard-info [--json] [--svg FILE] --topology FILE.xml --ranks N\n"
-         "Shows each rank's GPU, cores, NUMA node and NIC. Start it as you would your program.\n\n"
-         "  --json           one JSON object a line for each rank, in place of the table\n"
-         "  --no-mpi         what is known before MPI_Init; each rank prints its own line\n"
-         "  --topology FILE  place ranks on a machine saved with lstopo --of xml\n"
-         "  --ranks N        how many unbound ranks to place there\n"
-         "  --svg FILE       also draw the first rank's node\n"
-         "  --help           this text\n"
-         "  --version        the version\n\n"
-         "Environment:");
+    printf("Usage: rankyard-info [--json] [--svg FILE] [--no-mpi]\n"
+           "  or:  rankyard-info [--json] [--svg FILE] --topology FILE.xml --ranks N\n"
+           "  or:  rankyard-info [--json] --check [--timeout SECONDS]\n"
+           "Shows each rank's GPU, cores, NUMA node and NIC. Start it as you would your program.\n\n"
+           "Options:\n"
+           "  --json             one JSON object a line for each rank or check, in place of the table\n"
+           "  --no-mpi           what is known before MPI_Init; each rank prints its own line\n"
+           "  --topology FILE    place ranks on a machine saved with lstopo --of xml\n"
+           "  --ranks N          how many unbound ranks to place there\n"
+           "  --svg FILE         also draw the first rank's node\n"
+           "  --check            verify every service and transport on the job's ranks\n"
+           "  --timeout SECONDS  how long one check may take (default: %d)\n"
+           "  --help             this text\n"
+           "  --version          the version and the build's options\n\n"
+           "The exit status is 1 after any failure, and 2 for a bad argument.\n\n"
+           "Environment:\n",
+           CHECK_SECONDS);
     const ry_option_help *option;
     for (int i = 0; (option = ry_option_describe(i)) != NULL; i++)
-        printf("  %s: %s\n      %s\n", option->variable, option->values, option->meaning);
+        printf("  %s: %s\n                     %s\n", option->variable, option->values, option->meaning);
 }
 
 static int refuse(const char *complaint, const char *argument)
@@ -56,14 +64,26 @@ static bool is_same_file(const char *a, const char *b)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-/* GO_ON, or the exit status. */
+/* These two give GO_ON, or the exit status. */
+static int refuse_conflicts(const request *asked)
+{
+    if ((asked->topology != NULL) != (asked->ranks != 0))
+        return refuse("--topology and --ranks go together", "");
+    if (is_same_file(asked->svg, asked->topology))
+        return refuse("--svg would overwrite the topology ", asked->topology);
+    if (asked->check && (asked->no_mpi || asked->topology != NULL || asked->svg != NULL))
+        return refuse("--check cannot go with --no-mpi, --topology or --svg", "");
+    return asked->timeout != 0 && !asked->check ? refuse("--timeout needs --check", "") : GO_ON;
+}
+
 static int read_arguments(int argc, char **argv, request *asked)
 {
     static const struct option flags[] = {
         {"json", no_argument, NULL, 'j'},           {"no-mpi", no_argument, NULL, 'n'},
         {"topology", required_argument, NULL, 't'}, {"ranks", required_argument, NULL, 'r'},
         {"svg", required_argument, NULL, 's'},      {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},        {0}};
+        {"version", no_argument, NULL, 'V'},        {"check", no_argument, NULL, 'c'},
+        {"timeout", required_argument, NULL, 'T'},  {0}};
     for (int flag; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;)
         switch (flag) {
         case 'j':
@@ -82,22 +102,22 @@ static int read_arguments(int argc, char **argv, request *asked)
             if (!read_count(optarg, &asked->ranks))
                 return refuse("--ranks takes a whole number from 1, not ", optarg);
             break;
+        case 'c':
+            asked->check = true;
+            break;
+        case 'T':
+            if (!read_count(optarg, &asked->timeout))
+                return refuse("--timeout takes a whole number from 1, not ", optarg);
+            break;
         case 'h':
             print_help();
-            return EXIT_SUCCESS;
+            return about_finish("rankyard-info");
         case 'V':
-            puts("rankyard-info " PACKAGE_VERSION);
-            return EXIT_SUCCESS;
+            return about_version("rankyard-info");
         default:
             return refuse("bad arguments", "");
         }
-    if (optind < argc)
-        return refuse("unexpected argument ", argv[optind]);
-    if ((asked->topology != NULL) != (asked->ranks != 0))
-        return refuse("--topology and --ranks go together", "");
-    if (is_same_file(asked->svg, asked->topology))
-        return refuse("--svg would overwrite the topology ", asked->topology);
-    return GO_ON;
+    return optind < argc ? refuse("unexpected argument ", argv[optind]) : refuse_conflicts(asked);
 }
 
 static ry_status describe_saved(const request *asked, json_t *rows)
@@ -160,6 +180,8 @@ int main(int argc, char **argv)
     int exit_status = read_arguments(argc, argv, &asked);
     if (exit_status != GO_ON)
         return exit_status;
+    if (asked.check)
+        return check_job(asked.json, asked.timeout != 0 ? asked.timeout : CHECK_SECONDS);
     const bool with_mpi = !asked.no_mpi && asked.topology == NULL;
     if (with_mpi)
         MPI_Init(&argc, &argv);

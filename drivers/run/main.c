@@ -1,5 +1,5 @@
 /* rankyard-run: applies a rank's placement to a program that knows nothing of Rankyard, and becomes it. */
-#include <rankyard.h>
+#include "drivers/about.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -17,9 +17,13 @@ static const char help[] =
     "Runs PROGRAM in this rank's place. Put it after the launcher: srun -n 4 rankyard-run ./app\n\n"
     "It pins the rank to its share of the cores, prefers the memory beside them, leaves only the rank's GPU\n"
     "in CUDA_VISIBLE_DEVICES, and sets OMP_NUM_THREADS unless you have.\n\n"
+    "Options:\n"
     "  --help     this text\n"
-    "  --version  the version\n\n"
-    "RANKYARD_REPORT=on prints each rank's place; rankyard-info --help lists the other variables.";
+    "  --version  the version and the build's options\n\n"
+    "The exit status is the program's, or 2 for a bad argument, 125 if the rank could not be placed,\n"
+    "126 if the program could not be run, and 127 if it was not found.\n\n"
+    "Environment:\n"
+    "  RANKYARD_REPORT=on prints each rank's place; rankyard-info --help lists the other variables.";
 
 static bool export_gpu(const ry_placement *place)
 {
@@ -60,9 +64,11 @@ int main(int argc, char **argv)
         {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}};
     /* The plus leaves the program's own flags alone. */
     const int flag = getopt_long(argc, argv, "+h", flags, NULL);
-    if (flag == 'h' || flag == 'V') {
-        puts(flag == 'h' ? help : "rankyard-run " PACKAGE_VERSION);
-        return EXIT_SUCCESS;
+    if (flag == 'V')
+        return about_version("rankyard-run");
+    if (flag == 'h') {
+        puts(help);
+        return about_finish("rankyard-run");
     }
     if (flag == -1 && optind < argc)
         return run(argv + optind);
