@@ -148,7 +148,7 @@ static ry_status prepare(merger **m)
 ry_status ryi_profile_join(ry_runtime *rt)
 {
     int wanted = rt->ledger != NULL;
-    if (rt->comm.size <= 1)
+    if (rt->comm.size == 0)
         return RY_OK;
     RYI_TRY(RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, &wanted, 1, MPI_INT, MPI_LOR, rt->comm.handle));
     if (!wanted)
