@@ -58,6 +58,8 @@ ry_status ryi_call_end(const ryi_call *call, ry_status status)
 
 ry_status ry_refuse(const ry_runtime *rt, const char *call, const char *cause)
 {
-    const ryi_call frame = ryi_call_begin(rt, call != NULL ? call : __func__);
+    /* The profile keeps the name that a frame begins with, and `call` need not last. */
+    ryi_call frame = ryi_call_begin(rt, __func__);
+    frame.name = call != NULL ? call : __func__;
     return ryi_call_end(&frame, RYI_FAIL(RY_ERR_ARGUMENT, "%s", cause != NULL ? cause : "cause is NULL"));
 }

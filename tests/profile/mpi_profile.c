@@ -313,6 +313,21 @@ static void loses_no_call_of_any_thread(void **state)
     assert_figure("ry_copy", "bytes", test_ranks * THREADS * CALLS * 16);
 }
 
+/* A binding's names may be at a new address each time. */
+static void refusals_share_one_row(void **state)
+{
+    (void)state;
+    enum { REFUSALS = 200 };
+    char names[REFUSALS][8];
+    for (int i = 0; i < REFUSALS; i++)
+        assert_int_equal(ry_refuse(rt, strcpy(names[i], "mine"), "no"), RY_ERR_ARGUMENT);
+    assert_ok(ry_copy(rt, a, b, 8));
+    if (!finalize())
+        return;
+    assert_figure("ry_copy", "calls", test_ranks);
+    assert_figure("ry_refuse", "calls", test_ranks * REFUSALS);
+}
+
 #if HAVE_CUDA
 static void counts_a_captured_run_without_timing_it(void **state)
 {
@@ -401,6 +416,7 @@ int main(void)
         PROFILED(counts_reductions),
         PROFILED(times_lie_between_those_of_mpi_and_of_the_caller),
         PROFILED(loses_no_call_of_any_thread),
+        PROFILED(refusals_share_one_row),
 #if HAVE_CUDA
         PROFILED(counts_a_captured_run_without_timing_it),
         PROFILED(times_the_work_and_not_its_queueing),
