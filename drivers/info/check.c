@@ -180,6 +180,10 @@ int check_job(bool json, int seconds)
     /* A refusal is a line of the report, and no reason to end it. */
     unsetenv("RANKYARD_ABORT_ON_ERROR");
     unsetenv("RANKYARD_ABORT_ON_GPU_ERROR");
+    /* An explicit `auto` would override the transport that each check forces. */
+    ry_options options = RY_OPTIONS_INIT;
+    if (ry_options_resolve(NULL, &options) == RY_OK && options.transport == RY_TRANSPORT_AUTO)
+        unsetenv("RANKYARD_TRANSPORT");
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &j.rank);
