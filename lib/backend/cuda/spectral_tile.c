@@ -230,7 +230,7 @@ static void choose_threads(const ryi_schedule *schedule, ryi_sweep *sweep)
     const int64_t room =
         (schedule->shared_bytes + BLOCK_OVERHEAD_BYTES) / (sweep->shared_bytes + BLOCK_OVERHEAD_BYTES);
     const int64_t share = ryi_max(most_warps / ryi_max(ryi_min(room, 2), 1), 1);
-    const int64_t warps = ryi_ceil_div(all_warps, ryi_ceil_div(all_warps, share));
+    const int64_t warps = ryi_ceil_div(all_warps, ryi_max(ryi_ceil_div(all_warps, share), 1));
     sweep->threads = (int)warps * WARP;
     sweep->resident_blocks = (int)ryi_min(ryi_min(most_warps / warps, 16), room);
 }

@@ -115,5 +115,5 @@ static void destroy_small(void *state)
     free(plan);
 }
 
-const ryi_method ryi_cpu_small = {
-    RYI_GRID_OPERATION("small"), offer_small, create_small, run_small, .destroy = destroy_small};
+const ryi_method ryi_cpu_small = {RYI_GRID_OPERATION("small"), offer_small, create_small, run_small,
+                                  .destroy = destroy_small};

@@ -105,5 +105,5 @@ static void destroy_tall(void *state)
     free(plan);
 }
 
-const ryi_method ryi_cpu_tall = {
-    RYI_GRID_OPERATION("tall"), offer_tall, create_tall, run_tall, .destroy = destroy_tall};
+const ryi_method ryi_cpu_tall = {RYI_GRID_OPERATION("tall"), offer_tall, create_tall, run_tall,
+                                 .destroy = destroy_tall};

@@ -174,5 +174,5 @@ static void destroy_dot(void *state)
     free(plan);
 }
 
-const ryi_method ryi_cpu_tall_dot = {
-    RYI_GRID_OPERATION("tall_dot"), offer_dot, create_dot, run_dot, .destroy = destroy_dot};
+const ryi_method ryi_cpu_tall_dot = {RYI_GRID_OPERATION("tall_dot"), offer_dot, create_dot, run_dot,
+                                     .destroy = destroy_dot};
