@@ -226,11 +226,11 @@ static void choose_threads(const ryi_schedule *schedule, ryi_sweep *sweep)
         radix = ryi_max(radix, sweep->digits[sweep->steps[step].digit].extent);
     const int64_t registers = radix * schedule->element_bytes / 4 + schedule->style.spare_registers;
     const int64_t most_warps = ryi_min(REGISTERS / registers, MOST_THREADS) / WARP / 4 * 4;
-    const int64_t all_warps = ryi_ceil_div(sweep->tile / radix, WARP);
+    const int64_t all_warps = ryi_ceil_div(sweep->tile, radix * WARP);
     const int64_t room =
         (schedule->shared_bytes + BLOCK_OVERHEAD_BYTES) / (sweep->shared_bytes + BLOCK_OVERHEAD_BYTES);
     const int64_t share = ryi_max(most_warps / ryi_max(ryi_min(room, 2), 1), 1);
-    const int64_t warps = ryi_ceil_div(all_warps, ryi_max(ryi_ceil_div(all_warps, share), 1));
+    const int64_t warps = ryi_ceil_div(all_warps, ryi_ceil_div(all_warps, share));
     sweep->threads = (int)warps * WARP;
     sweep->resident_blocks = (int)ryi_min(ryi_min(most_warps / warps, 16), room);
 }
