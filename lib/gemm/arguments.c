@@ -1,5 +1,4 @@
 /* Checks the arguments of a run, before anything is written. */
-#include "backend/general/setup.h"
 #include "base/size.h"
 #include "base/type.h"
 #include "gemm/matrix.h"
@@ -9,23 +8,6 @@ static size_t part_bytes(ry_type type)
 {
     const ryi_type_info *info = ryi_type(type);
     return (size_t)ryi_max(info->bytes >> info->is_complex, 1);
-}
-
-static ry_status check_scalar(const ry_gemm_plan *plan, const char *name, const void *scalar,
-                              const ry_gemm_args *args, bool *may_count)
-{
-    const ryi_product *p = &plan->description.product;
-    const size_t part = part_bytes(p->scalar), bytes = (size_t)ryi_max(ryi_type(p->scalar)->bytes, 1);
-    RYI_TRY(ryi_gemm_check_place(plan->rt, name, scalar, bytes, part, p->device_scalars && plan->on_gpu));
-    RYI_REQUIRE(!p->device_scalars ||
-                    !ryi_footprints_overlap(&plan->description.footprints[RYI_D], args->d,
-                                            &(ryi_footprint){.bytes = bytes, .element = 8 * (int)bytes},
-                                            scalar),
-                "args.d overlaps %s, which would change while it is read", name);
-    RYI_REQUIRE(!p->device_scalars || !ryi_overlap(args->workspace, plan->workspace_bytes, scalar, bytes),
-                "args.workspace overlaps %s", name);
-    *may_count = p->device_scalars || !ryi_is_zero(ryi_load_number(ryi_format_of(p->scalar), scalar, 0, 1));
-    return RY_OK;
 }
 
 static bool same_axis(ryi_axis x, ryi_axis y, int64_t count)
@@ -41,36 +23,75 @@ static bool c_is_like_d(const ryi_product *p)
            c->imaginary_stride == d->imaginary_stride;
 }
 
+ryi_gemm_demands ryi_gemm_demands_of(const ryi_product *p)
+{
+    const ry_type types[RYI_OPERANDS] = {p->a.type, p->b.type, p->c.type, p->d.type};
+    ryi_gemm_demands demands = {.scalar_alignment = part_bytes(p->scalar),
+                                .scalar_bytes = (size_t)ryi_max(ryi_type(p->scalar)->bytes, 1),
+                                .scalar = ryi_format_of(p->scalar),
+                                .c_is_like_d = c_is_like_d(p)};
+    for (int i = 0; i < RYI_OPERANDS; i++)
+        demands.alignments[i] = p->pointers ? sizeof(void *) : part_bytes(types[i]);
+    return demands;
+}
+
+static ry_status check_device_scalar(const ry_gemm_plan *plan, const char *name, const void *scalar,
+                                     const ry_gemm_args *args)
+{
+    const size_t bytes = plan->demands.scalar_bytes;
+    const ryi_footprint footprint = {.bytes = bytes, .element = 8 * (int)bytes};
+    RYI_REQUIRE(!ryi_footprints_overlap(&plan->description.footprints[RYI_D], args->d, &footprint, scalar),
+                "args.d overlaps %s, which would change while it is read", name);
+    RYI_REQUIRE(!ryi_overlap(args->workspace, plan->workspace_bytes, scalar, bytes),
+                "args.workspace overlaps %s", name);
+    return RY_OK;
+}
+
+__attribute__((always_inline)) static inline ry_status check_scalar(const ry_gemm_plan *plan,
+                                                                    const char *name, const void *scalar,
+                                                                    const ry_gemm_args *args, bool *may_count)
+{
+    const ryi_gemm_demands *demands = &plan->demands;
+    const bool on_device = plan->description.product.device_scalars;
+    RYI_TRY(ryi_gemm_check_place(plan->rt, name, scalar, demands->scalar_bytes, demands->scalar_alignment,
+                                 on_device && plan->on_gpu));
+    *may_count = on_device || !ryi_is_zero(ryi_load_number(demands->scalar, scalar, 0, 1));
+    return on_device ? check_device_scalar(plan, name, scalar, args) : RY_OK;
+}
+
+__attribute__((always_inline)) static inline ry_status check_operand(const ry_gemm_plan *plan, int operand,
+                                                                     const char *name, const void *start,
+                                                                     const ry_gemm_args *args)
+{
+    const ryi_footprint *footprints = plan->description.footprints, *own = &footprints[operand];
+    RYI_TRY(ryi_gemm_check_place(plan->rt, name, start, own->bytes, plan->demands.alignments[operand],
+                                 plan->on_gpu));
+    if (operand != RYI_D) {
+        RYI_REQUIRE(plan->description.product.pointers ||
+                        !ryi_footprints_overlap(&footprints[RYI_D], args->d, own, start),
+                    "args.d overlaps %s; the result needs memory of its own", name);
+        RYI_REQUIRE(start != args->d, "args.d is %s; the result needs memory of its own", name);
+    }
+    RYI_REQUIRE(!ryi_overlap(args->workspace, plan->workspace_bytes, start, own->bytes),
+                "args.workspace overlaps %s", name);
+    return RY_OK;
+}
+
 ry_status ryi_gemm_check_args(const ry_gemm_plan *plan, const ry_gemm_args *args)
 {
-    static const char *const names[RYI_OPERANDS] = {"args.a", "args.b", "args.c", "args.d"};
-    const ryi_product *p = &plan->description.product;
-    const ryi_footprint *footprints = plan->description.footprints;
-    const void *const starts[RYI_OPERANDS] = {args->a, args->b, args->c, args->d};
-    const ry_type types[RYI_OPERANDS] = {p->a.type, p->b.type, p->c.type, p->d.type};
-    bool used[RYI_OPERANDS] = {[RYI_D] = true};
-    RYI_TRY(check_scalar(plan, "args.alpha", args->alpha, args, &used[RYI_A]));
-    RYI_TRY(check_scalar(plan, "args.beta", args->beta, args, &used[RYI_C]));
-    used[RYI_A] = used[RYI_B] = used[RYI_A] && p->k != 0;
+    bool multiplies, reads_c;
+    RYI_TRY(check_scalar(plan, "args.alpha", args->alpha, args, &multiplies));
+    RYI_TRY(check_scalar(plan, "args.beta", args->beta, args, &reads_c));
     if (plan->workspace_bytes != 0)
         RYI_TRY(ryi_gemm_check_place(plan->rt, "args.workspace", args->workspace, plan->workspace_bytes,
                                      RYI_WORKSPACE_ALIGNMENT, plan->on_gpu));
-    for (int i = RYI_D; i >= RYI_A; i--) {
-        if (!used[i])
-            continue;
-        if (i == RYI_C && args->c == args->d) {
-            RYI_REQUIRE(c_is_like_d(p), "args.c is args.d, but config.c and config.d differ");
-            continue;
-        }
-        RYI_TRY(ryi_gemm_check_place(plan->rt, names[i], starts[i], footprints[i].bytes,
-                                     p->pointers ? sizeof(void *) : part_bytes(types[i]), plan->on_gpu));
-        RYI_REQUIRE(i == RYI_D || p->pointers ||
-                        !ryi_footprints_overlap(&footprints[RYI_D], args->d, &footprints[i], starts[i]),
-                    "args.d overlaps %s; the result needs memory of its own", names[i]);
-        RYI_REQUIRE(i == RYI_D || starts[i] != args->d, "args.d is %s; the result needs memory of its own",
-                    names[i]);
-        RYI_REQUIRE(!ryi_overlap(args->workspace, plan->workspace_bytes, starts[i], footprints[i].bytes),
-                    "args.workspace overlaps %s", names[i]);
-    }
-    return RY_OK;
+    RYI_TRY(check_operand(plan, RYI_D, "args.d", args->d, args));
+    if (reads_c && args->c == args->d)
+        RYI_REQUIRE(plan->demands.c_is_like_d, "args.c is args.d, but config.c and config.d differ");
+    else if (reads_c)
+        RYI_TRY(check_operand(plan, RYI_C, "args.c", args->c, args));
+    if (!multiplies || plan->description.product.k == 0)
+        return RY_OK;
+    RYI_TRY(check_operand(plan, RYI_B, "args.b", args->b, args));
+    return check_operand(plan, RYI_A, "args.a", args->a, args);
 }

@@ -115,11 +115,9 @@ static bool meet(piece x, piece y, distance ahead) /* NOLINT(misc-no-recursion):
     return false;
 }
 
-bool ryi_footprints_overlap(const ryi_footprint *x, const void *x_start, const ryi_footprint *y,
-                            const void *y_start)
+bool ryi_footprints_meet(const ryi_footprint *x, const ryi_footprint *y, ptrdiff_t bytes_ahead)
 {
-    return ryi_overlap(x_start, x->bytes, y_start, y->bytes) &&
-           meet(whole(x), whole(y), 8 * (distance)((intptr_t)y_start - (intptr_t)x_start));
+    return meet(whole(x), whole(y), 8 * (distance)bytes_ahead);
 }
 
 /* In bytes, since a matrix's bits may be too many to count. */

@@ -24,9 +24,16 @@ ry_status ryi_footprint_measure(const ryi_matrix *matrix, int64_t rows, int64_t 
 /* Whether each level's copies lie clear of one another, so that no two elements share an address. */
 bool ryi_footprint_is_nested(const ryi_footprint *footprint);
 
+/* Whether they share a bit, if y begins that far after x. Neither is empty. */
+bool ryi_footprints_meet(const ryi_footprint *x, const ryi_footprint *y, ptrdiff_t bytes_ahead);
+
 /* Whether they share a bit. Blocks of one array that only interleave do not. */
-bool ryi_footprints_overlap(const ryi_footprint *x, const void *x_start, const ryi_footprint *y,
-                            const void *y_start);
+static inline bool ryi_footprints_overlap(const ryi_footprint *x, const void *x_start, const ryi_footprint *y,
+                                          const void *y_start)
+{
+    return ryi_overlap(x_start, x->bytes, y_start, y->bytes) &&
+           ryi_footprints_meet(x, y, (intptr_t)y_start - (intptr_t)x_start);
+}
 
 /* The same of two matrices that ryi_matrix_measure has measured. */
 bool ryi_matrices_overlap(const ryi_operand *x, const ryi_operand *y);

@@ -5,18 +5,27 @@
 #include "base/type.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 ry_status ryi_op_read(char letter, const char *name, ryi_op *op)
 {
-    static const char letters[] = "NnTtCc";
-    const char *found = memchr(letters, letter, sizeof letters - 1);
-    if (found == NULL)
+    switch (letter) {
+    case 'N':
+    case 'n':
+        *op = RYI_OP_NONE;
+        return RY_OK;
+    case 'T':
+    case 't':
+        *op = RYI_OP_TRANSPOSE;
+        return RY_OK;
+    case 'C':
+    case 'c':
+        *op = RYI_OP_ADJOINT;
+        return RY_OK;
+    default:
         return letter >= ' ' && letter <= '~'
                    ? RYI_FAIL(RY_ERR_ARGUMENT, "%s is '%c'; use 'N', 'T' or 'C'", name, letter)
                    : RYI_FAIL(RY_ERR_ARGUMENT, "%s is character %d; use 'N', 'T' or 'C'", name, letter);
-    *op = (ryi_op)((found - letters) / 2);
-    return RY_OK;
+    }
 }
 
 ry_status ryi_matrix_measure(ryi_operand *matrix, ryi_op op, int64_t rows, int64_t columns, int64_t ld)
@@ -39,19 +48,6 @@ ry_status ryi_matrix_measure(ryi_operand *matrix, ryi_op op, int64_t rows, int64
     matrix->bytes = (size_t)span;
     matrix->width = (size_t)(height * element);
     matrix->pitch = count > 1 ? (size_t)(ld * element) : matrix->width;
-    return RY_OK;
-}
-
-ry_status ryi_gemm_check_place(const ry_runtime *rt, const char *name, const void *start, size_t bytes,
-                               size_t alignment, bool on_gpu)
-{
-    ryi_memory_kind kind;
-    RYI_TRY(ryi_locate(rt, start, bytes, name, &kind));
-    RYI_REQUIRE(((uintptr_t)start & (alignment - 1)) == 0, "%s is not aligned to %zu bytes", name, alignment);
-    RYI_REQUIRE(kind != RYI_MEMORY_HOST || !on_gpu,
-                "%s is in host memory, but the plan's configuration puts it on the GPU", name);
-    RYI_REQUIRE(kind != RYI_MEMORY_DEVICE || on_gpu,
-                "%s is on the GPU, but the plan's configuration puts it in host memory", name);
     return RY_OK;
 }
 

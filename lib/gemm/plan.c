@@ -103,15 +103,6 @@ ry_status ryi_multiplier_create(ryi_device *device, const ryi_product *product, 
     return does_without ? create(device, product, wishes, multiplier) : status;
 }
 
-ry_status ryi_multiplier_run(const ryi_multiplier *multiplier, ryi_product_arguments arguments)
-{
-    if (ryi_product_is_empty(&multiplier->product))
-        return RY_OK;
-    if (multiplier->workspace != NULL)
-        arguments.workspace = multiplier->workspace;
-    return multiplier->method->run(multiplier->state, &arguments);
-}
-
 const char *ryi_multiplier_ran(const ryi_multiplier *multiplier)
 {
     const bool hands_on = multiplier->method->ran != NULL && multiplier->state != NULL;

@@ -37,7 +37,14 @@ ry_status ryi_multiplier_create(ryi_device *device, const ryi_product *product, 
                                 ryi_multiplier **multiplier);
 
 /* One run at a time. arguments.workspace counts only with callers_workspace. */
-ry_status ryi_multiplier_run(const ryi_multiplier *multiplier, ryi_product_arguments arguments);
+static inline ry_status ryi_multiplier_run(const ryi_multiplier *multiplier, ryi_product_arguments arguments)
+{
+    if (ryi_product_is_empty(&multiplier->product))
+        return RY_OK;
+    if (multiplier->workspace != NULL)
+        arguments.workspace = multiplier->workspace;
+    return multiplier->method->run(multiplier->state, &arguments);
+}
 
 /* The name of the operation that did the last run, which has finished. */
 const char *ryi_multiplier_ran(const ryi_multiplier *multiplier);

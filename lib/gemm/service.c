@@ -70,6 +70,7 @@ static ry_status prepare(ry_gemm_plan *plan, const ry_gemm_config *config)
 {
     RYI_TRY(ryi_gemm_describe(config, &plan->description));
     ryi_device *device = ryi_device_for(plan->rt, config->space);
+    plan->demands = ryi_gemm_demands_of(&plan->description.product);
     plan->on_gpu = ryi_device_is_gpu(device);
     RYI_TRY(ryi_multiplier_create(device, &plan->description.product, wishes_of(device, config),
                                   &plan->multiplier));

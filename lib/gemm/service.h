@@ -2,14 +2,25 @@
 #ifndef RYI_GEMM_SERVICE_H
 #define RYI_GEMM_SERVICE_H
 
+#include "backend/general/setup.h"
 #include "gemm/matrix.h"
 #include "gemm/plan.h"
 #include "gemm/streamed.h"
 #include "runtime/runtime.h"
 
+/* What the checks of every run need to know of the product. */
+typedef struct ryi_gemm_demands {
+    size_t alignments[RYI_OPERANDS], scalar_alignment, scalar_bytes;
+    ryi_format scalar;
+    bool c_is_like_d;
+} ryi_gemm_demands;
+
+ryi_gemm_demands ryi_gemm_demands_of(const ryi_product *product);
+
 struct ry_gemm_plan {
     ry_runtime *rt;
     ryi_gemm_description description;
+    ryi_gemm_demands demands;
     bool on_gpu;            /* Where the operands are. */
     size_t workspace_bytes; /* That the caller gives to each run. */
     ryi_multiplier *multiplier;
