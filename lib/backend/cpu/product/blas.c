@@ -33,6 +33,7 @@ typedef struct blas_plan {
     int tiles, row_parts; /* How each entry is cut among threads. */
     bool blas_threads;    /* The BLAS may use OpenMP's threads itself. */
     bool holds_pool;
+    bool is_one_call; /* Unless C must be copied, or A and B are not read. */
 } blas_plan;
 
 static form form_of(const ryi_matrix *matrix, int64_t rows, int64_t columns)
@@ -96,6 +97,8 @@ static ry_status lay_out(const ryi_device *device, const ryi_product *given, bla
     for (int64_t side = PACKED_SIDE; side >= 4; side /= 2) {
         size_blocks(plan, side);
         plan->blas_threads = plan->thread_bytes == 0 && !even && !plan->holds_pool;
+        plan->is_one_call = plan->threads == 1 && plan->thread_bytes == 0 && product->batch == 1 &&
+                            !product->pointers && product->n <= INT_MAX && product->k <= INT_MAX;
         if (plan->thread_bytes * (size_t)plan->threads <= product->workspace_limit)
             return RY_OK;
     }
@@ -115,8 +118,8 @@ static char *present(const ryi_job *job, const form *how, ryi_submatrix block, i
     return workspace + how->offset;
 }
 
-static void call_cblas(const blas_plan *plan, int m, int n, int k, const ryi_factor *alpha, const void *a,
-                       const void *b, const ryi_factor *beta, void *d)
+static inline void call_cblas(const blas_plan *plan, int m, int n, int k, const ryi_factor *alpha,
+                              const void *a, const void *b, const ryi_factor *beta, void *d)
 {
 #define GEMM(routine, alpha, beta)                                                                        \
     routine(CblasColMajor, plan->a.op, plan->b.op, m, n, k, alpha, a, plan->a.ld, b, plan->b.ld, beta, d, \
@@ -178,11 +181,17 @@ static void multiply(const blas_plan *plan, const ryi_product_arguments *argumen
     const int usual_threads = omp_get_max_threads();
     if (plan->threads == 1 || (plan->blas_threads && plan->threads == usual_threads)) {
         /* This thread's own setting, which a BLAS built on OpenMP follows. */
-        omp_set_num_threads(plan->threads);
-        for (int64_t entry = 0; entry < product->batch; entry++)
-            multiply_tile(plan, &run, entry, (ryi_span){0, product->m}, (ryi_span){0, product->n},
-                          arguments->workspace);
-        omp_set_num_threads(usual_threads);
+        if (plan->threads != usual_threads)
+            omp_set_num_threads(plan->threads);
+        if (plan->is_one_call && run.k != 0 && (!run.reads_c || run.c == run.d))
+            call_cblas(plan, (int)product->m, (int)product->n, (int)run.k, &run.alpha, run.a, run.b,
+                       &run.beta, run.d);
+        else
+            for (int64_t entry = 0; entry < product->batch; entry++)
+                multiply_tile(plan, &run, entry, (ryi_span){0, product->m}, (ryi_span){0, product->n},
+                              arguments->workspace);
+        if (plan->threads != usual_threads)
+            omp_set_num_threads(usual_threads);
         return;
     }
 #pragma omp parallel num_threads(plan->threads)

@@ -129,30 +129,42 @@ ry_status ryi_grid_create(const ryi_job *job, const ryi_kernels *kernels, int64_
     return RY_OK;
 }
 
-static inline void fill_factor(const ryi_job *job, char *factor, double even, double odd)
+static inline void fill_factor(char *factor, bool single, double even, double odd)
 {
     typedef double doubles __attribute__((vector_size(16)));
     typedef float floats __attribute__((vector_size(16)));
-    const doubles pairs = job->part_bytes == sizeof(float)
-                              ? (doubles)(floats){(float)even, (float)odd, (float)even, (float)odd}
-                              : (doubles){even, odd};
+    const doubles pairs =
+        single ? (doubles)(floats){(float)even, (float)odd, (float)even, (float)odd} : (doubles){even, odd};
 #pragma GCC unroll 4
     for (size_t at = 0; at < RYI_WIDEST_BYTES; at += sizeof pairs)
         memcpy(factor + at, &pairs, sizeof pairs);
 }
 
-void ryi_sweep_init(const ryi_job *job, const ryi_job_run *run, ryi_entries *sweep)
+/* `single` is a constant wherever this is used. */
+RYI_SPECIALISED void fill_factors(const ryi_job *job, const ryi_job_run *run, bool single, ryi_entries *sweep)
 {
+#pragma GCC unroll 2
     for (int f = RYI_ALPHA; f <= RYI_BETA; f += 2) {
         const ryi_factor *factor = f == RYI_ALPHA ? &run->alpha : &run->beta;
-        const double re = ryi_job_part(job, factor, 0), im = ryi_job_part(job, factor, 1);
-        fill_factor(job, sweep->factors[f], re, re);
+        const double re = single ? factor->f32[0] : factor->f64[0],
+                     im = single ? factor->f32[1] : factor->f64[1];
+        fill_factor(sweep->factors[f], single, re, re);
         if (job->parts == 2)
-            fill_factor(job, sweep->factors[f + 1], -im, im);
+            fill_factor(sweep->factors[f + 1], single, -im, im);
     }
+    if (job->parts == 1)
+        return;
     const double a_sign = job->product.a.conjugate ? -1 : 1, b_sign = job->product.b.conjugate ? -1 : 1;
-    fill_factor(job, sweep->factors[RYI_SIGNS], 1, a_sign);
-    fill_factor(job, sweep->factors[RYI_SIGNS_CROSS], -a_sign * b_sign, b_sign);
+    fill_factor(sweep->factors[RYI_SIGNS], single, 1, a_sign);
+    fill_factor(sweep->factors[RYI_SIGNS_CROSS], single, -a_sign * b_sign, b_sign);
+}
+
+void ryi_sweep_init(const ryi_job *job, const ryi_job_run *run, ryi_entries *sweep)
+{
+    if (job->part_bytes == sizeof(float))
+        fill_factors(job, run, true, sweep);
+    else
+        fill_factors(job, run, false, sweep);
     sweep->k = run->k;
     sweep->reads_c = run->reads_c;
 }
@@ -238,17 +250,49 @@ static void pack(const ryi_grid *grid, int64_t k, char *to, const char *from)
         pack_elements(grid, k, to, from, 16);
 }
 
+static inline void take_strides(const ryi_grid *grid, ryi_entries *sweep)
+{
+    memcpy(sweep->down, grid->down, sizeof grid->down);
+    memcpy(sweep->across, grid->across, sizeof grid->across);
+    if (grid->packs_a)
+        sweep->across[RYI_A] = grid->m * grid->bytes;
+}
+
+static inline void run_patches(const ryi_grid *grid, const ryi_entries *sweep)
+{
+    for (const ryi_patch *patch = grid->patches, *end = patch + grid->patch_count; patch < end; patch++)
+        patch->kernel(sweep, patch);
+}
+
+void ryi_grid_run_one(const ryi_grid *grid, const ryi_job *job, const ryi_job_run *run)
+{
+    _Alignas(LINE) char buffer[RYI_PACK_BYTES];
+    /* D stands in for an A and B that are not read, which may be NULL. */
+    char *starts[RYI_OPERANDS] = {run->k != 0 ? (char *)run->a : run->d,
+                                  run->k != 0 ? (char *)run->b : run->d, (char *)run->c, run->d};
+    if (grid->packs_a && run->k != 0) {
+        pack(grid, run->k, buffer, run->a);
+        starts[RYI_A] = buffer;
+    }
+    ryi_entries sweep;
+    ryi_sweep_init(job, run, &sweep);
+    take_strides(grid, &sweep);
+    sweep.prefetches = false;
+    sweep.count = 1;
+#pragma GCC unroll 4
+    for (int x = 0; x < RYI_OPERANDS; x++)
+        sweep.entries[x] = &starts[x];
+    run_patches(grid, &sweep);
+}
+
 void ryi_grid_run(const ryi_grid *grid, ryi_entries *sweep, const ryi_series series[RYI_OPERANDS],
                   ryi_span entries, int64_t end)
 {
     _Alignas(LINE) char buffer[RYI_PACK_BYTES];
     char *lists[RYI_OPERANDS][LIST + MOST_CHUNK], *packed[MOST_CHUNK];
     const char *in_buffer = NULL; /* The A that starts the buffer. */
-    memcpy(sweep->down, grid->down, sizeof grid->down);
-    memcpy(sweep->across, grid->across, sizeof grid->across);
+    take_strides(grid, sweep);
     sweep->prefetches = grid->prefetches;
-    if (grid->packs_a)
-        sweep->across[RYI_A] = grid->m * grid->bytes;
     for (int64_t done = 0; done < entries.count; done += LIST) {
         const int listed = (int)ryi_min(LIST, entries.count - done);
         for (int x = 0; x < RYI_OPERANDS; x++)
@@ -268,8 +312,7 @@ void ryi_grid_run(const ryi_grid *grid, ryi_entries *sweep, const ryi_series ser
                 in_buffer = e == 0 ? a : in_buffer;
                 sweep->entries[RYI_A] = packed;
             }
-            for (int p = 0; p < grid->patch_count; p++)
-                grid->patches[p].kernel(sweep, &grid->patches[p]);
+            run_patches(grid, sweep);
         }
     }
 }

@@ -24,25 +24,6 @@ ry_status ryi_job_init(const ryi_product *product, ryi_job *job)
     return RY_OK;
 }
 
-static bool is_zero(const ryi_job *job, const ryi_factor *factor)
-{
-    return ryi_job_part(job, factor, 0) == 0 && ryi_job_part(job, factor, 1) == 0;
-}
-
-ryi_job_run ryi_job_start(const ryi_job *job, const ryi_product_arguments *arguments)
-{
-    ryi_job_run run = {.a = job->swapped ? arguments->b : arguments->a,
-                       .b = job->swapped ? arguments->a : arguments->b,
-                       .c = arguments->c,
-                       .d = arguments->d};
-    if (job->product.k > 0)
-        memcpy(&run.alpha, arguments->alpha, (size_t)job->bytes);
-    memcpy(&run.beta, arguments->beta, (size_t)job->bytes);
-    run.k = is_zero(job, &run.alpha) ? 0 : job->product.k;
-    run.reads_c = !is_zero(job, &run.beta);
-    return run;
-}
-
 void ryi_job_share_out(const ryi_device *device, int shares,
                        void (*work)(const void *state, const ryi_job_run *run, int share), const void *state,
                        const ryi_job_run *run)

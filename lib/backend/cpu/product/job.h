@@ -5,6 +5,8 @@
 #include "backend/product.h"
 #include "base/size.h"
 
+#include <string.h>
+
 #define RYI_BLAS_TYPES (1U << RY_F32 | 1U << RY_F64 | 1U << RY_CF32 | 1U << RY_CF64)
 #define RYI_WHOLE_KINDS (1U << RY_GEMM_PLAIN | 1U << RY_GEMM_BATCHED | 1U << RY_GEMM_ARRAY)
 #define RYI_PLAIN_LAYOUTS (1U << RY_COLUMN_MAJOR | 1U << RY_ROW_MAJOR | 1U << RY_NHWC)
@@ -35,8 +37,6 @@ typedef struct ryi_job_run {
     void *d;
 } ryi_job_run;
 
-ryi_job_run ryi_job_start(const ryi_job *job, const ryi_product_arguments *arguments);
-
 static inline ryi_factor ryi_job_factor(const ryi_job *job, double re, double im)
 {
     return job->part_bytes == sizeof(float) ? (ryi_factor){.f32 = {(float)re, (float)im}}
@@ -46,6 +46,38 @@ static inline ryi_factor ryi_job_factor(const ryi_job *job, double re, double im
 static inline double ryi_job_part(const ryi_job *job, const ryi_factor *factor, int part)
 {
     return job->part_bytes == sizeof(float) ? (double)factor->f32[part] : factor->f64[part];
+}
+
+/* Copies of constant length stay in registers. */
+static inline ryi_factor ryi_job_read(const ryi_job *job, const void *scalar)
+{
+    ryi_factor factor = {{0}};
+    if (job->bytes == 4)
+        memcpy(&factor, scalar, 4);
+    else if (job->bytes == 8)
+        memcpy(&factor, scalar, 8);
+    else
+        memcpy(&factor, scalar, 16);
+    return factor;
+}
+
+static inline bool ryi_job_is_zero(const ryi_job *job, const ryi_factor *factor)
+{
+    return ryi_job_part(job, factor, 0) == 0 && ryi_job_part(job, factor, 1) == 0;
+}
+
+static inline ryi_job_run ryi_job_start(const ryi_job *job, const ryi_product_arguments *arguments)
+{
+    const ryi_factor alpha = job->product.k > 0 ? ryi_job_read(job, arguments->alpha) : (ryi_factor){{0}};
+    const ryi_factor beta = ryi_job_read(job, arguments->beta);
+    return (ryi_job_run){.alpha = alpha,
+                         .beta = beta,
+                         .k = ryi_job_is_zero(job, &alpha) ? 0 : job->product.k,
+                         .reads_c = !ryi_job_is_zero(job, &beta),
+                         .a = job->swapped ? arguments->b : arguments->a,
+                         .b = job->swapped ? arguments->a : arguments->b,
+                         .c = arguments->c,
+                         .d = arguments->d};
 }
 
 /* Of A, B and D, in all entries. */

@@ -51,15 +51,19 @@ INLINE void OWN(finish)(const ryi_entries *sweep, const ryi_patch *patch, int en
             sums[j][v] = OWN(scaled)(sweep, RYI_ALPHA, parts, sum);
         }
     if (sweep->reads_c) {
-        const char *c = sweep->entries[RYI_C][entry] + patch->offsets[RYI_C];
-        UNROLLED (j, columns)
+        char *c = sweep->entries[RYI_C][entry] + patch->offsets[RYI_C];
+        UNROLLED (j, columns) {
+            c = in_register(j == 0 ? c : c + ldc);
             UNROLLED (v, height)
-                sums[j][v] += OWN(scaled)(sweep, RYI_BETA, parts, AT(c + j * ldc + PLACE(v)));
+                sums[j][v] += OWN(scaled)(sweep, RYI_BETA, parts, AT(c + PLACE(v)));
+        }
     }
     char *d = sweep->entries[RYI_D][entry] + patch->offsets[RYI_D];
-    UNROLLED (j, columns)
+    UNROLLED (j, columns) {
+        d = in_register(j == 0 ? d : d + ldd);
         UNROLLED (v, height)
-            AT(d + j * ldd + PLACE(v)) = sums[j][v];
+            AT(d + PLACE(v)) = sums[j][v];
+    }
 }
 
 INLINE void OWN(outer)(const ryi_entries *sweep, const ryi_patch *patch, int parts, int height, int columns)
@@ -67,17 +71,18 @@ INLINE void OWN(outer)(const ryi_entries *sweep, const ryi_patch *patch, int par
     const ptrdiff_t last = patch->last, lda = sweep->across[RYI_A];
     const bool prefetches = height * columns * parts * BYTES >= LEAST_PREFETCHING_BYTES && sweep->prefetches;
     const ptrdiff_t b_down = sweep->down[RYI_B], b_across = sweep->across[RYI_B];
-    for (int entry = 0; entry < sweep->count; entry++) {
+    for (int entry = 0, count = sweep->count; entry < count; entry++) {
         const char *a = sweep->entries[RYI_A][entry] + patch->offsets[RYI_A];
         const char *b = sweep->entries[RYI_B][entry] + patch->offsets[RYI_B];
         vector sums[RYI_MOST_LINES][RYI_MOST_HEIGHT], column[RYI_MOST_HEIGHT];
         UNROLLED (l, columns * parts)
             UNROLLED (v, height)
                 sums[l][v] = (vector){0};
-        const char *streams[RYI_STREAMS];
-        start_streams(sweep, patch, entry, streams);
+        const char *streams[RYI_STREAMS] = {0};
+        if (SELDOM(prefetches))
+            start_streams(sweep, patch, entry, streams);
         for (int64_t h = sweep->k; h > 0; h--, a += lda, b += b_down) {
-            if (prefetches)
+            if (SELDOM(prefetches))
                 prefetch(patch, streams);
             UNROLLED (v, height)
                 column[v] = OWN(load_once)(a + PLACE(v));
@@ -102,7 +107,8 @@ KERNEL_TABLE(outer, OWN_HEIGHT)
 TARGET static void OWN(add_lanes)(const ryi_entries *sweep, const ryi_patch *patch, int parts, int height,
                                   int columns, const vector *sums)
 {
-    const REAL a_sign = FACTOR(RYI_SIGNS)[1], b_sign = FACTOR(RYI_SIGNS_CROSS)[1];
+    const REAL a_sign = parts == 1 ? 1 : FACTOR(RYI_SIGNS)[1];
+    const REAL b_sign = parts == 1 ? 1 : FACTOR(RYI_SIGNS_CROSS)[1];
     for (int l = 0; l < columns * parts; l++) {
         REAL *d =
             (REAL *)(sweep->entries[RYI_D][0] + patch->offsets[RYI_D] + l / parts * sweep->across[RYI_D]);

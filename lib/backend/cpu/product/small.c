@@ -66,7 +66,7 @@ static ryi_series series_of(const ryi_job *job, const ryi_matrix *matrix, const 
 }
 
 /* NULL if the run's scalars rule libxsmm out. */
-static ryi_xsmm_kernel *xsmm_kernel(const small_plan *plan, const ryi_job_run *run)
+static inline ryi_xsmm_kernel *xsmm_kernel(const small_plan *plan, const ryi_job_run *run)
 {
     if (ryi_job_part(&plan->job, &run->alpha, 0) != 1)
         return NULL;
@@ -114,7 +114,13 @@ static ry_status run_small(void *state, const ryi_product_arguments *arguments)
 {
     const small_plan *plan = state;
     const ryi_job_run run = ryi_job_start(&plan->job, arguments);
-    ryi_job_share_out(plan->device, plan->threads, run_share, plan, &run);
+    ryi_xsmm_kernel *kernel = xsmm_kernel(plan, &run);
+    if (plan->job.product.batch != 1 || plan->job.product.pointers)
+        ryi_job_share_out(plan->device, plan->threads, run_share, plan, &run);
+    else if (kernel != NULL)
+        kernel(run.a, run.b, run.d);
+    else
+        ryi_grid_run_one(&plan->grid, &plan->job, &run);
     return RY_OK;
 }
 

@@ -11,6 +11,16 @@
 /* A smaller patch has too little arithmetic to hide the prefetches behind. */
 enum { LEAST_PREFETCHING_BYTES = 2 * LINES * WIDEST };
 
+/* Memory bounds a kernel that prefetches, so the registers and the straight path go to one that does not. */
+#define SELDOM(condition) __builtin_expect(condition, 0)
+
+/* GCC would otherwise work out the address of each of a patch's vectors beforehand, and spill them. */
+INLINE char *in_register(char *address)
+{
+    __asm__("" : "+r"(address));
+    return address;
+}
+
 INLINE void start_streams(const ryi_entries *sweep, const ryi_patch *patch, int entry, const char **streams)
 {
     UNROLLED (s, RYI_STREAMS)
