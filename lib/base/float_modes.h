@@ -18,7 +18,9 @@ static inline void ryi_float_modes_restore(ryi_float_modes found)
 static inline ryi_float_modes ryi_float_modes_reset(void)
 {
     const ryi_float_modes found = _mm_getcsr();
-    ryi_float_modes_restore(_MM_MASK_MASK | (found & _MM_EXCEPT_MASK));
+    const ryi_float_modes wanted = _MM_MASK_MASK | (found & _MM_EXCEPT_MASK);
+    if (found != wanted)
+        ryi_float_modes_restore(wanted);
     return found;
 }
 #else

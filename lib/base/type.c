@@ -1,14 +1,14 @@
 /* The table of element types. */
 #include "base/type.h"
 
-#include "base/size.h"
+#include "base/error.h"
 
 /* A real type and its complex twin. */
 #define TWINS(ID, name, number, bits, steps)                                  \
     [RY_##ID] = {name, #ID, number, bits, (bits) / 8, false, RY_##ID, steps}, \
     [RY_C##ID] = {"c" name, "C" #ID, number, 2 * (bits), (bits) / 4, true, RY_##ID, steps}
 
-static const ryi_type_info types[RYI_TYPE_COUNT] = {
+const ryi_type_info ryi_types[RYI_TYPE_COUNT] = {
     [RY_TYPE_INVALID] = {"invalid", "Invalid", RYI_NO_NUMBER, 0, 0, false, RY_TYPE_INVALID, 0},
     [RY_VOID] = {"void", "Void", RYI_NO_NUMBER, 0, 0, false, RY_VOID, 0},
     [RY_B1] = {"b1", "B1", RYI_UNSIGNED, 1, 0, false, RY_B1, 0},
@@ -44,12 +44,7 @@ ry_status ryi_storage_check(ry_type type, const char *argument)
 ry_status ryi_type_check(ry_type type, const char *argument)
 {
     RYI_TRY(ryi_storage_check(type, argument));
-    RYI_REQUIRE(types[type].steps == 0, "%s is %s, which only reduction plans take", argument,
-                types[type].name);
+    RYI_REQUIRE(ryi_types[type].steps == 0, "%s is %s, which only reduction plans take", argument,
+                ryi_types[type].name);
     return RY_OK;
-}
-
-const ryi_type_info *ryi_type(ry_type type)
-{
-    return &types[(unsigned)type < RYI_COUNT(types) ? type : RY_TYPE_INVALID];
 }

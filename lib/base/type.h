@@ -34,7 +34,12 @@ ry_status ryi_type_check(ry_type type, const char *argument);
 /* The same, but fixed point passes too. */
 ry_status ryi_storage_check(ry_type type, const char *argument);
 
+extern const ryi_type_info ryi_types[RYI_TYPE_COUNT];
+
 /* A value that is no member of ry_type gets RY_TYPE_INVALID's entry. */
-const ryi_type_info *ryi_type(ry_type type);
+static inline const ryi_type_info *ryi_type(ry_type type)
+{
+    return &ryi_types[(unsigned)type < RYI_TYPE_COUNT ? type : RY_TYPE_INVALID];
+}
 
 #endif

@@ -150,6 +150,11 @@ ry_status ryi_heap_add_block(ry_runtime *rt, const ryi_heap_block *block)
     return status;
 }
 
+unsigned long ryi_heap_version(void)
+{
+    return block_changes;
+}
+
 bool ryi_heap_find_block(const ry_runtime *rt, const void *pointer, ryi_heap_block *block)
 {
     struct remembered *last =

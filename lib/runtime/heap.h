@@ -24,6 +24,9 @@ typedef struct ryi_handle {
 /* All of these are thread-safe. */
 ry_status ryi_heap_add_block(ry_runtime *rt, const ryi_heap_block *block);
 
+/* Never 0. It changes whenever a block is added or forgotten. */
+unsigned long ryi_heap_version(void);
+
 /* The block that holds the byte at `pointer`, if any. */
 bool ryi_heap_find_block(const ry_runtime *rt, const void *pointer, ryi_heap_block *block);
 

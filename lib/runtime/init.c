@@ -126,8 +126,7 @@ ry_status runtime_init(MPI_Comm comm, const ry_options *options, ry_runtime **rt
     /* A rank with no memory for a runtime tells the others from one on its stack. */
     ry_runtime stand_in, *allocated = ryi_calloc(1, sizeof *allocated);
     ry_runtime *created = allocated != NULL ? allocated : &stand_in;
-    *created = (ry_runtime){
-        .user_comm = comm, .world_rank = -1, .references = 1, .plans.lock = PTHREAD_MUTEX_INITIALIZER};
+    *created = (ry_runtime){.user_comm = comm, .world_rank = -1, .references = 1};
     ry_status status = ryi_options_resolve(options, &created->options);
     if (status == RY_OK)
         status = allocated != NULL ? ryi_profile_start(created) : RY_ERR_MEMORY;
@@ -230,5 +229,5 @@ ry_status ryi_collective_begin(ry_runtime *rt)
 
 void ryi_collective_end(ry_runtime *rt)
 {
-    atomic_store(&rt->in_collective, false);
+    atomic_store_explicit(&rt->in_collective, false, memory_order_release);
 }

@@ -2,7 +2,8 @@
 #ifndef RYI_PLANS_H
 #define RYI_PLANS_H
 
-#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { RYI_CACHED_PLANS = 64, RYI_PLAN_KEY_BYTES = 128 };
@@ -17,7 +18,7 @@ typedef struct ryi_cached_plan {
 } ryi_cached_plan;
 
 typedef struct ryi_plan_cache {
-    pthread_mutex_t lock;
+    atomic_bool is_locked;
     int count;
     ryi_cached_plan idle[RYI_CACHED_PLANS]; /* Least recently used first. */
 } ryi_plan_cache;
@@ -29,6 +30,7 @@ void *ryi_plan_take(ryi_plan_cache *cache, ryi_plan_destructor *destroy, const v
 void ryi_plan_put(ryi_plan_cache *cache, ryi_plan_destructor *destroy, const void *key, size_t key_bytes,
                   void *plan);
 
+/* No other thread may be using the cache. */
 void ryi_plans_clear(ryi_plan_cache *cache);
 
 #endif
