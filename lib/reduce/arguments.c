@@ -2,6 +2,7 @@
 #include "base/size.h"
 #include "base/type.h"
 #include "reduce/plan.h"
+#include "runtime/heap.h"
 #include "runtime/operands.h"
 
 /* `count` items of `width` bytes, a pitch apart. */
@@ -129,12 +130,8 @@ static region doubles(const char *role, const char *name, const double *start, s
                     NULL, written, on_device};
 }
 
-ry_status ryi_reduce_read_args(const ry_reduce *plan, const ry_reduce_args *given, ryi_pass_arguments *args)
+static ry_status check_operands(const ry_reduce *plan, ryi_pass_arguments *args)
 {
-    ry_reduce_args read;
-    RYI_TRY(ryi_struct_read(&read, sizeof read, given, "args"));
-    *args = (ryi_pass_arguments){plan->n,      read.vectors, read.scales,
-                                 read.scalars, read.stream,  .results = read.results};
     const ryi_program *program = &plan->engine->program;
     const bool gpu = ryi_device_is_gpu(plan->engine->device);
     regions all;
@@ -160,4 +157,47 @@ ry_status ryi_reduce_read_args(const ry_reduce *plan, const ry_reduce_args *give
         doubles("args.results", "", args->results, (size_t)program->result_count * sizeof(double), true,
                 gpu && plan->device_results);
     return add(plan, &all, sizeof(double));
+}
+
+static bool replace(const void **noted, const void *pointer)
+{
+    const bool differs = *noted != pointer;
+    *noted = pointer;
+    return differs;
+}
+
+/* Notes every pointer that the checks look at, and returns whether any is not the last run's. */
+static bool note_operands(ry_reduce *plan, const ryi_pass_arguments *args)
+{
+    const ryi_program *program = &plan->engine->program;
+    const void **noted = plan->operands;
+    bool changed = program->result_count != 0 && replace(noted++, args->results);
+    for (int s = 0; s < program->scalar_count; s++)
+        changed |= replace(noted++, args->scalars != NULL ? args->scalars[s] : NULL);
+    for (int v = 0; v < program->vector_count && plan->n != 0; v++) {
+        const ryi_vector *vector = &program->vectors[v];
+        if (!vector->read && !vector->written)
+            continue;
+        changed |= replace(noted++, args->vectors != NULL ? args->vectors[v] : NULL);
+        if (ryi_type(vector->type)->steps != 0)
+            changed |= replace(noted++, args->scales != NULL ? args->scales[v] : NULL);
+    }
+    return changed;
+}
+
+ry_status ryi_reduce_read_args(ry_reduce *plan, const ry_reduce_args *given, ryi_pass_arguments *args)
+{
+    ry_reduce_args read;
+    RYI_TRY(ryi_struct_read(&read, sizeof read, given, "args"));
+    *args = (ryi_pass_arguments){plan->n,      read.vectors, read.scales,
+                                 read.scalars, read.stream,  .results = read.results};
+    /* Beside a GPU, an address can become another kind of memory without our knowing. */
+    if (ryi_device_is_gpu(plan->rt->device))
+        return check_operands(plan, args);
+    const unsigned long heap_version = ryi_heap_version();
+    if (!note_operands(plan, args) && plan->accepted_at == heap_version)
+        return RY_OK;
+    const ry_status status = check_operands(plan, args);
+    plan->accepted_at = status == RY_OK ? heap_version : 0;
+    return status;
 }

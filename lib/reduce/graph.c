@@ -207,6 +207,13 @@ static bool fold_product(ryi_program *program, ryi_graph_node *node, int which, 
     return true;
 }
 
+static void list_fixed(ryi_program *program, ryi_scope scope)
+{
+    for (int i = 0; i < program->node_count; i++)
+        if (program->nodes[i].uses != 0 && program->nodes[i].scope == scope)
+            program->fixed[program->fixed_count++] = i;
+}
+
 void ryi_graph_finish(ryi_graph *graph)
 {
     ryi_program *program = graph->program;
@@ -224,4 +231,7 @@ void ryi_graph_finish(ryi_graph *graph)
         if (node->uses != 0 && node->op == RYI_OP_add && !fold_product(program, node, 1, RYI_OP_add_product))
             fold_product(program, node, 0, RYI_OP_add_product);
     }
+    list_fixed(program, RYI_UNIFORM);
+    program->uniform_count = program->fixed_count;
+    list_fixed(program, RYI_TOTAL);
 }

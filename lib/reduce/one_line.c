@@ -27,6 +27,7 @@ typedef struct request {
     int64_t n;
     const void *x, *y;
     const char *missing; /* The name of an output that is NULL. */
+    double *results;
 } request;
 
 typedef struct engine_key {
@@ -34,6 +35,12 @@ typedef struct engine_key {
     const ryi_device *device;
     int64_t type;
 } engine_key;
+
+/* With nothing to merge or to fetch, the pass itself writes the results. */
+static ryi_delivery delivery_on(const ry_runtime *rt, const ryi_device *device)
+{
+    return rt->comm.size == 1 && device == rt->host ? RYI_RESULTS_ON_DEVICE : RYI_PARTIAL_TO_HOST;
+}
 
 static ry_status get_engine(ry_runtime *rt, const request *r, ryi_device *device, ryi_engine **engine)
 {
@@ -44,7 +51,7 @@ static ry_status get_engine(ry_runtime *rt, const request *r, ryi_device *device
     const ry_reduce_config config = {
         .program = r->recipe->program, .vectors = r->recipe->vectors, .type = r->type};
     RYI_TRY(ryi_engine_create(device, &config, NULL, engine));
-    return ryi_engine_compile(*engine, (ryi_pass_options){.delivery = RYI_PARTIAL_TO_HOST});
+    return ryi_engine_compile(*engine, (ryi_pass_options){.delivery = delivery_on(rt, device)});
 }
 
 static ry_status run_engine(ry_runtime *rt, const request *r, const ryi_operands *operands,
@@ -52,10 +59,13 @@ static ry_status run_engine(ry_runtime *rt, const request *r, const ryi_operands
 {
     RYI_TRY(get_engine(rt, r, operands->device, engine));
     void *const vectors[] = {operands->list[0].pointer, operands->list[1].pointer};
-    const ryi_pass_arguments arguments = {.n = r->n, .vectors = vectors, .stream = operands->stream};
+    const ryi_pass_arguments arguments = {
+        .n = r->n, .vectors = vectors, .stream = operands->stream, .results = r->results};
     double no_scalars;
     RYI_COUNT_WORK(ryi_engine_work(*engine, r->n));
     RYI_TRY((*engine)->ops->start((*engine)->pass, &arguments));
+    if ((*engine)->options.delivery != RYI_PARTIAL_TO_HOST)
+        return RY_OK;
     return (*engine)->ops->collect((*engine)->pass, partial, &no_scalars);
 }
 
@@ -77,11 +87,14 @@ static ry_status reduce_locally(ry_runtime *rt, const request *r, ryi_engine **e
     return ryi_operands_end(&operands, status);
 }
 
-static ry_status reduce(ry_runtime *rt, const request *r, double *results)
+static ry_status reduce(ry_runtime *rt, const request *r)
 {
     RYI_TRY(ryi_collective_begin(rt));
     ryi_engine *engine = NULL;
-    int64_t partial[MOST_WORDS] = {0};
+    /* Ranks merge the recipe's words, of which an engine may fill only the first. */
+    int64_t partial[MOST_WORDS];
+    if (rt->comm.size > 1)
+        memset(partial, 0, sizeof partial);
     const ry_status prepared = ryi_merge_prepare(&rt->comm, r->recipe->layout, &rt->amax_merger);
     ry_status status = prepared == RY_OK ? reduce_locally(rt, r, &engine, partial) : prepared;
     const bool reusable = status == RY_OK && engine != NULL;
@@ -92,8 +105,8 @@ static ry_status reduce(ry_runtime *rt, const request *r, double *results)
         ryi_engine_destroy(engine);
         return status;
     }
-    if (status == RY_OK)
-        ryi_program_finish(&engine->program, partial, NULL, results);
+    if (status == RY_OK && engine->options.delivery == RYI_PARTIAL_TO_HOST)
+        ryi_program_finish(&engine->program, partial, NULL, r->results);
     const engine_key key = {r->recipe, engine->device, r->type};
     ryi_plan_put(&rt->plans, ryi_engine_destroy, &key, sizeof key, engine);
     return status;
@@ -101,25 +114,25 @@ static ry_status reduce(ry_runtime *rt, const request *r, double *results)
 
 ry_status ry_sum(ry_runtime *rt, ry_type type, int64_t n, const void *x, double *result)
 {
-    RYI_RETURN_CALL(reduce(rt, &(request){&SUM, type, n, x, NULL, result == NULL ? "result" : NULL}, result));
+    RYI_RETURN_CALL(reduce(rt, &(request){&SUM, type, n, x, NULL, result == NULL ? "result" : NULL, result}));
 }
 
 ry_status ry_dot(ry_runtime *rt, ry_type type, int64_t n, const void *x, const void *y, double *result)
 {
-    RYI_RETURN_CALL(reduce(rt, &(request){&DOT, type, n, x, y, result == NULL ? "result" : NULL}, result));
+    RYI_RETURN_CALL(reduce(rt, &(request){&DOT, type, n, x, y, result == NULL ? "result" : NULL, result}));
 }
 
 ry_status ry_nrm2(ry_runtime *rt, ry_type type, int64_t n, const void *x, double *result)
 {
     RYI_RETURN_CALL(
-        reduce(rt, &(request){&NORM, type, n, x, NULL, result == NULL ? "result" : NULL}, result));
+        reduce(rt, &(request){&NORM, type, n, x, NULL, result == NULL ? "result" : NULL, result}));
 }
 
 static ry_status amax(ry_runtime *rt, ry_type type, int64_t n, const void *x, double *value, int64_t *index)
 {
     const char *missing = value == NULL ? "value" : (index == NULL ? "index" : NULL);
     double results[2] = {0};
-    RYI_TRY(reduce(rt, &(request){&AMAX, type, n, x, NULL, missing}, results));
+    RYI_TRY(reduce(rt, &(request){&AMAX, type, n, x, NULL, missing, results}));
     if (missing == NULL) {
         *value = results[0];
         *index = (int64_t)results[1];

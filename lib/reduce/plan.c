@@ -81,9 +81,10 @@ static ry_status prepare(ry_reduce *plan, ryi_team *team)
 {
     const ryi_tune_key key = ryi_reduce_tune_key(plan);
     ryi_pass_options options = {RYI_RESULTS_ON_DEVICE, team, ryi_tune_recall(plan->engine->device, &key)};
+    const bool leaves_gpu = !plan->device_results && ryi_device_is_gpu(plan->engine->device);
     if (team != NULL)
         options.delivery = RYI_RESULTS_OF_TEAM;
-    else if (plan->engine->program.result_count != 0 && (!plan->device_results || plan->comm.size > 1))
+    else if (plan->engine->program.result_count != 0 && (leaves_gpu || plan->comm.size > 1))
         options.delivery = RYI_PARTIAL_TO_HOST;
     return ryi_reduce_compile(plan, options);
 }

@@ -27,8 +27,11 @@ struct ry_reduce {
     ryi_comm comm;   /* Open only if MPI merges the results with other ranks'. */
     ryi_merger merger;
     int64_t *partial;
-    double *results; /* On their way to the device. */
+    double *results; /* On their way to the device, or waiting for ry_reduce_end. */
     ryi_reduce_progress run;
+    /* The last run's pointers, and the heap's version when they passed the checks, or 0. */
+    const void *operands[RY_BLOCK_DOT_MOST_VECTORS + 1];
+    unsigned long accepted_at;
     char description[2 * RYI_PASS_TEXT_BYTES];
 };
 
@@ -37,7 +40,7 @@ ry_status ryi_reduce_compile(ry_reduce *plan, ryi_pass_options options);
 ryi_tune_key ryi_reduce_tune_key(const ry_reduce *plan);
 
 /* Refuses missing, misplaced, misaligned and overlapping operands. */
-ry_status ryi_reduce_read_args(const ry_reduce *plan, const ry_reduce_args *given, ryi_pass_arguments *args);
+ry_status ryi_reduce_read_args(ry_reduce *plan, const ry_reduce_args *given, ryi_pass_arguments *args);
 
 static inline ry_status ryi_reduce_check_idle(const ry_reduce *plan)
 {

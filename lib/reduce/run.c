@@ -22,7 +22,13 @@ static bool needs_host(const ry_reduce *plan)
     return plan->engine->options.delivery == RYI_PARTIAL_TO_HOST;
 }
 
-static ry_status start_pass(ry_reduce *plan, const ry_reduce_args *given)
+/* The host finishes its pass at once, but a split run writes its results when it ends. */
+static bool holds_results_back(const ry_reduce *plan, bool split)
+{
+    return split && !needs_host(plan) && !plan->device_results && plan->engine->program.result_count != 0;
+}
+
+static ry_status start_pass(ry_reduce *plan, const ry_reduce_args *given, bool split)
 {
     const ryi_engine *engine = plan->engine;
     ryi_pass_arguments args = {0};
@@ -39,14 +45,16 @@ static ry_status start_pass(ry_reduce *plan, const ry_reduce_args *given)
     ryi_time_on(engine->device, args.stream);
     plan->run.results = args.results;
     plan->run.stream = args.stream;
+    if (holds_results_back(plan, split))
+        args.results = plan->results;
     return engine->ops->start(engine->pass, &args);
 }
 
 /* The runtime's plans share its team, so only one thread may be queueing on it. */
-static ry_status start_with_team(ry_reduce *plan, const ry_reduce_args *args)
+static ry_status start_with_team(ry_reduce *plan, const ry_reduce_args *args, bool split)
 {
     RYI_TRY(ryi_collective_begin(plan->rt));
-    const ry_status status = start_pass(plan, args);
+    const ry_status status = start_pass(plan, args, split);
     ryi_collective_end(plan->rt);
     return status;
 }
@@ -80,7 +88,8 @@ static ry_status begin(ry_reduce *plan, const ry_reduce_args *args, bool split)
     RYI_TRY(ryi_reduce_check_idle(plan));
     if (is_global(plan))
         RYI_TRY(ryi_mpi_check_usable());
-    note(run, plan->engine->options.team != NULL ? start_with_team(plan, args) : start_pass(plan, args));
+    note(run, plan->engine->options.team != NULL ? start_with_team(plan, args, split)
+                                                 : start_pass(plan, args, split));
     if (!is_global(plan))
         RYI_TRY(run->status);
     run->merging = split && is_global(plan) && !on_gpu(plan);
@@ -132,6 +141,8 @@ static ry_status end(ry_reduce *plan, bool split)
     if (split && is_global(plan))
         RYI_TRY(ryi_mpi_check_usable());
     plan->run.begun = false;
+    if (holds_results_back(plan, split))
+        memcpy(plan->run.results, plan->results, (size_t)plan->engine->program.result_count * sizeof(double));
     if (!needs_host(plan))
         return RY_OK;
     if (split && plan->run.status == RY_OK) /* The wait for the pass belongs to the call that began it. */

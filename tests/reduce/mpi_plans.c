@@ -1,4 +1,5 @@
 /* How plans run: split, chained through device scalars, and with bad operands on one rank. */
+#include "runtime/heap.h"
 #include "tests/reduce/oracle.h"
 
 #include <math.h>
@@ -209,6 +210,29 @@ static void one_rank_s_bad_operands_fail_every_rank(void **state)
     assert_ok(ry_free(test_rt, y));
 }
 
+static void accepted_operands_are_checked_again_when_anything_changes(void **state)
+{
+    (void)state;
+    double x[N] = {0}, y[N] = {0}, a = 1, result;
+    ry_reduce_config config = config_of("y += a*x; s = sum(y)");
+    config.space = RY_HOST;
+    config.local = true;
+    ry_reduce *plan = plan_of(config);
+    const ry_reduce_args *good = ARGS(x, y, &a, &result);
+    const ry_reduce_args *bad[] = {ARGS(y + 1, y, &a, &result), ARGS(x, y, y, &result), ARGS(x, y, &a, y)};
+    for (size_t i = 0; i < COUNT(bad); i++) {
+        assert_ok(ry_reduce_run(plan, good));
+        assert_fails(ry_reduce_run(plan, bad[i]), RY_ERR_ARGUMENT, "overlaps");
+        assert_fails(ry_reduce_run(plan, bad[i]), RY_ERR_ARGUMENT, "overlaps");
+    }
+    assert_ok(ry_reduce_run(plan, good));
+    ryi_heap_block shorter = {x, sizeof x / 2, RYI_BLOCK_PINNED, NULL};
+    assert_ok(ryi_heap_add_block(test_rt, &shorter));
+    assert_fails(ry_reduce_run(plan, good), RY_ERR_ARGUMENT, "its allocation ends");
+    assert_ok(ryi_heap_take_block(test_rt, x, shorter.kind, &shorter));
+    ry_reduce_destroy(plan);
+}
+
 static void creation_is_agreed(void **state)
 {
     (void)state;
@@ -240,6 +264,7 @@ int main(void)
         cmocka_unit_test(unused_vectors_need_no_arguments),
         cmocka_unit_test(identical_and_interleaved_vectors_are_accepted),
         cmocka_unit_test(one_rank_s_bad_operands_fail_every_rank),
+        cmocka_unit_test(accepted_operands_are_checked_again_when_anything_changes),
         cmocka_unit_test(creation_is_agreed),
     };
     return run_on_backends_with_mpi(tests);

@@ -114,9 +114,10 @@ static void describe(const ryi_pass *pass, char text[RYI_PASS_TEXT_BYTES])
 
 static void fill_uniforms(const ryi_pass *pass, const ryi_step_tile *tile, int64_t count)
 {
-    for (int node = 0; node < pass->program->node_count && pass->schedule->registers != 0; node++) {
+    for (int u = 0; u < pass->program->uniform_count && pass->schedule->registers != 0; u++) {
+        const int node = pass->program->fixed[u];
         double *values = tile->slots[pass->schedule->slots[node]];
-        if (pass->program->nodes[node].scope != RYI_UNIFORM || values == NULL)
+        if (values == NULL)
             continue;
         const double value = pass->uniforms[node];
 #pragma omp simd
@@ -185,7 +186,7 @@ static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
     const ryi_float_modes found = ryi_float_modes_reset();
     for (int s = 0; s < program->scalar_count; s++)
         memcpy(&pass->scalars[2 * s], arguments->scalars[s], ryi_scalar_bytes(&program->scalars[s]));
-    ryi_program_evaluate(program, pass->scalars, NULL, pass->uniforms);
+    ryi_program_evaluate(program, pass->scalars, pass->uniforms);
     if (pass->in_place.step_count != 0 && arguments->n != 0)
         pass->schedule =
             updated_vector_has_two_names(pass, arguments->vectors) ? &pass->general : &pass->in_place;
@@ -195,9 +196,9 @@ static ry_status start(ryi_pass *pass, const ryi_pass_arguments *arguments)
         run_shares(pass, arguments, shares);
     else
         run_share(pass, arguments, 0, 1);
-    ryi_float_modes_restore(found);
     if (pass->delivery == RYI_RESULTS_ON_DEVICE)
-        ryi_program_finish(program, pass->workers[0].tile.partial, pass->scalars, arguments->results);
+        ryi_program_conclude(program, pass->workers[0].tile.partial, pass->uniforms, arguments->results);
+    ryi_float_modes_restore(found);
     return RY_OK;
 }
 

@@ -161,6 +161,13 @@ static inline uint64_t ryi_leading_bits(const int64_t *words, int low, int high,
     return head << shift | next >> 1 >> (63 - shift) | ((next << shift | rest) != 0);
 }
 
+/* The same as scalbn, and mostly without its cost. */
+static inline double ryi_scaled(double value, int exponent)
+{
+    return exponent > -1023 && exponent < 1024 ? value * ryi_double((uint64_t)(exponent + 1023) << 52)
+                                               : scalbn(value, exponent);
+}
+
 /*
  * The sum rounded once, or the root of a sum of squares that was rounded once. Digits outside words `low` to
  * `high` are zero.
@@ -175,9 +182,9 @@ static inline double ryi_exact_value(const int64_t *words, int low, int high, bo
     int position = 0;
     const double leading = (double)ryi_leading_bits(words, low, high, negative, &position);
     if (!squares)
-        return scalbn(negative ? -leading : leading, position - 1075);
+        return ryi_scaled(negative ? -leading : leading, position - 1075);
     const int exponent = position - 1075 - 32 * RYI_CLASS_DIGITS;
-    return scalbn(sqrt((exponent & 1) != 0 ? 2 * leading : leading), exponent >> 1);
+    return ryi_scaled(sqrt((exponent & 1) != 0 ? 2 * leading : leading), exponent >> 1);
 }
 
 #endif

@@ -87,6 +87,9 @@ typedef struct ryi_program {
     ryi_maximum maxima[RYI_MOST_EXTREMES];
     int results[RY_REDUCE_MOST_RESULTS];
     ryi_graph_node nodes[RYI_MOST_NODES];
+    /* The live nodes that do not vary: the uniform ones, then the total ones. */
+    int uniform_count, fixed_count;
+    int fixed[RYI_MOST_NODES];
 } ryi_program;
 
 static inline bool ryi_program_updates(const ryi_program *program)
@@ -107,14 +110,14 @@ static inline bool ryi_sum_is_of_squares(const ryi_sum *sum)
     return sum->kind == RYI_SUM_SQUARES || sum->kind == RYI_SUM_MEDIUM_SQUARES;
 }
 
-/*
- * Gives every live uniform node its value, and every total one too if there are `totals`. Scalar s has
- * its parts at scalars[2s] and scalars[2s + 1].
- */
-void ryi_program_evaluate(const ryi_program *program, const double *scalars, const double *totals,
-                          double *values);
+/* Gives every live uniform node its value. Scalar s has its parts at scalars[2s] and scalars[2s + 1]. */
+void ryi_program_evaluate(const ryi_program *program, const double *scalars, double *values);
 
-/* The results from a complete partial, whatever the caller's floating-point modes. */
+/* The results from a complete partial. `values` has the uniform nodes' values, and gets the total ones'. */
+void ryi_program_conclude(const ryi_program *program, const int64_t *partial, double *values,
+                          double *results);
+
+/* Both of those, whatever the caller's floating-point modes. */
 void ryi_program_finish(const ryi_program *program, const int64_t *partial, const double *scalars,
                         double *results);
 
