@@ -145,6 +145,40 @@ static void all_agree_on_vectors_used_in_place(void **state)
                 compare_programs(TYPES[t], kind, n);
 }
 
+/* The large floats cancel in the end, so a bit lost from a small one shows. */
+static void compare_float_sums(int binades, int n)
+{
+    static float x[LONGEST];
+    static double parts[2][LONGEST / 2], all[LONGEST];
+    uint64_t seed = (uint64_t)(binades * n);
+    test_vector random = vector_random(&seed, UNIFORM, RY_F64, n, 1, 1);
+    for (int i = 0; i < n; i++) {
+        const float size = 1.75F + (float)creal(vector_get(&random, i)) / 8;
+        x[i] =
+            i % 101 == 0 ? ldexpf(size, -binades) : (i % 103 == 0 ? 0 : (i / 2 % 2 != 0 ? 1.875F : -1.875F));
+        all[i] = parts[i % 2][i / 2] = x[i];
+    }
+    for (size_t w = 0; w < RYI_COUNT(WIDTHS); w++)
+        for (int width = 1; width <= 2; width++) {
+            double sums[2];
+            run_capped(
+                WIDTHS[w],
+                &(ry_reduce_config){.program = "s = sum(x)", "x", .type = width == 2 ? RY_CF32 : RY_F32},
+                NULL, (ryi_pass_arguments){n / width, (void *[]){x}, .results = sums});
+            for (int p = 0; p < width; p++)
+                assert_same(sums[p], oracle_sum(width == 2 ? parts[p] : all, n / width));
+        }
+    vector_free(&random);
+}
+
+static void floats_add_exactly_whatever_their_range(void **state)
+{
+    (void)state;
+    for (int binades = 18; binades <= 32; binades++)
+        for (int n = 130 + binades; n < LONGEST; n = 7 * n - 50)
+            compare_float_sums(binades, n);
+}
+
 static void compare_fast_block(ry_type type, ryi_block_size size)
 {
     enum { N = 2500 + 3, MOST = 7 };
@@ -180,6 +214,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(all_agree_on_updates),
                                        cmocka_unit_test(all_agree_on_vectors_used_in_place),
+                                       cmocka_unit_test(floats_add_exactly_whatever_their_range),
                                        cmocka_unit_test(fast_block_dots_of_ragged_sizes_are_close)};
     return run_on_backends(tests);
 }

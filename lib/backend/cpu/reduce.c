@@ -14,6 +14,9 @@
 /* This many terms repay waking the threads. A tile adds less than 2^44 to a digit. */
 enum { SHARED_TERMS = 16384, TILES_BETWEEN_CARRIES = 1 << 10, LINE = 64 };
 
+/* A share of this size is taken to be in its core's cache. */
+enum { CACHED_BYTES = 1 << 20 };
+
 /* Percentages of the usual tile and of the device's threads. Half of a node's cores often fill its memory
  * bus. */
 static const struct {
@@ -34,7 +37,8 @@ struct ryi_pass {
     double scalars[2 * RY_REDUCE_MOST_SCALARS];
     double uniforms[RYI_MOST_NODES];
     int64_t pitches[RY_BLOCK_DOT_MOST_VECTORS]; /* Bytes between elements; 0 for a vector that is not used. */
-    const ryi_schedule *schedule;               /* One of the two below, for the run in hand. */
+    int64_t cached_elements;
+    const ryi_schedule *schedule; /* One of the two below, for the run in hand. */
     ryi_schedule general, in_place;
 };
 
@@ -89,9 +93,13 @@ static ry_status create(ryi_device *device, const ryi_program *program, ryi_pass
     pass->program = program;
     pass->delivery = options.delivery;
     pass->table = RYI_CPU_WIDEST(device, ryi_steps)();
-    for (int v = 0; v < program->vector_count; v++)
+    int64_t bytes = 0;
+    for (int v = 0; v < program->vector_count; v++) {
         if (program->vectors[v].read || program->vectors[v].written)
             pass->pitches[v] = program->vectors[v].stride * ryi_type(program->vectors[v].type)->bytes;
+        bytes += ryi_min(pass->pitches[v], LINE);
+    }
+    pass->cached_elements = CACHED_BYTES / ryi_max(1, bytes);
     RYI_TRY(ryi_schedule_build(program, false, VARIANTS[options.variant].tile, &pass->general));
     if (ryi_program_updates(program))
         RYI_TRY(ryi_schedule_build(program, true, VARIANTS[options.variant].tile, &pass->in_place));
@@ -139,9 +147,10 @@ static void run_tile(const ryi_pass *pass, ryi_step_tile *tile)
 static void run_share(const ryi_pass *pass, const ryi_pass_arguments *arguments, int share, int shares)
 {
     const ryi_layout layout = pass->program->layout;
-    const int64_t length = pass->schedule->tile, unit = (int64_t)LINE * pass->program->site;
+    const int64_t unit = (int64_t)LINE * pass->program->site;
     const int64_t span = shares == 1 ? arguments->n : ryi_ceil_div(arguments->n, unit * shares) * unit;
     const int64_t origin = ryi_min(share * span, arguments->n), end = ryi_min(origin + span, arguments->n);
+    const int64_t length = span <= pass->cached_elements ? pass->schedule->cached_tile : pass->schedule->tile;
     ryi_step_tile *tile = &pass->workers[share].tile;
     tile->arguments = arguments;
     tile->origin = origin;

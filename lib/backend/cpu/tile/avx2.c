@@ -13,6 +13,7 @@
 #define LARGER_HALVES(a, b) ((words)_mm256_max_epi32((__m256i)(a), (__m256i)(b)))
 #define ANY_BITS(a) (!_mm256_testz_si256((__m256i)(a), (__m256i)(a)))
 #define FUSED _mm256_fmadd_pd
+#define SWAP_PARTS(a) _mm256_permute_pd(a, 0x5)
 #define EVEN_LANES _mm256_unpacklo_pd
 #define ODD_LANES _mm256_unpackhi_pd
 #include "backend/cpu/tile/table.inc"

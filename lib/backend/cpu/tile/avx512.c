@@ -17,6 +17,7 @@
 #define LARGER_HALVES(a, b) ((words)_mm512_max_epi32((__m512i)(a), (__m512i)(b)))
 #define ANY_BITS(a) (_mm512_test_epi64_mask((__m512i)(a), (__m512i)(a)) != 0)
 #define FUSED _mm512_fmadd_pd
+#define SWAP_PARTS(a) _mm512_permute_pd(a, 0x55)
 #define EVEN_LANES _mm512_unpacklo_pd
 #define ODD_LANES _mm512_unpackhi_pd
 #include "backend/cpu/tile/table.inc"

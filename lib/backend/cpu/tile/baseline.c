@@ -8,6 +8,7 @@
 #define LARGER_HALVES(a, b) ((b) ^ (((a) ^ (b)) & (words)((halves)(a) > (halves)(b))))
 #define ANY_BITS(a) (((a)[0] | (a)[1]) != 0)
 #define FUSED(a, b, c) ((a) * (b) + (c))
+#define SWAP_PARTS(a) ((reals){(a)[1], (a)[0]})
 #define EVEN_LANES(a, b) ((reals){(a)[0], (b)[0]})
 #define ODD_LANES(a, b) ((reals){(a)[1], (b)[1]})
 #include "backend/cpu/tile/table.inc"

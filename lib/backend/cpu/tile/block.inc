@@ -6,7 +6,7 @@ STEP block_exact(ryi_step_tile *tile, const ryi_step *step)
     ryi_step pair = *step;
     for (pair.in[RYI_Y] = program->rows; pair.in[RYI_Y] < program->vector_count; pair.in[RYI_Y]++)
         for (pair.in[RYI_X] = 0; pair.in[RYI_X] < program->rows; pair.in[RYI_X]++) {
-            add_exact(tile, &pair);
+            add_exact_terms(tile, &pair);
             pair.index += step->form == RYI_FORM_DOT ? 2 : 1;
         }
 }
@@ -57,17 +57,17 @@ INLINE void add_patch(const ryi_step_tile *tile, patch p, int row, int column)
     UNROLLED (r, p.rows)
         UNROLLED (l, p.lines)
             sums[r][l] = broadcast(0);
-    if (count % LANES != 0)
-        patch_take(p, x, y, 0, count % LANES, sums);
-    for (ptrdiff_t i = count % LANES; i < count; i += LANES)
+    const int whole = count / LANES * LANES;
+    if (whole < count)
+        patch_take(p, x, y, whole, count - whole, sums);
+    for (ptrdiff_t i = 0; i < whole; i += LANES)
         patch_take(p, x, y, i, LANES, sums);
     int64_t *first = sum_words(tile, (column * rows + row) * p.width);
-    const reals conjugate = EVEN_LANES(broadcast(1), broadcast(-1));
     UNROLLED (r, p.rows)
         UNROLLED (l, p.lines) {
             int64_t *word = &first[(l / p.width * rows + r) * p.width];
             if (p.width == 2 && l % 2 == 0)
-                add_to_two_words(word, sums[r][l], sums[r][l | 1] * conjugate);
+                add_to_two_words(word, sums[r][l], conjugates(sums[r][l | 1]));
             else if (p.width == 1 && p.rows == 1)
                 add_to_word(word, sum_of_lanes(sums[r][l]));
             else if (p.width == 1 && r % 2 == 0)

@@ -12,11 +12,12 @@ INLINE double bound_of(ryi_form form, uint64_t key)
 
 /* A rough size of the terms in one vector's bytes, as 32-bit halves that order as the sizes do, with NaN on
  * top. */
-INLINE words rough_sizes(source s, ptrdiff_t at)
+INLINE words rough_sizes(source s, ptrdiff_t byte)
 {
     typedef float floats __attribute__((vector_size(sizeof(words))));
     const bool squares = s.form == RYI_FORM_MODULUS;
-    reals x = load_reals(RYI_DOUBLES, s.in[RYI_X], at, LANES);
+    reals x;
+    memcpy(&x, (const char *)s.in[RYI_X] + byte, sizeof x);
     if (of_floats(s.format)) {
         const floats each = squares ? (floats)x * (floats)x : (floats)x;
         return (words)(squares ? each + (floats)((words)each >> 32) : each) & 0x7fffffff7fffffff;
@@ -26,32 +27,54 @@ INLINE words rough_sizes(source s, ptrdiff_t at)
     return (words)x & 0x7fffffff00000000;
 }
 
-/* The largest term as all_within sees it, to a part in 2^19, or NaN if that cannot be said cheaply. */
-INLINE double estimate_largest(source s)
+/* A stretch is this many bytes of a tile. Its largest rough sizes are kept in the scratch's second half. */
+enum { STRETCH_VECTORS = 8, STRETCH = STRETCH_VECTORS * sizeof(words) };
+_Static_assert(RYI_MAXIMUM_TILE_BYTES / STRETCH_VECTORS <= RYI_MOST_TERMS / 2 * sizeof(double),
+               "they fit there");
+
+INLINE int element_bytes(source s)
 {
-    enum { CHAINS = 4 };
-    /* Whatever the format, it is read as words; an odd float at the end is left to the caller. */
-    const int count = s.count * (of_pairs(s.format) ? 2 : 1) / (of_floats(s.format) ? 2 : 1);
-    if (s.form == RYI_FORM_VALUE || (s.form >= RYI_FORM_ABS2 && !of_pairs(s.format)) || count < LANES)
-        return RYI_NAN;
-    words most[CHAINS];
-    UNROLLED (c, CHAINS)
-        most[c] = rough_sizes(s, ryi_max(0, count - (c + 1) * LANES));
-    for (ptrdiff_t i = 0; i < count - CHAINS * LANES; i += CHAINS * LANES)
-        UNROLLED (c, CHAINS)
-            most[c] = LARGER_HALVES(most[c], rough_sizes(s, i + c * LANES));
-    UNROLLED (c, CHAINS - 1)
-        most[0] = LARGER_HALVES(most[0], most[c + 1]);
+    return (of_floats(s.format) ? 4 : 8) * (of_pairs(s.format) ? 2 : 1);
+}
+
+/* The largest rough size, after noting each stretch's in `peaks`. 0 where there are no rough sizes. */
+INLINE int32_t survey(source s, words *peaks)
+{
+    const ptrdiff_t bytes = (ptrdiff_t)s.count * element_bytes(s), width = sizeof(words);
+    if (s.form == RYI_FORM_VALUE || (s.form >= RYI_FORM_ABS2 && !of_pairs(s.format)) || bytes < width)
+        return 0;
+    words most = {0};
+    ptrdiff_t at = 0;
+    for (; at + STRETCH <= bytes; at += STRETCH) {
+        words peak = rough_sizes(s, at);
+        UNROLLED (v, STRETCH_VECTORS - 1)
+            peak = LARGER_HALVES(peak, rough_sizes(s, at + (v + 1) * width));
+        most = LARGER_HALVES(most, peak);
+        *peaks++ = peak;
+    }
+    if (at < bytes) {
+        words peak = rough_sizes(s, bytes - width);
+        for (; at + width < bytes; at += width)
+            peak = LARGER_HALVES(peak, rough_sizes(s, at));
+        most = LARGER_HALVES(most, peak);
+        *peaks = peak;
+    }
     int32_t sizes[2 * LANES], bits = 0;
-    memcpy(sizes, &most[0], sizeof sizes);
+    memcpy(sizes, &most, sizeof sizes);
 #pragma omp simd reduction(max : bits)
     for (int l = 0; l < 2 * LANES; l++)
         bits = sizes[l] > bits ? sizes[l] : bits;
+    return bits;
+}
+
+/* The term of that rough size as all_within sees it, to a part in 2^19, or NaN if the size cannot tell. */
+INLINE double estimate_of(source s, int32_t bits)
+{
     float single;
     memcpy(&single, &bits, sizeof single);
-    const double largest = of_floats(s.format) ? (double)single : ryi_double((uint64_t)bits << 32);
+    const double size = of_floats(s.format) ? (double)single : ryi_double((uint64_t)bits << 32);
     const double range = of_floats(s.format) ? 0x1p100 : 0x1p600;
-    return largest > 1 / range && largest < range ? largest : RYI_NAN;
+    return size > 1 / range && size < range ? size : RYI_NAN;
 }
 
 /* Terms are screened this many at a time, and most are settled by that. */
@@ -103,27 +126,40 @@ TARGET static void take_largest(const ryi_step_tile *tile, int first, int count,
                                           companions != NULL ? companions[first + place] : 0});
 }
 
-/* A first pass finds about how large the tile's best is. Most tiles end there, and others have few
- * candidates. */
-INLINE void maximize_terms(ryi_step_tile *tile, const ryi_step *step, source s)
+/* Takes the elements from `first` to `end`, passing over terms up to `least`, which may be NaN. */
+INLINE void screen(const ryi_step_tile *tile, source s, int first, int end, double least, int64_t *best)
 {
-    int64_t *best = tile->partial + ryi_extreme_word(tile->program->layout, step->index);
-    const double largest = estimate_largest(s), least = largest * (1 - 0x1p-19);
-    double bound = bound_of(s.form, ryi_extreme_read(best).key), *values = tile->scratch;
-    const bool settled = largest * (1 + 0x1p-19) <= bound;
-    for (int first = settled ? s.count - s.count % 2 : 0; first < s.count; first += SCREENED) {
+    double *values = tile->scratch;
+    while (first < end) {
+        const double bound = bound_of(s.form, ryi_extreme_read(best).key);
         const double bar = least > bound || isnan(bound) ? least : bound;
-        while (first + SCREENED <= s.count && all_within(s, first, SCREENED, bar))
+        while (first + SCREENED <= end && all_within(s, first, SCREENED, bar))
             first += SCREENED;
-        const int count = (int)ryi_min(isnan(largest) ? 8 * SCREENED : SCREENED, s.count - first);
+        const int count = (int)ryi_min(isnan(least) ? 8 * SCREENED : SCREENED, end - first);
         if (count == 0 || (count < SCREENED && all_within(s, first, count, bar)))
-            break;
+            return;
         EACH (i, count)
             values[i] = term_at(s, (ptrdiff_t)first + i);
         take_largest(tile, first, count, s.in[RYI_Y], best);
-        bound = bound_of(s.form, ryi_extreme_read(best).key);
-        first += count - SCREENED;
+        first += count;
     }
+}
+
+/* A first pass finds about how large the tile's best is. Most tiles end there, and others have few stretches
+ * that come near it. */
+INLINE void maximize_terms(ryi_step_tile *tile, const ryi_step *step, source s)
+{
+    enum { NEAR = 16 }; /* Rough sizes are wrong by a few in their last place. */
+    int64_t *best = tile->partial + ryi_extreme_word(tile->program->layout, step->index);
+    words *peaks = (words *)(tile->scratch + RYI_MOST_TERMS / 2);
+    const int32_t rough = survey(s, peaks);
+    const double largest = estimate_of(s, rough);
+    if (largest * (1 + 0x1p-19) <= bound_of(s.form, ryi_extreme_read(best).key))
+        return;
+    const int span = isnan(largest) ? s.count : STRETCH / element_bytes(s);
+    for (int first = 0; first < s.count; first += span, peaks++)
+        if (isnan(largest) || any_bits((words)((halves)*peaks > rough - NEAR)))
+            screen(tile, s, first, (int)ryi_min(first + span, s.count), largest * (1 - 0x1p-19), best);
 }
 
 STEP maximize(ryi_step_tile *tile, const ryi_step *step)

@@ -336,7 +336,8 @@ static int choose_tile(const ryi_program *program, const ryi_schedule *schedule,
     if (schedule->step_count == 1 && schedule->steps[0].kind == RYI_STEP_ADD_FAST && schedule->registers == 0)
         return 32768 * program->site;
     if (schedule->step_count == 1 && schedule->steps[0].kind == RYI_STEP_MAXIMIZE && schedule->registers == 0)
-        return 8192 / ryi_type(program->vectors[schedule->steps[0].in[RYI_X]].type)->bytes * program->site;
+        return RYI_MAXIMUM_TILE_BYTES / ryi_type(program->vectors[schedule->steps[0].in[RYI_X]].type)->bytes /
+               program->site * program->site;
     const int usual = usual_tile(program, schedule);
     const int tile = (int)ryi_min(usual * percent / 100, RYI_MOST_TERMS / 2), unit = 8 * program->site;
     return tile > unit ? tile / unit * unit : unit;
@@ -357,6 +358,8 @@ ry_status ryi_schedule_build(const ryi_program *program, bool in_place, int tile
     if (s->failed)
         schedule->step_count = schedule->registers = 0;
     schedule->tile = choose_tile(program, schedule, tile_percent);
+    const bool fills_first_cache = schedule->registers != 0 || (program->rows != 0 && !program->layout.exact);
+    schedule->cached_tile = choose_tile(program, schedule, (fills_first_cache ? 1 : 4) * tile_percent);
     free(s);
     return RY_OK;
 }

@@ -10,6 +10,9 @@
 /* The most terms that an exact sum takes at once. */
 enum { RYI_MOST_TERMS = 2048 };
 
+/* The most of a vector that a maximum takes at once. */
+enum { RYI_MAXIMUM_TILE_BYTES = 64 << 10 };
+
 typedef enum ryi_step_kind {
     /* Below these, a kind is an operator: out[0] from in[0], in[1] and in[2]. */
     RYI_STEP_LOAD = RYI_OPERATOR_COUNT, /* Vector `index` to out[0] and out[1]. */
@@ -67,6 +70,7 @@ enum { RYI_MOST_STEPS = RYI_MOST_NODES + 256 };
 typedef struct ryi_schedule {
     int step_count, registers;
     int tile;                  /* In elements; a whole number of sites. */
+    int cached_tile;           /* The same, for vectors that the second-level cache holds. */
     int slots[RYI_MOST_NODES]; /* Of each node. A uniform one keeps its register for the whole pass. */
     ryi_step steps[RYI_MOST_STEPS];
 } ryi_schedule;
@@ -84,6 +88,7 @@ typedef struct ryi_window_hint {
     int top;
     bool holds;   /* One window took every term. */
     int patience; /* Otherwise, how many more tiles may start from `top` before it is found afresh. */
+    int rest;     /* How many more tiles of floats are not worth trying to condense. */
 } ryi_window_hint;
 
 /* One thread's view of the tile in hand. */

@@ -7,6 +7,7 @@
  *   LARGER_HALVES(a, b)                the larger of each two signed 32-bit halves, on words
  *   ANY_BITS(a)                        whether words have a bit set
  *   FUSED(a, b, c)                     a * b + c, rounded once or twice
+ *   SWAP_PARTS(a)                      each even lane exchanged with the next
  *   EVEN_LANES(a, b), ODD_LANES(a, b)  a's and b's in turn
  */
 #include "backend/cpu/tile/steps.h"
@@ -29,6 +30,7 @@
 #include "backend/cpu/tile/totals.inc"
 /* These build on the sums. */
 #include "backend/cpu/tile/block.inc"
+#include "backend/cpu/tile/floats.inc"
 
 #define OPERATOR_ENTRY(name, formula) [RYI_OP_##name] = step_##name,
 

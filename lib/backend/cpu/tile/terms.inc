@@ -149,7 +149,12 @@ INLINE reals broadcast(double value)
 
 INLINE reals swap_parts(reals pairs)
 {
-    return EVEN_LANES(ODD_LANES(pairs, pairs), pairs);
+    return SWAP_PARTS(pairs);
+}
+
+INLINE reals conjugates(reals pairs)
+{
+    return pairs * EVEN_LANES(broadcast(1), broadcast(-1));
 }
 
 INLINE bool any_bits(words lanes)

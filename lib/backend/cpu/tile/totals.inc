@@ -20,8 +20,28 @@ INLINE void add_to_word(int64_t *word, double value)
     *word = ryi_double_word(ryi_word_double(*word) + value);
 }
 
+INLINE bool is_dot_of_pairs(source s)
+{
+    return s.form == RYI_FORM_DOT && of_pairs(s.format);
+}
+
+/* Saves taking the pairs apart. The odd lanes of the imaginary sum have the wrong sign. */
+INLINE void take_fast_pairs(parts *sum, source s, ptrdiff_t at, int count)
+{
+    UNROLLED (half, 2) {
+        const reals x = load_reals(s.format, s.in[RYI_X], 2 * at + half * LANES, 2 * count - half * LANES);
+        const reals y = load_reals(s.format, s.in[RYI_Y], 2 * at + half * LANES, 2 * count - half * LANES);
+        sum->part[0] = FUSED(x, y, sum->part[0]);
+        sum->part[1] = FUSED(x, swap_parts(y), sum->part[1]);
+    }
+}
+
 INLINE void take_fast(parts *sum, source s, ptrdiff_t at, int count)
 {
+    if (is_dot_of_pairs(s)) {
+        take_fast_pairs(sum, s, at, count);
+        return;
+    }
     const parts x = load_operand(s, RYI_X, at, count),
                 y = reads_y(s.form) ? load_operand(s, RYI_Y, at, count) : x;
     if (s.form < RYI_FORM_SQUARE || s.form == RYI_FORM_PARTS) {
@@ -56,7 +76,7 @@ INLINE void sum_fast(ryi_step_tile *tile, const ryi_step *step, source s)
     UNROLLED (c, chains - 1)
         UNROLLED (p, 2)
             sums[(chains - 2 - c) / 2].part[p] += sums[chains - 1 - c].part[p];
-    const parts all = sums[0];
+    const parts all = {{sums[0].part[0], is_dot_of_pairs(s) ? conjugates(sums[0].part[1]) : sums[0].part[1]}};
     const int outputs = s.form >= RYI_FORM_PARTS ? 2 : 1;
     UNROLLED (p, outputs)
         add_to_word(sum_words(tile, step->index + p), sum_of_lanes(all.part[p]));
@@ -183,7 +203,7 @@ TARGET static ryi_window_hint drain(double *terms, int count, int64_t *accumulat
             ryi_exact_add(accumulator, digits, terms[i]);
             terms[i] = 0;
         }
-    return (ryi_window_hint){top, drain_from(top, terms, count, digits), PATIENCE};
+    return (ryi_window_hint){top, drain_from(top, terms, count, digits), PATIENCE, 0};
 }
 
 /* Returns what is left of the terms. */
@@ -278,7 +298,7 @@ INLINE void sum_exact(ryi_step_tile *tile, const ryi_step *step, source s)
     }
 }
 
-STEP add_exact(ryi_step_tile *tile, const ryi_step *step)
+STEP add_exact_terms(ryi_step_tile *tile, const ryi_step *step)
 {
     IF_ANY_SUM_FORM(sum_exact);
 }
