@@ -17,14 +17,15 @@ typedef struct request {
     char op_a, op_b;
     const void *alpha, *beta;
     ryi_gemm_shape shape;
+    size_t element; /* Its bytes, a power of two. */
     ryi_gemm_scalar alpha_value, beta_value;
-    ryi_operand matrices[MATRICES];
+    ryi_operand *matrices;
 } request;
 
-static bool equals(ry_type type, const ryi_gemm_scalar *scalar, float real)
+static inline bool equals(ry_type type, const ryi_gemm_scalar *scalar, float real)
 {
-    return ryi_type(type)->real == RY_F32 ? scalar->f32[0] == real && scalar->f32[1] == 0
-                                          : scalar->f64[0] == real && scalar->f64[1] == 0;
+    return type == RY_F32 || type == RY_CF32 ? scalar->f32[0] == real && scalar->f32[1] == 0
+                                             : scalar->f64[0] == real && scalar->f64[1] == 0;
 }
 
 static ry_status check_extent(int64_t extent, const char *name)
@@ -45,9 +46,9 @@ static ry_status read_request(const ry_runtime *rt, request *asked)
     RYI_TRY(ryi_matrix_measure(&asked->matrices[A], shape->op_a, shape->m, shape->k, shape->lda));
     RYI_TRY(ryi_matrix_measure(&asked->matrices[B], shape->op_b, shape->k, shape->n, shape->ldb));
     RYI_TRY(ryi_matrix_measure(&asked->matrices[C], RYI_OP_NONE, shape->m, shape->n, shape->ldc));
-    const size_t element = (size_t)ryi_type(shape->type)->bytes;
-    RYI_TRY(ryi_scalar_fetch(rt, asked->alpha, element, "alpha", &asked->alpha_value));
-    return ryi_scalar_fetch(rt, asked->beta, element, "beta", &asked->beta_value);
+    asked->element = (size_t)ryi_type(shape->type)->bytes;
+    RYI_TRY(ryi_scalar_fetch(rt, asked->alpha, asked->element, "alpha", &asked->alpha_value));
+    return ryi_scalar_fetch(rt, asked->beta, asked->element, "beta", &asked->beta_value);
 }
 
 /* What must not be read is neither checked nor copied. */
@@ -70,23 +71,24 @@ static ry_status check_matrices(const ryi_operand matrices[MATRICES])
 }
 
 /* A copy is packed, and a single column's leading dimension may be any number, which vendors mishandle. */
-static int64_t leading_dimension(const ryi_operand *matrix, int64_t if_empty)
+static int64_t leading_dimension(const ryi_operand *matrix, size_t element, int64_t if_empty)
 {
     const size_t pitch = matrix->pointer == matrix->given ? matrix->pitch : matrix->width;
-    return matrix->width != 0 ? (int64_t)pitch / ryi_type(matrix->type)->bytes : if_empty;
+    return matrix->width != 0 ? (int64_t)(pitch >> __builtin_ctzl(element)) : if_empty;
 }
 
 static ry_status run_and_wait(ry_runtime *rt, const ryi_operands *operands, const request *asked)
 {
     const ryi_operand *matrices = asked->matrices;
     ryi_gemm_shape shape = asked->shape;
-    shape.lda = leading_dimension(&matrices[A], shape.m);
-    shape.ldb = leading_dimension(&matrices[B], shape.n);
-    shape.ldc = leading_dimension(&matrices[C], shape.m);
+    shape.lda = leading_dimension(&matrices[A], asked->element, shape.m);
+    shape.ldb = leading_dimension(&matrices[B], asked->element, shape.n);
+    shape.ldc = leading_dimension(&matrices[C], asked->element, shape.m);
     return ryi_shape_run(rt, operands->device, &shape, false,
-                         (ryi_product_arguments){&asked->alpha_value, &asked->beta_value, matrices[A].pointer,
-                                                 matrices[B].pointer, matrices[C].pointer,
-                                                 matrices[C].pointer, .stream = operands->stream});
+                         &(ryi_product_arguments){&asked->alpha_value, &asked->beta_value,
+                                                  matrices[A].pointer, matrices[B].pointer,
+                                                  matrices[C].pointer, matrices[C].pointer,
+                                                  .stream = operands->stream});
 }
 
 /* Host matrices are streamed if that beats the cores, or if the GPU needs them and cannot stage them. */
@@ -113,8 +115,8 @@ static ry_status run_streamed(ry_runtime *rt, const ryi_operands *operands, cons
         RYI_TRY(rt->device->backend->stream->finish(rt->device, operands->stream));
     }
     return ryi_shape_run(rt, rt->device, &asked->shape, true,
-                         (ryi_product_arguments){&asked->alpha_value, &asked->beta_value, x[A].given,
-                                                 x[B].given, x[C].given, .d = (void *)x[C].given});
+                         &(ryi_product_arguments){&asked->alpha_value, &asked->beta_value, x[A].given,
+                                                  x[B].given, x[C].given, .d = (void *)x[C].given});
 }
 
 static ry_status multiply(ry_runtime *rt, request *asked)
@@ -146,15 +148,18 @@ ry_status ry_gemm(ry_runtime *rt, ry_type type, char op_a, char op_b, int64_t m,
                   const void *alpha, const void *a, int64_t lda, const void *b, int64_t ldb, const void *beta,
                   void *c, int64_t ldc)
 {
+    /* Piece by piece, since the compiler clears a large struct with an instruction that is slow to start. */
+    ryi_operand matrices[MATRICES];
+    matrices[A] = (ryi_operand){.name = "a", .given = a, .type = type, .read = true};
+    matrices[B] = (ryi_operand){.name = "b", .given = b, .type = type, .read = true};
+    matrices[C] = (ryi_operand){.name = "c", .given = c, .type = type, .written = true};
     request asked = {
         .op_a = op_a,
         .op_b = op_b,
         .alpha = alpha,
         .beta = beta,
         .shape = {.type = type, .m = m, .n = n, .k = k, .lda = lda, .ldb = ldb, .ldc = ldc},
-        .matrices = {[A] = {.name = "a", .given = a, .type = type, .read = true},
-                     [B] = {.name = "b", .given = b, .type = type, .read = true},
-                     [C] = {.name = "c", .given = c, .type = type, .written = true}},
+        .matrices = matrices,
     };
     RYI_RETURN_CALL(multiply(rt, &asked));
 }

@@ -73,12 +73,13 @@ static bool same_shape(const ryi_gemm_shape *x, const ryi_gemm_shape *y)
 }
 
 /* The shape's slot, emptied of any other. */
-static struct slot *slot_for(recent *plans, const ryi_gemm_shape *s)
+static inline struct slot *slot_for(recent *plans, const ryi_gemm_shape *s)
 {
-    const int64_t fields[] = {s->m, s->n, s->k, s->lda, s->ldb, s->ldc, s->type * 9 + s->op_a * 3 + s->op_b};
-    uint64_t hash = 0;
-    for (size_t i = 0; i < RYI_COUNT(fields); i++)
-        hash = (hash + (uint64_t)fields[i]) * 0x9e3779b97f4a7c15;
+    /* Fields that spill into their neighbours only make a collision likelier. */
+    const uint64_t sizes = (uint64_t)s->m ^ (uint64_t)s->n << 16 ^ (uint64_t)s->k << 32 ^
+                           (uint64_t)(s->type * 9 + s->op_a * 3 + s->op_b) << 48;
+    const uint64_t strides = (uint64_t)s->lda ^ (uint64_t)s->ldb << 20 ^ (uint64_t)s->ldc << 40;
+    const uint64_t hash = sizes * 0x9e3779b97f4a7c15 + strides * 0xc2b2ae3d27d4eb4f;
     struct slot *slot = &plans->slots[hash >> (64 - SLOT_BITS)];
     if (!same_shape(&slot->shape, s)) {
         empty_slot(slot);
@@ -99,7 +100,7 @@ static ry_status fill_slot(ryi_device *device, const ryi_gemm_shape *shape, stru
                : RY_OK;
 }
 
-static ry_status run_to_end(const ryi_multiplier *multiplier, ryi_product_arguments arguments)
+static inline ry_status run_to_end(const ryi_multiplier *multiplier, ryi_product_arguments arguments)
 {
     ryi_device *device = multiplier->device;
     const ry_status status = ryi_multiplier_run(multiplier, arguments);
@@ -107,8 +108,9 @@ static ry_status run_to_end(const ryi_multiplier *multiplier, ryi_product_argume
     return status != RY_OK ? status : finished;
 }
 
-static ry_status run_and_wait(recent *plans, const ryi_gemm_shape *shape, ryi_product_arguments arguments)
+static ry_status run_and_wait(recent *plans, const ryi_gemm_shape *shape, const ryi_product_arguments *given)
 {
+    ryi_product_arguments arguments = *given;
     ryi_device *device = plans->workspace.device;
     const ryi_memory_ops *memory = device->backend->memory;
     struct slot *slot = slot_for(plans, shape);
@@ -126,18 +128,19 @@ static ry_status run_and_wait(recent *plans, const ryi_gemm_shape *shape, ryi_pr
     return run_to_end(slot->multiplier, arguments);
 }
 
-static ry_status stream_and_wait(recent *plans, const ryi_gemm_shape *shape, ryi_product_arguments arguments)
+static ry_status stream_and_wait(recent *plans, const ryi_gemm_shape *shape,
+                                 const ryi_product_arguments *arguments)
 {
     struct slot *slot = slot_for(plans, shape);
     if (slot->streamed == NULL) {
         const ryi_product product = ryi_shape_product(shape, RYI_DEFAULT_WORKSPACE_LIMIT);
         RYI_TRY(ryi_streamed_create(plans->workspace.device, &product, &slot->streamed));
     }
-    return ryi_streamed_run(slot->streamed, &arguments);
+    return ryi_streamed_run(slot->streamed, arguments);
 }
 
 ry_status ryi_shape_run(ry_runtime *rt, ryi_device *device, const ryi_gemm_shape *shape, bool streams,
-                        ryi_product_arguments arguments)
+                        const ryi_product_arguments *arguments)
 {
     const uintptr_t key = (uintptr_t)device;
     recent *plans = ryi_plan_take(&rt->plans, destroy, &key, sizeof key);
@@ -145,7 +148,8 @@ ry_status ryi_shape_run(ry_runtime *rt, ryi_device *device, const ryi_gemm_shape
         RYI_NEW(plans, 1);
         plans->workspace.device = device;
     }
-    const ry_status status = (streams ? stream_and_wait : run_and_wait)(plans, shape, arguments);
+    const ry_status status =
+        streams ? stream_and_wait(plans, shape, arguments) : run_and_wait(plans, shape, arguments);
     ryi_plan_put(&rt->plans, destroy, &key, sizeof key, plans);
     return status;
 }

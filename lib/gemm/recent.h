@@ -15,6 +15,6 @@ ryi_product ryi_shape_product(const ryi_gemm_shape *shape, size_t workspace_limi
 
 /* Runs the product with a cached plan, and waits for it. If it `streams`, it is as ryi_streamed_run. */
 ry_status ryi_shape_run(ry_runtime *rt, ryi_device *device, const ryi_gemm_shape *shape, bool streams,
-                        ryi_product_arguments arguments);
+                        const ryi_product_arguments *arguments);
 
 #endif
