@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LINE = 64, MOST_CHUNK = 32, LIST = 256, MOST_SCALAR_TERMS = 64, MOST_FORESEEN_COLUMNS = 8 };
+enum { LINE = 64, MOST_CHUNK = 32, MOST_SCALAR_TERMS = 64, MOST_FORESEEN_COLUMNS = 8 };
 
 /* A chunk is also how far ahead a kernel prefetches, which it does not if the job fits the second-level
  * cache. */
@@ -122,10 +122,14 @@ ry_status ryi_grid_create(const ryi_job *job, const ryi_kernels *kernels, int64_
             bytes += rows[x] * columns[x] * job->bytes;
         }
     /* Memory serves many far-apart columns faster when each is read in a long run. */
-    const bool long_runs = !grid->packs_a && k > 8 && grid->across[RYI_A] > MOST_CHUNK * m * job->bytes;
+    const ptrdiff_t far = MOST_CHUNK * m * job->bytes;
+    const bool long_runs =
+        (!grid->packs_a && k > 8 && grid->across[RYI_A] > far) || (n > 12 && grid->across[RYI_D] > far);
     const bool near = !grid->prefetches || (grid->patch_count == 1 && n * job->parts <= 2);
     const int64_t chunk_bytes = near ? CACHED_CHUNK_BYTES : long_runs ? LONG_CHUNK_BYTES : CHUNK_BYTES;
     grid->chunk = dots ? 1 : (int)ryi_min(MOST_CHUNK, ryi_ceil_div(chunk_bytes, bytes));
+    if (grid->packs_a)
+        grid->chunk = (int)ryi_min(grid->chunk, ryi_max(RYI_PACK_BYTES / (m * k * job->bytes), 1));
     return RY_OK;
 }
 
@@ -154,6 +158,7 @@ RYI_SPECIALISED void fill_factors(const ryi_job *job, const ryi_job_run *run, bo
     }
     if (job->parts == 1)
         return;
+    sweep->alpha_is_one = ryi_job_part(job, &run->alpha, 0) == 1 && ryi_job_part(job, &run->alpha, 1) == 0;
     const double a_sign = job->product.a.conjugate ? -1 : 1, b_sign = job->product.b.conjugate ? -1 : 1;
     fill_factor(sweep->factors[RYI_SIGNS], single, 1, a_sign);
     fill_factor(sweep->factors[RYI_SIGNS_CROSS], single, -a_sign * b_sign, b_sign);
@@ -167,22 +172,6 @@ void ryi_sweep_init(const ryi_job *job, const ryi_job_run *run, ryi_entries *swe
         fill_factors(job, run, false, sweep);
     sweep->k = run->k;
     sweep->reads_c = run->reads_c;
-}
-
-/* Entries from `end` on repeat the last. */
-static void list_entries(ryi_series series, int64_t first, int count, int64_t end, char **list)
-{
-    const int real = (int)ryi_min(count, end - first);
-    char *at = (char *)series.start + first * series.step;
-    if (series.listed) {
-        memcpy(list, at, (size_t)real * sizeof *list);
-    } else {
-#pragma omp simd
-        for (int i = 0; i < real; i++)
-            list[i] = at + i * series.step;
-    }
-    for (int i = real; i < count; i++)
-        list[i] = list[real - 1];
 }
 
 /* `bytes` is a constant wherever this is used. */
@@ -281,38 +270,48 @@ void ryi_grid_run_one(const ryi_grid *grid, const ryi_job *job, const ryi_job_ru
     sweep.count = 1;
 #pragma GCC unroll 4
     for (int x = 0; x < RYI_OPERANDS; x++)
-        sweep.entries[x] = &starts[x];
+        sweep.entries[x] = (ryi_starts){&starts[x], 0};
     run_patches(grid, &sweep);
+}
+
+/* `spaced` lists the first entries of a series that is not listed. */
+static inline ryi_starts starts_from(const ryi_series *series, char *const *spaced, int64_t first)
+{
+    return series->listed ? (ryi_starts){(char *const *)series->start + first, 0}
+                          : (ryi_starts){spaced, first * series->step};
 }
 
 void ryi_grid_run(const ryi_grid *grid, ryi_entries *sweep, const ryi_series series[RYI_OPERANDS],
                   ryi_span entries, int64_t end)
 {
     _Alignas(LINE) char buffer[RYI_PACK_BYTES];
-    char *lists[RYI_OPERANDS][LIST + MOST_CHUNK], *packed[MOST_CHUNK];
+    char *spaced[RYI_OPERANDS][MOST_CHUNK], *packed[MOST_CHUNK];
     const char *in_buffer = NULL; /* The A that starts the buffer. */
     take_strides(grid, sweep);
     sweep->prefetches = grid->prefetches;
-    for (int64_t done = 0; done < entries.count; done += LIST) {
-        const int listed = (int)ryi_min(LIST, entries.count - done);
+    for (int64_t e = 0, count = ryi_min(grid->chunk, entries.count); e < count; e++)
+#pragma GCC unroll 4
         for (int x = 0; x < RYI_OPERANDS; x++)
-            list_entries(series[x], entries.first + done, listed + (int)ryi_min(grid->chunk, listed), end,
-                         lists[x]);
-        for (int first = 0; first < listed; first += grid->chunk) {
-            sweep->count = (int)ryi_min(grid->chunk, listed - first);
-            for (int x = 0; x < RYI_OPERANDS; x++) {
-                sweep->entries[x] = &lists[x][first];
-                sweep->coming[x] = &lists[x][first + sweep->count];
-            }
-            for (int e = 0; grid->packs_a && sweep->k != 0 && e < sweep->count; e++) {
-                const char *a = lists[RYI_A][first + e];
+            spaced[x][e] = (char *)series[x].start + e * series[x].step;
+    for (int64_t first = entries.first, left = entries.count; left > 0;
+         first += grid->chunk, left -= grid->chunk) {
+        sweep->count = (int)ryi_min(grid->chunk, left);
+        const int64_t coming = ryi_min(first + sweep->count, end - sweep->count);
+#pragma GCC unroll 4
+        for (int x = 0; x < RYI_OPERANDS; x++) {
+            sweep->entries[x] = starts_from(&series[x], spaced[x], first);
+            sweep->coming[x] = starts_from(&series[x], spaced[x], coming);
+        }
+        if (grid->packs_a && sweep->k != 0) {
+            for (int e = 0; e < sweep->count; e++) {
+                const char *a = sweep->entries[RYI_A].list[e] + sweep->entries[RYI_A].shift;
                 packed[e] = buffer + (a == in_buffer ? 0 : e * grid->m * grid->k * grid->bytes);
                 if (a != in_buffer)
                     pack(grid, sweep->k, packed[e], a);
                 in_buffer = e == 0 ? a : in_buffer;
-                sweep->entries[RYI_A] = packed;
             }
-            run_patches(grid, sweep);
+            sweep->entries[RYI_A] = (ryi_starts){packed, 0};
         }
+        run_patches(grid, sweep);
     }
 }

@@ -19,12 +19,19 @@ enum {
     RYI_FACTORS
 };
 
+/* Entry i of an operand starts at list[i] + shift, so one list serves every chunk of a strided batch. */
+typedef struct ryi_starts {
+    char *const *list;
+    ptrdiff_t shift;
+} ryi_starts;
+
 /* What all patches of some entries share. Strides are in bytes. */
 typedef struct ryi_entries {
     _Alignas(RYI_WIDEST_BYTES) char factors[RYI_FACTORS][RYI_WIDEST_BYTES];
-    char *const *entries[RYI_OPERANDS], *const *coming[RYI_OPERANDS];
+    ryi_starts entries[RYI_OPERANDS], coming[RYI_OPERANDS];
     int count;
     bool reads_c, prefetches;
+    bool alpha_is_one; /* Set for complex products only. */
     int64_t k;
     ptrdiff_t down[RYI_OPERANDS], across[RYI_OPERANDS];
 } ryi_entries;

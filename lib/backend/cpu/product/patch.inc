@@ -10,13 +10,14 @@ typedef REAL vector __attribute__((vector_size(BYTES), aligned(sizeof(REAL)), ma
 #define AT(address) (*(vector *)(address))
 #define FACTOR(name) AT(sweep->factors[name])
 
-/* GCC would otherwise load a vector again for each product that it is in, which is slow across cache lines.
+/*
+ * Fixes a value in a register, at this point. GCC would otherwise load a vector again for each product that
+ * it is in, which is slow across cache lines, and put all of a patch's stores after all of its arithmetic.
  */
-INLINE vector OWN(load_once)(const char *address)
+INLINE vector OWN(held)(vector value)
 {
-    vector value = AT(address);
-#if defined __x86_64__ && BYTES >= 32
-    __asm__("" : "+v"(value));
+#if defined __x86_64__ && BYTES >= 16
+    __asm__ volatile("" : "+v"(value));
 #endif
     return value;
 }
@@ -29,40 +30,54 @@ INLINE vector OWN(swapped)(vector value)
     return swapped;
 }
 
-INLINE vector OWN(scaled)(const ryi_entries *sweep, int factor, int parts, vector value)
+INLINE vector OWN(scaled)(const vector factor[2], int parts, vector value)
 {
-    return parts == 1 ? value * FACTOR(factor)
-                      : value * FACTOR(factor) + OWN(swapped)(value) * FACTOR(factor + 1);
+    return parts == 1 ? value * factor[0] : value * factor[0] + OWN(swapped)(value) * factor[1];
+}
+
+/* Leaves each complex column, times alpha, in the first of its two sums. */
+INLINE void OWN(join)(const ryi_entries *sweep, int height, int columns, vector sums[][RYI_MOST_HEIGHT])
+{
+    UNROLLED (j, columns)
+        UNROLLED (v, height)
+            sums[2 * j][v] = sums[2 * j][v] * FACTOR(RYI_SIGNS) +
+                             OWN(swapped)(sums[2 * j + 1][v]) * FACTOR(RYI_SIGNS_CROSS);
+    if (sweep->alpha_is_one)
+        return;
+    const vector alpha[] = {FACTOR(RYI_ALPHA), FACTOR(RYI_ALPHA_CROSS)};
+    UNROLLED (j, columns)
+        UNROLLED (v, height)
+            sums[2 * j][v] = OWN(scaled)(alpha, 2, sums[2 * j][v]);
 }
 
 /* From one vector of a column to the first. */
 #define PLACE(v) ((v) > 0 && (v) == height - 1 ? last : (ptrdiff_t)(v)*BYTES)
 
-/* All of the patch of C is read before any of D is written, as they may be one matrix. */
+/*
+ * Column by column, so that the stores overlap the arithmetic. All of a column of C is read before any of D's
+ * is written, as they may be one matrix. `reads_c` is a constant wherever this is used.
+ */
 INLINE void OWN(finish)(const ryi_entries *sweep, const ryi_patch *patch, int entry, int parts, int height,
-                        int columns, vector sums[][RYI_MOST_HEIGHT])
+                        int columns, bool reads_c, vector sums[][RYI_MOST_HEIGHT])
 {
     const ptrdiff_t last = patch->last, ldc = sweep->across[RYI_C], ldd = sweep->across[RYI_D];
-    UNROLLED (j, columns)
-        UNROLLED (v, height) {
-            vector sum = sums[j * parts][v];
-            if (parts == 2)
-                sum = sum * FACTOR(RYI_SIGNS) + OWN(swapped)(sums[2 * j + 1][v]) * FACTOR(RYI_SIGNS_CROSS);
-            sums[j][v] = OWN(scaled)(sweep, RYI_ALPHA, parts, sum);
-        }
-    if (sweep->reads_c) {
-        char *c = sweep->entries[RYI_C][entry] + patch->offsets[RYI_C];
-        UNROLLED (j, columns) {
-            c = in_register(j == 0 ? c : c + ldc);
-            UNROLLED (v, height)
-                sums[j][v] += OWN(scaled)(sweep, RYI_BETA, parts, AT(c + PLACE(v)));
-        }
-    }
-    char *d = sweep->entries[RYI_D][entry] + patch->offsets[RYI_D];
+    const vector alpha = OWN(held)(FACTOR(RYI_ALPHA));
+    const vector beta[] = {FACTOR(RYI_BETA), FACTOR(RYI_BETA + parts - 1)};
+    char *d = start_of(sweep, patch, RYI_D, entry), *c = reads_c ? start_of(sweep, patch, RYI_C, entry) : d;
     UNROLLED (j, columns) {
+        vector column[RYI_MOST_HEIGHT];
+        if (reads_c)
+            c = in_register(j == 0 ? c : c + ldc);
+        UNROLLED (v, height) {
+            column[v] = sums[j * parts][v];
+            if (parts == 1)
+                column[v] *= alpha;
+            if (reads_c)
+                column[v] += OWN(scaled)(beta, parts, AT(c + PLACE(v)));
+        }
         d = in_register(j == 0 ? d : d + ldd);
         UNROLLED (v, height)
-            AT(d + PLACE(v)) = sums[j][v];
+            AT(d + PLACE(v)) = OWN(held)(column[v]);
     }
 }
 
@@ -72,8 +87,7 @@ INLINE void OWN(outer)(const ryi_entries *sweep, const ryi_patch *patch, int par
     const bool prefetches = height * columns * parts * BYTES >= LEAST_PREFETCHING_BYTES && sweep->prefetches;
     const ptrdiff_t b_down = sweep->down[RYI_B], b_across = sweep->across[RYI_B];
     for (int entry = 0, count = sweep->count; entry < count; entry++) {
-        const char *a = sweep->entries[RYI_A][entry] + patch->offsets[RYI_A];
-        const char *b = sweep->entries[RYI_B][entry] + patch->offsets[RYI_B];
+        const char *a = start_of(sweep, patch, RYI_A, entry), *b = start_of(sweep, patch, RYI_B, entry);
         vector sums[RYI_MOST_LINES][RYI_MOST_HEIGHT], column[RYI_MOST_HEIGHT];
         UNROLLED (l, columns * parts)
             UNROLLED (v, height)
@@ -85,12 +99,18 @@ INLINE void OWN(outer)(const ryi_entries *sweep, const ryi_patch *patch, int par
             if (SELDOM(prefetches))
                 prefetch(patch, streams);
             UNROLLED (v, height)
-                column[v] = OWN(load_once)(a + PLACE(v));
+                column[v] = OWN(held)(AT(a + PLACE(v)));
             UNROLLED (l, columns * parts)
                 UNROLLED (v, height)
-                    sums[l][v] += column[v] * ((const REAL *)(b + l / parts * b_across))[l % parts];
+                    sums[l][v] = OWN(held)(sums[l][v] +
+                                           column[v] * ((const REAL *)(b + l / parts * b_across))[l % parts]);
         }
-        OWN(finish)(sweep, patch, entry, parts, height, columns, sums);
+        if (parts == 2)
+            OWN(join)(sweep, height, columns, sums);
+        if (sweep->reads_c)
+            OWN(finish)(sweep, patch, entry, parts, height, columns, true, sums);
+        else
+            OWN(finish)(sweep, patch, entry, parts, height, columns, false, sums);
     }
 }
 
@@ -110,8 +130,7 @@ TARGET static void OWN(add_lanes)(const ryi_entries *sweep, const ryi_patch *pat
     const REAL a_sign = parts == 1 ? 1 : FACTOR(RYI_SIGNS)[1];
     const REAL b_sign = parts == 1 ? 1 : FACTOR(RYI_SIGNS_CROSS)[1];
     for (int l = 0; l < columns * parts; l++) {
-        REAL *d =
-            (REAL *)(sweep->entries[RYI_D][0] + patch->offsets[RYI_D] + l / parts * sweep->across[RYI_D]);
+        REAL *d = (REAL *)(start_of(sweep, patch, RYI_D, 0) + l / parts * sweep->across[RYI_D]);
         const REAL even_sign = l % parts == 0 ? 1 : b_sign;
         const REAL odd_sign = parts == 1 ? 1 : l % 2 == 0 ? -a_sign * b_sign : a_sign;
         for (int r = 0; r < height; r++, sums++) {
@@ -127,8 +146,7 @@ TARGET static void OWN(add_lanes)(const ryi_entries *sweep, const ryi_patch *pat
 
 INLINE void OWN(dot)(const ryi_entries *sweep, const ryi_patch *patch, int parts, int height, int columns)
 {
-    const char *a = sweep->entries[RYI_A][0] + patch->offsets[RYI_A];
-    const char *b = sweep->entries[RYI_B][0] + patch->offsets[RYI_B];
+    const char *a = start_of(sweep, patch, RYI_A, 0), *b = start_of(sweep, patch, RYI_B, 0);
     const bool prefetches = sweep->prefetches;
     const ptrdiff_t a_down = sweep->down[RYI_A], b_across = sweep->across[RYI_B];
     vector sums[RYI_MOST_LINES][RYI_MOST_HEIGHT], rows[RYI_MOST_HEIGHT];
@@ -141,13 +159,13 @@ INLINE void OWN(dot)(const ryi_entries *sweep, const ryi_patch *patch, int parts
         if (prefetches)
             prefetch(patch, streams);
         UNROLLED (r, height)
-            rows[r] = OWN(load_once)(a + r * a_down);
+            rows[r] = OWN(held)(AT(a + r * a_down));
         UNROLLED (l, columns * parts) {
-            vector line = OWN(load_once)(b + l / parts * b_across);
+            vector line = OWN(held)(AT(b + l / parts * b_across));
             if (l % parts == 1)
                 line = OWN(swapped)(line);
             UNROLLED (r, height)
-                sums[l][r] += rows[r] * line;
+                sums[l][r] = OWN(held)(sums[l][r] + rows[r] * line);
         }
     }
     vector spilled[RYI_MOST_LINES * RYI_MOST_HEIGHT];

@@ -21,10 +21,17 @@ INLINE char *in_register(char *address)
     return address;
 }
 
+INLINE char *start_of(const ryi_entries *sweep, const ryi_patch *patch, int operand, int entry)
+{
+    return sweep->entries[operand].list[entry] + (sweep->entries[operand].shift + patch->offsets[operand]);
+}
+
 INLINE void start_streams(const ryi_entries *sweep, const ryi_patch *patch, int entry, const char **streams)
 {
-    UNROLLED (s, RYI_STREAMS)
-        streams[s] = sweep->coming[patch->streams[s].operand][entry] + patch->streams[s].offset;
+    UNROLLED (s, RYI_STREAMS) {
+        const ryi_starts *coming = &sweep->coming[patch->streams[s].operand];
+        streams[s] = coming->list[entry] + (coming->shift + patch->streams[s].offset);
+    }
 }
 
 INLINE void prefetch(const ryi_patch *patch, const char **streams)
