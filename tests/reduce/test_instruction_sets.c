@@ -80,6 +80,7 @@ static const char *const PROGRAMS[] = {
     "y += a*x + b*y; s = sum(conj(x)*y)",
     "let old = x; x = y; y = old - a*y; s = sum(abs2(y))",
     "y = x; x = -a*y + x",
+    "let old = y; y += a*x; n = norm(x - b*old); d = sum(conj(y)*(y - old)); m = max(abs(x - y))",
 };
 
 enum { RESULTS = 9, LONGEST = 8000 };

@@ -59,7 +59,10 @@ static ry_status equip(const ryi_pass *pass, ryi_step_tile *tile)
     /* The extra line keeps the registers in different sets of the cache. */
     const size_t length = (size_t)pass->general.tile + LINE / sizeof(double);
     const size_t registers = (size_t)pass->general.registers, slots = RYI_FIRST_REGISTER + registers;
-    const size_t doubles = RYI_MOST_TERMS + registers * length, words = (size_t)ryi_partial_words(layout);
+    const size_t temporaries = (size_t)pass->in_place.temporaries,
+                 whole = RYI_MOST_TERMS + LINE / sizeof(double);
+    const size_t first_register = (1 + temporaries) * whole;
+    const size_t doubles = first_register + registers * length, words = (size_t)ryi_partial_words(layout);
     void *block;
     RYI_TRY(allocate_lines(
         (doubles + words + slots) * sizeof(double) + (size_t)layout.sums * sizeof *tile->hints, &block));
@@ -69,9 +72,10 @@ static ry_status equip(const ryi_pass *pass, ryi_step_tile *tile)
     tile->partial = (int64_t *)block + doubles;
     tile->slots = (void **)(tile->partial + words);
     tile->hints = (ryi_window_hint *)(tile->slots + slots);
-    tile->slots[RYI_SCRATCH_SLOT] = tile->scratch;
+    for (size_t t = 0; t <= temporaries; t++)
+        tile->slots[RYI_SCRATCH_SLOT + t] = tile->scratch + t * whole;
     for (size_t r = 0; r < registers; r++)
-        tile->slots[RYI_FIRST_REGISTER + r] = tile->scratch + RYI_MOST_TERMS + r * length;
+        tile->slots[RYI_FIRST_REGISTER + r] = tile->scratch + first_register + r * length;
     return RY_OK;
 }
 
@@ -101,7 +105,7 @@ static ry_status create(ryi_device *device, const ryi_program *program, ryi_pass
     }
     pass->cached_elements = CACHED_BYTES / ryi_max(1, bytes);
     RYI_TRY(ryi_schedule_build(program, false, VARIANTS[options.variant].tile, &pass->general));
-    if (ryi_program_updates(program))
+    if (ryi_program_updates(program) || pass->general.registers != 0)
         RYI_TRY(ryi_schedule_build(program, true, VARIANTS[options.variant].tile, &pass->in_place));
     pass->schedule = pass->in_place.step_count != 0 ? &pass->in_place : &pass->general;
     const int threads = (int)ryi_max(1, device->threads * VARIANTS[options.variant].threads / 100);

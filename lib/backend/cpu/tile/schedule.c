@@ -14,6 +14,8 @@ typedef struct scheduler {
     int uses_left[RYI_MOST_NODES];
     int idle[RYI_MOST_NODES], idle_count;
     ryi_value holds[RY_REDUCE_MOST_VECTORS]; /* What each vector's memory has after the steps so far. */
+    ryi_value temporaries[RYI_MOST_TEMPORARIES];
+    uint64_t saved; /* A bit for each vector whose old value is needed after its update. */
     bool in_place, failed;
 } scheduler;
 
@@ -123,7 +125,7 @@ static ryi_slot_format format_of(ry_type type, bool pairs)
     return pairs ? RYI_DOUBLE_PAIRS : RYI_DOUBLES;
 }
 
-/* The packed floating-point vector whose memory has the value, or RYI_NO_SLOT. */
+/* The packed floating-point vector or the temporary that has the value, or RYI_NO_SLOT. */
 static int holder_of(const scheduler *s, ryi_value value)
 {
     for (int v = 0; v < s->program->vector_count; v++) {
@@ -132,29 +134,96 @@ static int holder_of(const scheduler *s, ryi_value value)
             ryi_type(vector->type)->steps == 0)
             return v;
     }
+    for (int t = 0; t < s->schedule->temporaries; t++)
+        if (ryi_same_value(s->temporaries[t], value))
+            return RYI_FIRST_TEMPORARY + t;
     return RYI_NO_SLOT;
 }
 
-static int holder_of_operand(const scheduler *s, const ryi_pattern *terms, int which)
+static ry_type type_in_doubles(ryi_value value)
 {
-    return holder_of(s, (ryi_value){terms->in[which], terms->in[RYI_X_IM + which]});
+    return value.im != RYI_NO_NODE ? RY_CF64 : RY_F64;
+}
+
+static ry_type type_in(const scheduler *s, int holder)
+{
+    return holder < RYI_NO_SLOT ? s->program->vectors[holder].type
+                                : type_in_doubles(s->temporaries[holder - RYI_FIRST_TEMPORARY]);
+}
+
+/* Brings a value to slot `out`, by way of the scratch, which can hold one operand of each step. */
+/* NOLINTNEXTLINE(misc-no-recursion): the graph is bounded. */
+static void add_linear(scheduler *s, ryi_value value, int out, ry_type type)
+{
+    ryi_linear linear = {value, {RYI_NO_NODE, RYI_NO_NODE}, {RYI_NO_NODE, RYI_NO_NODE}, 1}, product;
+    if (holder_of(s, value) == RYI_NO_SLOT && !ryi_linear_of(s->program, value, &linear)) {
+        const ryi_graph_node *node = &s->program->nodes[value.re];
+        s->saved |= node->op == RYI_OP_LOAD ? (uint64_t)1 << node->index : 0;
+        s->failed = true;
+    }
+    if (linear.factor.re == RYI_NO_NODE && holder_of(s, linear.x) == RYI_NO_SLOT &&
+        ryi_linear_of(s->program, linear.x, &product) && product.y.re == RYI_NO_NODE) {
+        linear.x = product.x;
+        linear.factor = product.factor;
+    }
+    const ryi_value operands[] = {linear.x, linear.y};
+    int in[] = {holder_of(s, linear.x), holder_of(s, linear.y)};
+    for (int i = RYI_X; i <= RYI_Y && operands[i].re != RYI_NO_NODE && !s->failed; i++) {
+        s->failed = in[i] == RYI_NO_SLOT ? in[RYI_X] == RYI_SCRATCH_SLOT
+                                         : in[i] < RYI_NO_SLOT && type_in(s, in[i]) != type;
+        if (in[i] == RYI_NO_SLOT && !s->failed) {
+            add_linear(s, operands[i], RYI_SCRATCH_SLOT, type);
+            in[i] = RYI_SCRATCH_SLOT;
+        }
+    }
+    s->failed |= s->schedule->step_count >= MOST_LINEAR_STEPS;
+    if (s->failed)
+        return;
+    ryi_step *step = append(s, RYI_STEP_LINEAR, 0, NULL, 0);
+    memcpy(step->in, in, sizeof in);
+    step->out[0] = out;
+    step->format = format_of(type, false);
+    step->terms = ryi_type(type)->is_complex ? 2 : 1;
+    step->factor = linear.factor;
+    step->sign = linear.sign;
+}
+
+static void add_temporary(scheduler *s, ryi_value value, ry_type type)
+{
+    s->failed |= s->schedule->temporaries == RYI_MOST_TEMPORARIES;
+    if (s->failed)
+        return;
+    add_linear(s, value, RYI_FIRST_TEMPORARY + s->schedule->temporaries, type);
+    s->temporaries[s->schedule->temporaries++] = value;
+}
+
+/* The same as holder_of, but a schedule in place makes the value if nothing has it. */
+static int find_or_make(scheduler *s, ryi_value value)
+{
+    if (s->in_place && value.re != RYI_NO_NODE && holder_of(s, value) == RYI_NO_SLOT)
+        add_temporary(s, value, type_in_doubles(value));
+    return holder_of(s, value);
+}
+
+static int holder_of_operand(scheduler *s, const ryi_pattern *terms, int which)
+{
+    return find_or_make(s, (ryi_value){terms->in[which], terms->in[RYI_X_IM + which]});
 }
 
 /* Operands that are whole vectors of one type are read where they are. A companion must be in a register. */
 static ryi_step *take_terms(scheduler *s, ryi_step_kind kind, int index, const ryi_pattern *terms)
 {
-    const ryi_vector *vectors = s->program->vectors;
     const int x = holder_of_operand(s, terms, RYI_X), y = holder_of_operand(s, terms, RYI_Y);
     const bool in_memory =
         x != RYI_NO_SLOT &&
         (terms->in[RYI_Y] == RYI_NO_NODE ||
-         (y != RYI_NO_SLOT && vectors[x].type == vectors[y].type && kind != RYI_STEP_MAXIMIZE));
+         (y != RYI_NO_SLOT && type_in(s, x) == type_in(s, y) && kind != RYI_STEP_MAXIMIZE));
     ryi_step *step = in_memory ? append(s, (int)kind, index, terms->in, RYI_STEP_INPUTS)
                                : consume(s, kind, index, terms->in, RYI_STEP_INPUTS);
     step->form = terms->form;
     s->failed |= s->in_place && !in_memory;
     if (in_memory) {
-        step->format = format_of(vectors[x].type, terms->form >= RYI_FORM_ABS2);
+        step->format = format_of(type_in(s, x), terms->form >= RYI_FORM_ABS2);
         step->in[RYI_X] = x;
         step->in[RYI_Y] = y;
     }
@@ -175,7 +244,7 @@ static void add_squares(scheduler *s, int index)
 {
     const ryi_value value = s->program->sums[index].input;
     const ryi_pattern both = {RYI_FORM_ABS2, {value.re, RYI_NO_NODE, value.im, RYI_NO_NODE}};
-    if (value.im != RYI_NO_NODE && holder_of(s, value) != RYI_NO_SLOT) {
+    if (value.im != RYI_NO_NODE && find_or_make(s, value) != RYI_NO_SLOT) {
         flatten(take_terms(s, RYI_STEP_ADD_SQUARES, index, &both));
         return;
     }
@@ -223,46 +292,13 @@ static void add_stores(scheduler *s)
     }
 }
 
-/* Brings a value to slot `out`, by way of the scratch, which can hold one operand of each step. */
-/* NOLINTNEXTLINE(misc-no-recursion): the graph is bounded. */
-static void add_linear(scheduler *s, ryi_value value, int out, ry_type type)
-{
-    ryi_linear linear = {value, {RYI_NO_NODE, RYI_NO_NODE}, {RYI_NO_NODE, RYI_NO_NODE}, 1}, product;
-    s->failed |= holder_of(s, value) == RYI_NO_SLOT && !ryi_linear_of(s->program, value, &linear);
-    if (linear.factor.re == RYI_NO_NODE && holder_of(s, linear.x) == RYI_NO_SLOT &&
-        ryi_linear_of(s->program, linear.x, &product) && product.y.re == RYI_NO_NODE) {
-        linear.x = product.x;
-        linear.factor = product.factor;
-    }
-    const ryi_value operands[] = {linear.x, linear.y};
-    int in[] = {holder_of(s, linear.x), holder_of(s, linear.y)};
-    for (int i = RYI_X; i <= RYI_Y && operands[i].re != RYI_NO_NODE && !s->failed; i++) {
-        s->failed =
-            in[i] != RYI_NO_SLOT ? s->program->vectors[in[i]].type != type : in[RYI_X] == RYI_SCRATCH_SLOT;
-        if (in[i] == RYI_NO_SLOT && !s->failed) {
-            add_linear(s, operands[i], RYI_SCRATCH_SLOT, type);
-            in[i] = RYI_SCRATCH_SLOT;
-        }
-    }
-    s->failed |= s->schedule->step_count == MOST_LINEAR_STEPS;
-    if (s->failed)
-        return;
-    ryi_step *step = append(s, RYI_STEP_LINEAR, 0, NULL, 0);
-    memcpy(step->in, in, sizeof in);
-    step->out[0] = out;
-    step->format = format_of(type, false);
-    step->terms = ryi_type(type)->is_complex ? 2 : 1;
-    step->factor = linear.factor;
-    step->sign = linear.sign;
-}
-
 /* Storing a float narrows it. */
 static int before_narrowing(const scheduler *s, int node, ry_type type)
 {
     return node != RYI_NO_NODE && ryi_type(type)->real == RY_F32 ? s->program->nodes[node].inputs[0] : node;
 }
 
-/* In the order of their nodes, which is that of the statements. One that needs an overwritten value fails. */
+/* In the order of their nodes, which is that of the statements. */
 static void add_updates_in_place(scheduler *s)
 {
     for (int node = 0; node < s->program->node_count; node++)
@@ -271,6 +307,8 @@ static void add_updates_in_place(scheduler *s)
             if (!vector->written || vector->stored.re != node)
                 continue;
             s->failed |= vector->stride != 1 || ryi_type(vector->type)->steps != 0;
+            if ((s->saved >> v & 1) != 0)
+                add_temporary(s, s->holds[v], vector->type);
             add_linear(s,
                        (ryi_value){before_narrowing(s, node, vector->type),
                                    before_narrowing(s, vector->stored.im, vector->type)},
@@ -348,15 +386,18 @@ ry_status ryi_schedule_build(const ryi_program *program, bool in_place, int tile
 {
     scheduler *s;
     RYI_NEW(s, 1);
-    s->program = program;
-    s->schedule = schedule;
-    s->in_place = in_place;
-    if (program->rows != 0)
-        add_block_dot(s);
-    else
-        add_graph(s);
-    if (s->failed)
-        schedule->step_count = schedule->registers = 0;
+    /* An attempt that needs a value which it has overwritten fails, and the next one saves that value. */
+    uint64_t saved;
+    do {
+        saved = s->saved;
+        *s = (scheduler){program, schedule, .saved = saved, .in_place = in_place};
+        if (program->rows != 0)
+            add_block_dot(s);
+        else
+            add_graph(s);
+        if (s->failed)
+            schedule->step_count = schedule->registers = schedule->temporaries = 0;
+    } while (s->saved != saved);
     schedule->tile = choose_tile(program, schedule, tile_percent);
     const bool fills_first_cache = schedule->registers != 0 || (program->rows != 0 && !program->layout.exact);
     schedule->cached_tile = choose_tile(program, schedule, (fills_first_cache ? 1 : 4) * tile_percent);

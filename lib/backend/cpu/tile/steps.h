@@ -49,8 +49,17 @@ typedef enum ryi_form {
 /* How those operands are held. Pairs are whole complex vectors; otherwise each part has its own slot. */
 typedef enum ryi_slot_format { RYI_DOUBLES, RYI_FLOATS, RYI_DOUBLE_PAIRS, RYI_FLOAT_PAIRS } ryi_slot_format;
 
-/* Slots below RYI_NO_SLOT are the vectors themselves. */
-enum { RYI_NO_SLOT = RY_BLOCK_DOT_MOST_VECTORS, RYI_SCRATCH_SLOT, RYI_FIRST_REGISTER };
+/*
+ * Slots below RYI_NO_SLOT are the vectors themselves. A temporary is as large as the scratch, and like it
+ * holds whole values as doubles.
+ */
+enum { RYI_MOST_TEMPORARIES = 4 };
+enum {
+    RYI_NO_SLOT = RY_BLOCK_DOT_MOST_VECTORS,
+    RYI_SCRATCH_SLOT,
+    RYI_FIRST_TEMPORARY,
+    RYI_FIRST_REGISTER = RYI_FIRST_TEMPORARY + RYI_MOST_TEMPORARIES
+};
 
 /* The inputs of a step that has a form. */
 enum { RYI_X, RYI_Y, RYI_X_IM, RYI_Y_IM, RYI_STEP_INPUTS };
@@ -68,7 +77,7 @@ typedef struct ryi_step {
 enum { RYI_MOST_STEPS = RYI_MOST_NODES + 256 };
 
 typedef struct ryi_schedule {
-    int step_count, registers;
+    int step_count, registers, temporaries;
     int tile;                  /* In elements; a whole number of sites. */
     int cached_tile;           /* The same, for vectors that the second-level cache holds. */
     int slots[RYI_MOST_NODES]; /* Of each node. A uniform one keeps its register for the whole pass. */
@@ -78,7 +87,7 @@ typedef struct ryi_schedule {
 /*
  * The tile is `tile_percent` of the length that is usually best. A schedule `in_place` updates each vector
  * where it is and needs no registers, but is wrong if an updated vector has two names. It has no steps unless
- * every update is a linear combination of packed vectors of one type.
+ * every update, and every operand of a reduction, is a linear combination of packed vectors of one type.
  */
 ry_status ryi_schedule_build(const ryi_program *program, bool in_place, int tile_percent,
                              ryi_schedule *schedule);
