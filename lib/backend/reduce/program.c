@@ -75,11 +75,17 @@ static void conclude_graph(const ryi_program *program, const int64_t *partial, d
 
 void ryi_program_conclude(const ryi_program *program, const int64_t *partial, double *values, double *results)
 {
-    if (program->rows == 0)
+    const ryi_layout layout = program->layout;
+    if (program->rows == 0) {
         conclude_graph(program, partial, values, results);
-    else
-        for (int s = 0; s < program->layout.sums; s++)
-            results[s] = ryi_canonical(partial_sum(program->layout, partial, s, false));
+    } else if (layout.exact) {
+        for (int s = 0; s < layout.sums; s++)
+            results[s] = exact_sum(partial + ryi_sum_word(layout, s), false);
+    } else {
+#pragma omp simd
+        for (int s = 0; s < layout.sums; s++)
+            results[s] = ryi_canonical(ryi_word_double(partial[RYI_HEADER_WORDS + s]));
+    }
 }
 
 void ryi_program_finish(const ryi_program *program, const int64_t *partial, const double *scalars,
