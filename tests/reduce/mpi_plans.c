@@ -219,11 +219,11 @@ static void accepted_operands_are_checked_again_when_anything_changes(void **sta
     config.local = true;
     ry_reduce *plan = plan_of(config);
     const ry_reduce_args *good = ARGS(x, y, &a, &result);
-    const ry_reduce_args *bad[] = {ARGS(y + 1, y, &a, &result), ARGS(x, y, y, &result), ARGS(x, y, &a, y)};
+    const ry_reduce_args bad[] = {*ARGS(y + 1, y, &a, &result), *ARGS(x, y, y, &result), *ARGS(x, y, &a, y)};
     for (size_t i = 0; i < COUNT(bad); i++) {
         assert_ok(ry_reduce_run(plan, good));
-        assert_fails(ry_reduce_run(plan, bad[i]), RY_ERR_ARGUMENT, "overlaps");
-        assert_fails(ry_reduce_run(plan, bad[i]), RY_ERR_ARGUMENT, "overlaps");
+        assert_fails(ry_reduce_run(plan, &bad[i]), RY_ERR_ARGUMENT, "overlaps");
+        assert_fails(ry_reduce_run(plan, &bad[i]), RY_ERR_ARGUMENT, "overlaps");
     }
     assert_ok(ry_reduce_run(plan, good));
     ryi_heap_block shorter = {x, sizeof x / 2, RYI_BLOCK_PINNED, NULL};

@@ -151,7 +151,7 @@ static void compare_float_sums(int binades, int n)
 {
     static float x[LONGEST];
     static double parts[2][LONGEST / 2], all[LONGEST];
-    uint64_t seed = (uint64_t)(binades * n);
+    uint64_t seed = (uint64_t)n;
     test_vector random = vector_random(&seed, UNIFORM, RY_F64, n, 1, 1);
     for (int i = 0; i < n; i++) {
         const float size = 1.75F + (float)creal(vector_get(&random, i)) / 8;
