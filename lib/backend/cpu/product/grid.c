@@ -26,6 +26,27 @@ ry_status ryi_grid_job(const ryi_product *product, ryi_job *job)
     return RY_OK;
 }
 
+/* With AVX-512, OpenBLAS multiplies real matrices of up to this many terms without packing them. */
+enum { MOST_UNPACKED_TERMS = 1000000, MOST_UNPACKED_DOTS = 1200, LEAST_UNPACKED_DOT = 32 };
+
+/* The patch kernels start sooner on tiny matrices, add to short columns faster, and turn a flat A cheaply. */
+enum { TINY_SIDE = 24, SHALLOW = 16, FLAT = 8 };
+
+bool ryi_grid_yields_to_blas(const ryi_job *job, const ryi_device *device)
+{
+    const ryi_product *p = &job->product;
+    if (ryi_cpu_vector_bits(device) != 512 || job->parts != 1 || p->batch != 1 ||
+        (double)p->m * (double)p->n * (double)p->k > MOST_UNPACKED_TERMS ||
+        ryi_max(p->m, ryi_max(p->n, p->k)) <= TINY_SIDE)
+        return false;
+    const bool a_by_columns = p->a.rows.stride == 1, b_by_columns = p->b.rows.stride == 1;
+    if (a_by_columns)
+        return !b_by_columns || p->k >= SHALLOW || p->m * job->bytes >= RYI_WIDEST_BYTES;
+    if (b_by_columns)
+        return p->k >= LEAST_UNPACKED_DOT && p->m * p->n <= MOST_UNPACKED_DOTS;
+    return p->k >= FLAT || p->m <= p->n;
+}
+
 const ryi_kernels *ryi_grid_kernels(const ryi_job *job, const ryi_device *device)
 {
     return &RYI_CPU_WIDEST(device, ryi_kernels)[job->part_bytes == sizeof(double)];

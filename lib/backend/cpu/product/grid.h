@@ -28,6 +28,9 @@ typedef struct ryi_grid {
 /* ryi_job_init, which also refuses what the kernels cannot address. */
 ry_status ryi_grid_job(const ryi_product *product, ryi_job *job);
 
+/* Whether one thread does the job faster with the BLAS's own kernels for small matrices. */
+bool ryi_grid_yields_to_blas(const ryi_job *job, const ryi_device *device);
+
 const ryi_kernels *ryi_grid_kernels(const ryi_job *job, const ryi_device *device);
 
 /*

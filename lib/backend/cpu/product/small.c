@@ -22,16 +22,16 @@ typedef struct small_plan {
 
 static ry_status offer_small(ryi_device *device, const ryi_product *product, ryi_offer *offer)
 {
-    (void)device;
     ryi_job job;
     RYI_TRY(ryi_grid_job(product, &job));
     const ryi_product *p = &job.product;
     if (ryi_max(p->m, ryi_max(p->n, p->k)) > LONGEST_SIDE || p->m * p->n * p->k > MOST_MULTIPLIES ||
         (p->a.rows.stride != 1 && p->m * p->k * job.bytes > RYI_PACK_BYTES))
         return RYI_FAIL(RY_ERR_UNSUPPORTED, "the matrices are not small");
-    /* One real product of this size repays the BLAS's start. */
-    const bool suits_blas = p->batch == 1 && job.parts == 1 && p->m * p->n * p->k > MOST_LONE_MULTIPLIES &&
-                            ryi_min(p->m, ryi_min(p->n, p->k)) > 8;
+    /* One real product of this size repays the BLAS's start, even if it packs. */
+    const bool suits_blas = ryi_grid_yields_to_blas(&job, device) ||
+                            (p->batch == 1 && job.parts == 1 && p->m * p->n * p->k > MOST_LONE_MULTIPLIES &&
+                             ryi_min(p->m, ryi_min(p->n, p->k)) > 8);
     /* Dot products along a long k need no packing. */
     const bool suits_dots =
         p->batch == 1 && p->a.rows.stride != 1 && p->b.rows.stride == 1 && p->k >= LEAST_DOT_DEPTH;

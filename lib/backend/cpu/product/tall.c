@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { WIDEST = 64, PREFERRED_WIDTH = 32, SHORTEST = 128 };
+enum { WIDEST = 64, PREFERRED_WIDTH = 32, NARROW = 16, SHORTEST = 128 };
 
 typedef struct tall_plan {
     const ryi_device *device;
@@ -16,7 +16,6 @@ typedef struct tall_plan {
 
 static ry_status offer_tall(ryi_device *device, const ryi_product *product, ryi_offer *offer)
 {
-    (void)device;
     ryi_job job;
     RYI_TRY(ryi_grid_job(product, &job));
     const ryi_product *p = &job.product;
@@ -24,7 +23,10 @@ static ry_status offer_tall(ryi_device *device, const ryi_product *product, ryi_
     if (width > WIDEST || ryi_max(p->m, p->n) < SHORTEST ||
         (p->a.rows.stride != 1 && p->m < p->n && p->m * p->k * job.bytes > RYI_PACK_BYTES))
         return RYI_FAIL(RY_ERR_UNSUPPORTED, "it is not a tall matrix times a small one");
-    *offer = (ryi_offer){.preferred = width <= PREFERRED_WIDTH, .variants = 1};
+    /* A BLAS spends most of its time on a narrow product packing it. */
+    const bool is_narrow = ryi_min(ryi_min(p->m, p->n), p->k) <= NARROW && p->a.rows.stride == 1;
+    const bool yields = ryi_job_threads(&job, device) == 1 && ryi_grid_yields_to_blas(&job, device);
+    *offer = (ryi_offer){.preferred = (width <= PREFERRED_WIDTH || is_narrow) && !yields, .variants = 1};
     return RY_OK;
 }
 

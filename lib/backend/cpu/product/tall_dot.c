@@ -58,9 +58,11 @@ static ry_status lay_out(const ryi_device *device, const ryi_product *product, d
 }
 
 /* A BLAS does not share k among threads, and packs only what does not fit its cache. */
-static bool outruns_blas(const dot_plan *plan)
+static bool outruns_blas(const dot_plan *plan, const ryi_device *device)
 {
     const ryi_product *p = &plan->job.product;
+    if (plan->threads == 1 && ryi_grid_yields_to_blas(&plan->job, device))
+        return false;
     if (ryi_max(p->m, p->n) <= PREFERRED_WIDTH)
         return true;
     const bool is_large = (double)(p->m * p->n) * (double)p->k > MOST_UNPACKED_TERMS;
@@ -73,7 +75,7 @@ static ry_status offer_dot(ryi_device *device, const ryi_product *product, ryi_o
     *offer = (ryi_offer){.variants = 1};
     RYI_TRY(lay_out(device, product, &plan, &offer->workspace_bytes));
     /* Otherwise the batch keeps more threads busy than k does. */
-    offer->preferred = outruns_blas(&plan) && plan.threads == ryi_job_threads(&plan.job, device);
+    offer->preferred = outruns_blas(&plan, device) && plan.threads == ryi_job_threads(&plan.job, device);
     return RY_OK;
 }
 
