@@ -3,6 +3,7 @@
 #include "base/type.h"
 #include "gemm/matrix.h"
 #include "gemm/service.h"
+#include "runtime/heap.h"
 
 static size_t part_bytes(ry_type type)
 {
@@ -35,6 +36,12 @@ ryi_gemm_demands ryi_gemm_demands_of(const ryi_product *p)
     return demands;
 }
 
+static inline bool may_count(const ry_gemm_plan *plan, const void *scalar)
+{
+    return plan->description.product.device_scalars ||
+           !ryi_is_zero(ryi_load_number(plan->demands.scalar, scalar, 0, 1));
+}
+
 static ry_status check_device_scalar(const ry_gemm_plan *plan, const char *name, const void *scalar,
                                      const ry_gemm_args *args)
 {
@@ -47,21 +54,18 @@ static ry_status check_device_scalar(const ry_gemm_plan *plan, const char *name,
     return RY_OK;
 }
 
-__attribute__((always_inline)) static inline ry_status check_scalar(const ry_gemm_plan *plan,
-                                                                    const char *name, const void *scalar,
-                                                                    const ry_gemm_args *args, bool *may_count)
+static inline ry_status check_scalar(const ry_gemm_plan *plan, const char *name, const void *scalar,
+                                     const ry_gemm_args *args)
 {
     const ryi_gemm_demands *demands = &plan->demands;
     const bool on_device = plan->description.product.device_scalars;
     RYI_TRY(ryi_gemm_check_place(plan->rt, name, scalar, demands->scalar_bytes, demands->scalar_alignment,
                                  on_device && plan->on_gpu));
-    *may_count = on_device || !ryi_is_zero(ryi_load_number(demands->scalar, scalar, 0, 1));
     return on_device ? check_device_scalar(plan, name, scalar, args) : RY_OK;
 }
 
-__attribute__((always_inline)) static inline ry_status check_operand(const ry_gemm_plan *plan, int operand,
-                                                                     const char *name, const void *start,
-                                                                     const ry_gemm_args *args)
+static inline ry_status check_operand(const ry_gemm_plan *plan, int operand, const char *name,
+                                      const void *start, const ry_gemm_args *args)
 {
     const ryi_footprint *footprints = plan->description.footprints, *own = &footprints[operand];
     RYI_TRY(ryi_gemm_check_place(plan->rt, name, start, own->bytes, plan->demands.alignments[operand],
@@ -77,11 +81,9 @@ __attribute__((always_inline)) static inline ry_status check_operand(const ry_ge
     return RY_OK;
 }
 
-ry_status ryi_gemm_check_args(const ry_gemm_plan *plan, const ry_gemm_args *args)
+static ry_status check_buffers(const ry_gemm_plan *plan, const ry_gemm_args *args, bool multiplies,
+                               bool reads_c)
 {
-    bool multiplies, reads_c;
-    RYI_TRY(check_scalar(plan, "args.alpha", args->alpha, args, &multiplies));
-    RYI_TRY(check_scalar(plan, "args.beta", args->beta, args, &reads_c));
     if (plan->workspace_bytes != 0)
         RYI_TRY(ryi_gemm_check_place(plan->rt, "args.workspace", args->workspace, plan->workspace_bytes,
                                      RYI_WORKSPACE_ALIGNMENT, plan->on_gpu));
@@ -94,4 +96,28 @@ ry_status ryi_gemm_check_args(const ry_gemm_plan *plan, const ry_gemm_args *args
         return RY_OK;
     RYI_TRY(check_operand(plan, RYI_B, "args.b", args->b, args));
     return check_operand(plan, RYI_A, "args.a", args->a, args);
+}
+
+static bool is_accepted(const ry_gemm_plan *plan, const ry_gemm_args *args)
+{
+    const ryi_gemm_accepted *last = &plan->accepted;
+    return args->a == last->args.a && args->b == last->args.b && args->c == last->args.c &&
+           args->d == last->args.d && args->alpha == last->args.alpha && args->beta == last->args.beta &&
+           args->workspace == last->args.workspace && (last->multiplies || !may_count(plan, args->alpha)) &&
+           (last->reads_c || !may_count(plan, args->beta));
+}
+
+ry_status ryi_gemm_check_args(ry_gemm_plan *plan, const ry_gemm_args *args)
+{
+    const unsigned long heap_version = ryi_heap_version();
+    if (plan->accepted.heap_version == heap_version && is_accepted(plan, args))
+        return RY_OK;
+    RYI_TRY(check_scalar(plan, "args.alpha", args->alpha, args));
+    RYI_TRY(check_scalar(plan, "args.beta", args->beta, args));
+    const bool multiplies = may_count(plan, args->alpha), reads_c = may_count(plan, args->beta);
+    RYI_TRY(check_buffers(plan, args, multiplies, reads_c));
+    /* Beside a GPU, an address can become another kind of memory without our knowing. */
+    if (!ryi_device_is_gpu(plan->rt->device))
+        plan->accepted = (ryi_gemm_accepted){*args, multiplies, reads_c, heap_version};
+    return RY_OK;
 }

@@ -19,7 +19,7 @@ typedef struct request {
     ryi_gemm_shape shape;
     size_t element; /* Its bytes, a power of two. */
     ryi_gemm_scalar alpha_value, beta_value;
-    ryi_operand *matrices;
+    ryi_operand matrices[MATRICES];
 } request;
 
 static inline bool equals(ry_type type, const ryi_gemm_scalar *scalar, float real)
@@ -149,17 +149,13 @@ ry_status ry_gemm(ry_runtime *rt, ry_type type, char op_a, char op_b, int64_t m,
                   void *c, int64_t ldc)
 {
     /* Piece by piece, since the compiler clears a large struct with an instruction that is slow to start. */
-    ryi_operand matrices[MATRICES];
-    matrices[A] = (ryi_operand){.name = "a", .given = a, .type = type, .read = true};
-    matrices[B] = (ryi_operand){.name = "b", .given = b, .type = type, .read = true};
-    matrices[C] = (ryi_operand){.name = "c", .given = c, .type = type, .written = true};
-    request asked = {
-        .op_a = op_a,
-        .op_b = op_b,
-        .alpha = alpha,
-        .beta = beta,
-        .shape = {.type = type, .m = m, .n = n, .k = k, .lda = lda, .ldb = ldb, .ldc = ldc},
-        .matrices = matrices,
-    };
+    request asked;
+    asked.op_a = op_a, asked.op_b = op_b;
+    asked.alpha = alpha, asked.beta = beta;
+    asked.alpha_value = asked.beta_value = (ryi_gemm_scalar){.f64 = {0, 0}};
+    asked.shape = (ryi_gemm_shape){.type = type, .m = m, .n = n, .k = k, .lda = lda, .ldb = ldb, .ldc = ldc};
+    asked.matrices[A] = (ryi_operand){.name = "a", .given = a, .type = type, .read = true};
+    asked.matrices[B] = (ryi_operand){.name = "b", .given = b, .type = type, .read = true};
+    asked.matrices[C] = (ryi_operand){.name = "c", .given = c, .type = type, .written = true};
     RYI_RETURN_CALL(multiply(rt, &asked));
 }

@@ -17,10 +17,18 @@ typedef struct ryi_gemm_demands {
 
 ryi_gemm_demands ryi_gemm_demands_of(const ryi_product *product);
 
+/* The last arguments to pass the checks, which then need not be repeated. */
+typedef struct ryi_gemm_accepted {
+    ry_gemm_args args;
+    bool multiplies, reads_c;   /* alpha and beta were not 0. */
+    unsigned long heap_version; /* 0 if there are none. */
+} ryi_gemm_accepted;
+
 struct ry_gemm_plan {
     ry_runtime *rt;
     ryi_gemm_description description;
     ryi_gemm_demands demands;
+    ryi_gemm_accepted accepted;
     bool on_gpu;            /* Where the operands are. */
     size_t workspace_bytes; /* That the caller gives to each run. */
     ryi_multiplier *multiplier;
@@ -30,6 +38,6 @@ struct ry_gemm_plan {
 };
 
 /* Checks the arguments of a run of a product that is not empty, before anything is written. */
-ry_status ryi_gemm_check_args(const ry_gemm_plan *plan, const ry_gemm_args *args);
+ry_status ryi_gemm_check_args(ry_gemm_plan *plan, const ry_gemm_args *args);
 
 #endif

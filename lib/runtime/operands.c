@@ -76,7 +76,7 @@ static bool needs_copy(const ryi_device *device, const ryi_operand *operand)
     if (operand->type == RY_TYPE_INVALID)
         return false;
     const ry_type unit = gpu ? operand->type : ryi_type(operand->type)->real;
-    return (uintptr_t)operand->given % (uintptr_t)ryi_type(unit)->bytes != 0;
+    return ((uintptr_t)operand->given & ((uintptr_t)ryi_type(unit)->bytes - 1)) != 0;
 }
 
 static ry_status stage(const ryi_operands *operands, ryi_operand *operand)

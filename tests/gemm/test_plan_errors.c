@@ -1,4 +1,5 @@
 /* GEMM plans refuse bad configurations and arguments by name, and write nothing. */
+#include "runtime/heap.h"
 #include "tests/support/support.h"
 
 #include <math.h>
@@ -187,6 +188,30 @@ static void bad_arguments_leave_d_untouched(void **state)
     expect_array(array, host);
 }
 
+static void accepted_arguments_can_turn_bad(void **state)
+{
+    (void)state;
+    const ry_gemm_config config = CONFIG(.space = RY_HOST, .type = RY_F64, .m = 2, .n = 1, .k = 1);
+    double alpha = 0, beta = 0, d[2];
+    const ry_gemm_args args = {sizeof args, &alpha, &beta, .d = d};
+    ry_gemm_plan *plan;
+    assert_ok(ry_gemm_create(test_rt, &config, &plan));
+    assert_ok(ry_gemm_run(plan, &args));
+    alpha = 1;
+    assert_fails(ry_gemm_run(plan, &args), RY_ERR_ARGUMENT, "args.b is NULL");
+    alpha = 0, beta = 1;
+    assert_fails(ry_gemm_run(plan, &args), RY_ERR_ARGUMENT, "args.c is NULL");
+    beta = 0;
+    assert_ok(ry_gemm_run(plan, &args));
+    assert_refused(d, NULL, "args.d is NULL");
+    /* As if a shorter allocation had been given d's address. */
+    ryi_heap_block block = {d, sizeof *d, .kind = RYI_BLOCK_PINNED};
+    assert_ok(ryi_heap_add_block(test_rt, &block));
+    assert_fails(ry_gemm_run(plan, &args), RY_ERR_ARGUMENT, "its allocation ends");
+    assert_ok(ryi_heap_take_block(test_rt, d, RYI_BLOCK_PINNED, &block));
+    ry_gemm_destroy(plan);
+}
+
 static void a_bad_workspace_leaves_d_untouched(void **state)
 {
     (void)state;
@@ -227,6 +252,7 @@ int main(void)
                                        cmocka_unit_test(null_handles_are_refused),
                                        cmocka_unit_test(blocks_of_one_array_may_interleave),
                                        cmocka_unit_test(bad_arguments_leave_d_untouched),
+                                       cmocka_unit_test(accepted_arguments_can_turn_bad),
                                        cmocka_unit_test(a_bad_workspace_leaves_d_untouched)};
     return run_on_backends(tests);
 }
