@@ -157,9 +157,11 @@ unsigned long ryi_heap_version(void)
 
 bool ryi_heap_find_block(const ry_runtime *rt, const void *pointer, ryi_heap_block *block)
 {
+    const unsigned long changes = block_changes;
+    if (changes == 1) /* The program has only arrays of its own. */
+        return false;
     struct remembered *last =
         &remembered[(uint64_t)(uintptr_t)pointer * 0x9e3779b97f4a7c15 >> (64 - REMEMBERED_BITS)];
-    const unsigned long changes = block_changes;
     if (last->changes != changes || last->pointer != pointer || last->rt != rt) {
         item found = {0};
         const bool is_found = look_up(rt, BLOCKS, (uintptr_t)pointer, &found);
