@@ -67,8 +67,8 @@ integer(c_int) function ry_gemm__@LETTER@(rt, op_a, op_b, alpha, a, b, beta, c) 
     @TYPE@, intent(in), contiguous, target :: a(:,:), b(:,:)
     @TYPE@, intent(inout), contiguous, target :: c(:,:)
     integer(c_int64_t) :: left(2), right(2)
-    left = operated(op_a, shape(a, c_int64_t))
-    right = operated(op_b, shape(b, c_int64_t))
+    left = operated(op_a, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+    right = operated(op_b, size(b, 1, c_int64_t), size(b, 2, c_int64_t))
     status = require_shape(rt, 'ry_gemm', 'op(b)', right, [left(2), right(2)])
     if (status == RY_OK) status = require_shape(rt, 'ry_gemm', 'c', shape(c, c_int64_t), [left(1), right(2)])
     if (status /= RY_OK) return
@@ -194,10 +194,10 @@ pure function halved(extents)
     if (extents(1) > 0) halved(1) = extents(1) / 2 + 1
 end function
 
-pure function operated(op, extents)
+pure function operated(op, rows, columns)
     character, intent(in) :: op
-    integer(c_int64_t), intent(in) :: extents(2)
+    integer(c_int64_t), intent(in) :: rows, columns
     integer(c_int64_t) :: operated(2)
-    operated = merge(extents(2:1:-1), extents, scan(op, 'TtCc') > 0)
+    operated = merge([columns, rows], [rows, columns], any(op == ['T', 't', 'C', 'c']))
 end function
 
