@@ -102,8 +102,7 @@ INLINE void OWN(outer)(const ryi_entries *sweep, const ryi_patch *patch, int par
                 column[v] = OWN(held)(AT(a + PLACE(v)));
             UNROLLED (l, columns * parts)
                 UNROLLED (v, height)
-                    sums[l][v] = OWN(held)(sums[l][v] +
-                                           column[v] * ((const REAL *)(b + l / parts * b_across))[l % parts]);
+                    sums[l][v] += column[v] * ((const REAL *)(b + l / parts * b_across))[l % parts];
         }
         if (parts == 2)
             OWN(join)(sweep, height, columns, sums);
@@ -165,7 +164,7 @@ INLINE void OWN(dot)(const ryi_entries *sweep, const ryi_patch *patch, int parts
             if (l % parts == 1)
                 line = OWN(swapped)(line);
             UNROLLED (r, height)
-                sums[l][r] = OWN(held)(sums[l][r] + rows[r] * line);
+                sums[l][r] += rows[r] * line;
         }
     }
     vector spilled[RYI_MOST_LINES * RYI_MOST_HEIGHT];
