@@ -29,7 +29,10 @@ ry_status ryi_grid_job(const ryi_product *product, ryi_job *job)
 /* With AVX-512, OpenBLAS multiplies real matrices of up to this many terms without packing them. */
 enum { MOST_UNPACKED_TERMS = 1000000, MOST_UNPACKED_DOTS = 1200, LEAST_UNPACKED_DOT = 32 };
 
-/* The patch kernels start sooner on tiny matrices, add to short columns faster, and turn a flat A cheaply. */
+/*
+ * The patch kernels start sooner on tiny matrices and turn a flat A cheaply. They also add to columns that
+ * are less than a vector apart without waiting for the last one's store.
+ */
 enum { TINY_SIDE = 24, SHALLOW = 16, FLAT = 8 };
 
 bool ryi_grid_yields_to_blas(const ryi_job *job, const ryi_device *device)
@@ -41,7 +44,8 @@ bool ryi_grid_yields_to_blas(const ryi_job *job, const ryi_device *device)
         return false;
     const bool a_by_columns = p->a.rows.stride == 1, b_by_columns = p->b.rows.stride == 1;
     if (a_by_columns)
-        return !b_by_columns || p->k >= SHALLOW || p->m * job->bytes >= RYI_WIDEST_BYTES;
+        return !b_by_columns || p->k >= SHALLOW ||
+               ryi_max(p->m, p->d.columns.stride) * job->bytes >= RYI_WIDEST_BYTES;
     if (b_by_columns)
         return p->k >= LEAST_UNPACKED_DOT && p->m * p->n <= MOST_UNPACKED_DOTS;
     return p->k >= FLAT || p->m <= p->n;

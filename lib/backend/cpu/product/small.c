@@ -9,7 +9,9 @@ enum {
     LONGEST_SIDE = 1024,
     MOST_MULTIPLIES = 64 * 64 * 64,
     MOST_LONE_MULTIPLIES = 32 * 32 * 32,
-    LEAST_DOT_DEPTH = 256
+    LEAST_DOT_DEPTH = 256,
+    LEAST_TALL_SIDE = 128,
+    MOST_TALL_DEPTH = 32
 };
 
 typedef struct small_plan {
@@ -32,10 +34,13 @@ static ry_status offer_small(ryi_device *device, const ryi_product *product, ryi
     const bool suits_blas = ryi_grid_yields_to_blas(&job, device) ||
                             (p->batch == 1 && job.parts == 1 && p->m * p->n * p->k > MOST_LONE_MULTIPLIES &&
                              ryi_min(p->m, ryi_min(p->n, p->k)) > 8);
+    /* Many short columns make tiny patches, of which "tall" runs a chunk in one call. */
+    const bool suits_tall = p->batch == 1 && p->n >= LEAST_TALL_SIDE && p->m * job.bytes < RYI_WIDEST_BYTES &&
+                            p->k <= MOST_TALL_DEPTH;
     /* Dot products along a long k need no packing. */
     const bool suits_dots =
         p->batch == 1 && p->a.rows.stride != 1 && p->b.rows.stride == 1 && p->k >= LEAST_DOT_DEPTH;
-    *offer = (ryi_offer){.preferred = !suits_blas && !suits_dots, .variants = 1};
+    *offer = (ryi_offer){.preferred = !suits_blas && !suits_tall && !suits_dots, .variants = 1};
     return RY_OK;
 }
 
