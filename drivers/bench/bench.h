@@ -61,12 +61,15 @@ typedef enum bench_call { BENCH_PLAN, BENCH_ONE_LINE, BENCH_FORTRAN, BENCH_DROP_
 typedef struct bench_side {
     const char *name;
     void (*run)(void *state);
+
 } bench_side;
 
 typedef struct bench_trial {
     char name[BENCH_NAME_BYTES];
     ry_type type; /* Sets the tolerance, and the GEMM rate behind the floor. */
     void *state;
+    unsigned without_blas; /* A bit for each peer's side that never wakes the BLAS's own threads. */
+
     bench_side sides[BENCH_MAX_SIDES]; /* Rankyard, then its peers. */
     void *states[BENCH_MAX_SIDES];     /* In place of `state` for a side, unless NULL. */
     void (*spoil)(void *state);        /* Overwrites the result, so that no side passes on another's work. */
@@ -100,8 +103,8 @@ double bench_seconds(void);
 double bench_median(double *values, int count);
 double bench_largest(double value); /* Over the ranks; a NaN wins. */
 /* Times the sides in turn, giving each one's median seconds a call on the slowest rank. */
-void bench_time(const bench_run *run, const bench_side *sides, int count, void *const *states,
-                double *seconds);
+void bench_time(const bench_run *run, const bench_side *sides, int count, unsigned without_blas,
+                void *const *states, double *seconds);
 
 /* floor.c: the time that the bytes need at the copy bandwidth, or the flops at the GEMM rate if longer. */
 double bench_floor(const bench_run *run, ry_type type, double bytes, double flops);

@@ -32,7 +32,7 @@ static double measure(const bench_run *run, void (*call)(void *), ry_type type, 
         type, 'N', 'N', order, order, order, order, order, work.from.data, work.from.data, work.to.data};
     call(&work);
     double seconds;
-    bench_time(run, &(bench_side){"ceiling", call}, 1, (void *[]){&work}, &seconds);
+    bench_time(run, &(bench_side){"ceiling", call}, 1, 0, (void *[]){&work}, &seconds);
     bench_array_destroy(&work.from);
     bench_array_destroy(&work.to);
     return seconds;

@@ -195,8 +195,9 @@ static bool describe_for_peers(multiplication *m)
     return possible && m->run->vendor->takes(&m->batch);
 }
 
-static void add_peers(multiplication *m, bench_side *side)
+static void add_peers(multiplication *m, bench_trial *trial)
 {
+    bench_side *side = &trial->sides[1];
     const bench_vendor *vendor = m->run->vendor;
     if (!describe_for_peers(m))
         return;
@@ -211,8 +212,10 @@ static void add_peers(multiplication *m, bench_side *side)
         (bench_side){m->batch.count > 1 && !m->run->on_gpu ? "CBLAS loop" : vendor->blas_name, run_peer};
     if (is_one_product(&m->batch))
         *side++ = (bench_side){"one wide GEMM", run_peer_as_one_product};
-    if (vendor->small != NULL && vendor->small->takes(&m->batch))
+    if (vendor->small != NULL && vendor->small->takes(&m->batch)) {
         *side = (bench_side){vendor->small->name, run_small_peer};
+        trial->without_blas = 1U << (side - trial->sides);
+    }
 }
 
 static void *argument(const bench_operand *operand)
@@ -280,7 +283,7 @@ bench_row bench_measure_product(bench_run *run, const bench_problem *problem, co
                          .tolerance = &m->reference.tolerance,
                          .bytes = floored ? bench_problem_bytes(problem) : 0,
                          .flops = floored ? bench_problem_flops(problem) : 0};
-    add_peers(m, &trial.sides[1]);
+    add_peers(m, &trial);
     if (problem->call == BENCH_PLAN)
         create_plan(m);
     bench_row row = bench_measure(run, &trial, name);

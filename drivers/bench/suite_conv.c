@@ -256,6 +256,7 @@ static bench_row measure(bench_run *run, contest *c)
         .type = problem->type,
         .state = c,
         .sides = {{"Rankyard", run_ours}},
+        .without_blas = ~0U,
         .spoil = spoil,
         .error = error,
         .excuses_peer = true,

@@ -161,6 +161,7 @@ static bench_row measure(contest *c, const dist_peer *peer, const char *name)
     bench_trial trial = {.type = problem->type,
                          .state = c,
                          .sides = {{"Rankyard", run_ours}},
+                         .without_blas = ~0U,
                          .spoil = spoil,
                          .error = error,
                          .bytes =

@@ -212,6 +212,7 @@ void bench_compare_transform(bench_run *run, const bench_fft_case *c, const char
     bench_trial trial = {.type = shape->type,
                          .states = {&ours, &t, &cpu},
                          .sides = {{"Rankyard", calls[c->call]}, {t.library->name, peer}},
+                         .without_blas = ~0U,
                          .spoil = spoil,
                          .error = error,
                          .bytes = (double)(t.in.bytes + t.out.bytes),

@@ -46,25 +46,28 @@ static double time_batch(const bench_side *side, void *state, int calls)
     return bench_largest(bench_seconds() - start) / calls;
 }
 
-static void take_turns(const bench_side *sides, int count, void *const *states, double remaining,
+/* `chosen` has a bit for each side that takes part. */
+static void take_turns(const bench_side *sides, unsigned chosen, void *const *states, double remaining,
                        double *seconds)
 {
     int calls[BENCH_MAX_SIDES], rounds = 0;
-    for (int side = 0; side < count; side++)
+    for (int side = 0; side < BENCH_MAX_SIDES; side++)
         calls[side] = 1;
     double samples[BENCH_MAX_SIDES][BENCH_MAX_ROUNDS];
     /* The ranks stay in step because all of them see the same samples. */
     const double batch_seconds = fmin(longest_batch_seconds, remaining / LEAST_BATCHES);
     for (; rounds < LEAST_ROUNDS || (remaining > 0 && rounds < BENCH_MAX_ROUNDS); rounds++) {
-        for (int side = 0; side < count; side++) {
+        for (unsigned left = chosen; left != 0; left &= left - 1) {
+            const int side = __builtin_ctz(left);
             const double sample = time_batch(&sides[side], states[side], calls[side]);
             samples[side][rounds] = sample;
             remaining -= sample * calls[side];
             calls[side] = (int)ceil(batch_seconds / fmax(sample, 1e-8));
         }
     }
-    for (int side = 0; side < count; side++)
-        seconds[side] = bench_median(samples[side], rounds);
+    for (int side = 0; side < BENCH_MAX_SIDES; side++)
+        if (chosen >> side & 1)
+            seconds[side] = bench_median(samples[side], rounds);
 }
 
 /* Sleeps until this process's other threads have stopped spinning, or for a quarter of a second. */
@@ -78,8 +81,8 @@ static void let_threads_settle(void)
     }
 }
 
-void bench_time(const bench_run *run, const bench_side *sides, int count, void *const *states,
-                double *seconds)
+void bench_time(const bench_run *run, const bench_side *sides, int count, unsigned without_blas,
+                void *const *states, double *seconds)
 {
     double allowed = run->case_seconds > 0 ? run->case_seconds : full_case_seconds;
     if (run->quick)
@@ -87,11 +90,16 @@ void bench_time(const bench_run *run, const bench_side *sides, int count, void *
     /* Two pools that took turns would each meet the other's spinning threads. */
     const bool uses_cores = !run->on_gpu || run->host != BENCH_NOT_ON_HOST;
     if (!uses_cores || run->quick || bench_largest(bench_blas_has_pool) == 0) {
-        take_turns(sides, count, states, allowed, seconds);
+        take_turns(sides, (1U << count) - 1, states, allowed, seconds);
         return;
     }
+    const unsigned with_ours = (without_blas | 1) & ((1U << count) - 1);
+
     for (int side = 0; side < count; side++) {
+        if (side != 0 && (with_ours >> side & 1))
+            continue;
+        const unsigned chosen = side == 0 ? with_ours : 1U << side;
         let_threads_settle();
-        take_turns(&sides[side], 1, &states[side], allowed / count, &seconds[side]);
+        take_turns(sides, chosen, states, allowed * __builtin_popcount(chosen) / count, seconds);
     }
 }

@@ -65,7 +65,7 @@ static void time_sides(const bench_run *run, const bench_trial *trial, int count
     double seconds[BENCH_MAX_SIDES];
     for (int side = 0; side < BENCH_MAX_SIDES; side++)
         states[side] = state_of(trial, side);
-    bench_time(run, trial->sides, count, states, seconds);
+    bench_time(run, trial->sides, count, trial->without_blas, states, seconds);
     row->seconds = seconds[0];
     for (int side = 1; side < count; side++) {
         if (side == 1 || seconds[side] < row->peer_seconds) {

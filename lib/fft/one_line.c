@@ -18,7 +18,7 @@ typedef struct plan_key {
 _Static_assert(sizeof(plan_key) <= RYI_PLAN_KEY_BYTES, "the key must fit the plan cache");
 
 /* A longer transform does not notice the pool's few microseconds. */
-enum { MOST_SPARE_BYTES = 16 << 20 };
+enum { MOST_SPARE_BYTES = 64 << 20 };
 
 static plan_key key_of(const ryi_device *device, const ryi_transform_spec *spec)
 {

@@ -27,10 +27,12 @@ lib_libcore_la_SOURCES += \
 
 if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/backend/cuda/shaped.c lib/backend/cuda/shaped.h lib/backend/cuda/small.c \
-	lib/backend/cuda/small_shape.c lib/backend/cuda/small_shape.h lib/backend/cuda/tall.c
+	lib/backend/cuda/small_shape.c lib/backend/cuda/small_shape.h lib/backend/cuda/tall.c \
+	lib/backend/cuda/direct.c
 endif
 embedded_files += lib/backend/cuda/kernels/gemm_element.cu lib/backend/cuda/kernels/gemm_launch.h \
-	lib/backend/cuda/kernels/gemm_small.cu lib/backend/cuda/kernels/gemm_tall.cu
+	lib/backend/cuda/kernels/gemm_small.cu lib/backend/cuda/kernels/gemm_tall.cu \
+	lib/backend/cuda/kernels/gemm_direct.cu
 
 if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/backend/cuda/cublas.c lib/backend/cuda/cublas.h lib/backend/cuda/packed.c \

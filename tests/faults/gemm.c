@@ -217,6 +217,8 @@ const scenario gemm_scenarios[] = {
     {"gemm tall", local_plan, 1, .needs_gpu = true, .size = {4, 4, 8192}, .text = "tall"},
     {"gemm tall on the host", local_plan, 1, RY_HOST, .size = {4096, 4, 4}, .text = "tall"},
     {"gemm tall_dot", local_plan, 1, .size = {4, 4, 8192}, .text = "tall_dot"},
+    {"gemm tiles", local_plan, 1, .size = {40, 30, 20}, .text = "tiles"},
+    {"gemm direct", local_plan, 1, .size = {40, 30, 20}, .text = "direct"},
     {"gemm cblas", local_plan, 1, .size = {40, 30, 20}, .text = "cblas"},
     {"gemm cublas", local_plan, 1, .size = {40, 30, 20}, .text = "cublas"},
     {"gemm packed", local_plan, 1, .size = {40, 30, 20}, .text = "packed"},

@@ -111,6 +111,13 @@ static void tall_times_small(void **state)
     sweep(named("tall"), 30, (range){3000, 9000}, (range){2, 4}, (range){1, 4}, 2, RY_ROW_MAJOR);
 }
 
+static void tiles_of_one_product(void **state)
+{
+    (void)state;
+    sweep(named("tiles"), 60, (range){2, 150}, (range){2, 60}, (range){1, 60}, 1, RY_ROW_MAJOR);
+    sweep(named("tiles"), 18, (range){2, 40}, (range){2, 20}, (range){120, 512}, 1, RY_ROW_MAJOR);
+}
+
 static void long_k(void **state)
 {
     (void)state;
@@ -163,6 +170,7 @@ int main(void)
                                        cmocka_unit_test(small_batches),
                                        cmocka_unit_test(tall_times_small),
                                        cmocka_unit_test(long_k),
+                                       cmocka_unit_test(tiles_of_one_product),
                                        cmocka_unit_test(cblas_in_any_layout),
                                        cmocka_unit_test(cblas_past_its_int)};
     return run_on_backends(tests);

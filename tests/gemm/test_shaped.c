@@ -1,6 +1,8 @@
-/* The GPU's methods that are specialised by shape, on random shapes, layouts and alignments. */
+/* The GPU's methods with their own kernels, on random shapes, layouts and alignments. */
+#include "backend/cuda/gpu.h"
 #include "backend/cuda/shaped.h"
 #include "backend/cuda/small_shape.h"
+#include "runtime/runtime.h"
 #include "tests/gemm/cases.h"
 #include "tests/support/compiles.h"
 
@@ -111,6 +113,25 @@ static void products_with_a_long_k(void **state)
     }
 }
 
+static void short_products_of_any_shape(void **state)
+{
+    (void)state;
+    uint64_t seed = 5;
+    for (int trial = 0; trial < 4 * TRIALS; trial++) {
+        ry_gemm_config config = config_of("direct", trial);
+        const int most = (int[]){3, 20, 70, 400}[trial / 4 % 4];
+        config.m = between(&seed, 1, most);
+        config.n = between(&seed, 1, most);
+        config.k = between(&seed, 1, one_in(&seed, 2) && most < 400 ? 600 : 40);
+        if (most < 400 && one_in(&seed, 3)) {
+            config.kind = one_in(&seed, 2) ? RY_GEMM_ARRAY : RY_GEMM_BATCHED;
+            config.batch = between(&seed, 1, 9);
+            config.a.shared = config.kind == RY_GEMM_BATCHED && one_in(&seed, 3);
+        }
+        check(&seed, config);
+    }
+}
+
 static void skinny_shapes_choose_them(void **state)
 {
     (void)state;
@@ -121,6 +142,9 @@ static void skinny_shapes_choose_them(void **state)
     const ry_gemm_config tall = {sizeof tall, .type = RY_F64, .m = 5000, .n = 4, .k = 4};
     assert_string_equal(gemm_check(&batch, (gemm_case){0}), "small");
     assert_string_equal(gemm_check(&tall, (gemm_case){0}), "panels");
+    const ry_gemm_config brief = {sizeof brief, .type = RY_F32, .m = 90, .n = 70, .k = 80};
+    assert_string_equal(gemm_check(&brief, (gemm_case){0}),
+                        ryi_cuda_of(test_rt->device)->fast_doubles ? "direct" : "cublas");
 }
 
 static void the_kernels_compile(void **state)
@@ -135,11 +159,13 @@ static void the_kernels_compile(void **state)
                                      x,  x,  x,  type, type,   .device_scalars = i == 2};
         const int architecture = i % 2 != 0 ? 75 : 90;
         ryi_small_shape shape;
-        char prelude[RYI_TALL_PRELUDE_BYTES];
+        char prelude[RYI_SHAPED_PRELUDE_BYTES];
         assert_true(ryi_small_shape_of(&product, architecture == 90, 0, &shape));
         assert_compiles((ryi_source){"gemm_small.cu", shape.prelude}, architecture);
         ryi_tall_prelude(&product, prelude);
         assert_compiles((ryi_source){"gemm_tall.cu", prelude}, architecture);
+        ryi_direct_prelude(&product, prelude);
+        assert_compiles((ryi_source){"gemm_direct.cu", prelude}, architecture);
     }
 }
 
@@ -149,6 +175,7 @@ int main(void)
         cmocka_unit_test(batches_of_small_products),       cmocka_unit_test(tall_and_wide_products),
         cmocka_unit_test(products_with_a_long_k),          cmocka_unit_test(skinny_shapes_choose_them),
         cmocka_unit_test(entries_that_fill_shared_memory), cmocka_unit_test(the_kernels_compile),
+        cmocka_unit_test(short_products_of_any_shape),
     };
     return run_on_backends(tests);
 }

@@ -21,6 +21,7 @@ static const product LOCAL[] = {
     {"gemm panels, wide", "panels", 2, EDGE + 77, 2, .batch = 1},
     {"gemm tall", "tall", 2, 2, EDGE + 76, .batch = 1, true},
     {"gemm tall, strided", "tall", 2, 1, EDGE + 77, .batch = 1},
+    {"gemm direct, large A", "direct", SIDE, 8, SIDE, .batch = 1},
     {"gemm cublas, large C", "cublas", SIDE, SIDE, 16, .batch = 1},
     {"gemm cublas, large A", "cublas", SIDE, 8, SIDE, .batch = 1},
     {"gemm cublas, large A transposed", "cublas", SIDE, 8, SIDE, .batch = 1, true},

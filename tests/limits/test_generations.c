@@ -28,7 +28,7 @@ static int turn;
 /* Each generation gets one plan, by its number, whose code depends on what the GPU has. */
 static bool compiles_next(void)
 {
-    static const int dealt[GENERATIONS] = {18, 1, 24, 5, 12, 0};
+    static const int dealt[GENERATIONS] = {19, 1, 25, 5, 13, 0};
     return turn++ == dealt[limits - generations] || is_whole;
 }
 
@@ -52,6 +52,8 @@ static void slow_doubles_are_not_chosen_for_other_types(void)
     const bool is_slow = limits->double_slowdown > 2;
     assert_string_equal(chosen_for((ry_gemm_config){.type = RY_F32, .m = 8, .n = 8, .k = 1 << 20}),
                         is_slow ? "cublas" : "tall");
+    assert_string_equal(chosen_for((ry_gemm_config){.type = RY_F32, .m = 80, .n = 80, .k = 80}),
+                        is_slow ? "cublas" : "direct");
     assert_string_equal(chosen_for((ry_gemm_config){.type = RY_S16, .m = 999, .n = 999, .k = 999}),
                         is_slow ? "general" : "packed");
     const ryi_product batch = product_of(
@@ -126,6 +128,7 @@ static void products_compile(void)
          .k = 999,
          .split_k = RY_SPLIT_K_PARALLEL_SERIAL,
          .operation = "general"},
+        {.type = RY_CF64, .m = 9, .n = 9, .k = 9, .operation = "direct"},
         {.type = RY_S4, .c.type = RY_S32, .m = 9, .n = 9, .k = 9},
     };
     for (size_t i = 0; i < COUNT(configs); i++) {

@@ -389,40 +389,49 @@ static void run_tile(const pass *each, size_t index, const char *in, char *out, 
         copy_rows(out + offset, each->row_bytes, to, each->buffer_pitch, each->rows, bytes);
 }
 
-typedef struct pass_run {
-    const pass *each;
-    const void *in;
-    char *out, *scratch;
-} pass_run;
-
-static void run_share(const void *state, int share, int shares)
+static void run_share(const pass *each, size_t share, const void *in, char *out, char *scratch)
 {
-    const pass_run *r = state;
-    const size_t tiles = r->each->groups * r->each->tiles, end = tiles * (size_t)(share + 1) / (size_t)shares;
-    for (size_t index = tiles * (size_t)share / (size_t)shares; index < end; index++)
-        run_tile(r->each, index, r->in, r->out, r->scratch + 2 * r->each->buffer_bytes * (size_t)share);
+    const size_t tiles = each->groups * each->tiles, shares = (size_t)each->threads;
+    for (size_t index = tiles * share / shares; index < tiles * (share + 1) / shares; index++)
+        run_tile(each, index, in, out, scratch + 2 * each->buffer_bytes * share);
 }
 
-static void run_pass(const cpu_plan *plan, int index, const void *in, void *out, char *scratch)
+typedef struct plan_run {
+    const cpu_plan *plan;
+    void *in, *out;
+    char *scratch;
+} plan_run;
+
+static void run_passes(const void *state, int thread, int threads)
 {
-    const pass *each = &plan->passes[index];
-    ryi_cpu_share_out(plan->common.device, each->threads, run_share, &(pass_run){each, in, out, scratch});
+    const plan_run *r = state;
+    const cpu_plan *plan = r->plan;
+    const bool reverses = plan->common.shape.real && plan->common.shape.sign > 0;
+    /* A pass that transposes cannot work in place. */
+    void *between = plan->spare_offset != 0 && r->in == r->out ? r->scratch + plan->spare_offset : r->out;
+    if (reverses)
+        between = r->in;
+    for (int turn = 0; turn < plan->count; turn++) {
+        const pass *each = &plan->passes[reverses ? plan->count - 1 - turn : turn];
+        if (turn > 0)
+            ryi_cpu_meet(threads);
+        for (int share = thread; share < each->threads; share += threads)
+            run_share(each, (size_t)share, turn == 0 ? r->in : between,
+                      turn == plan->count - 1 ? r->out : between, r->scratch);
+    }
 }
 
 static ry_status run(ryi_fft_plan *common, const void *in, void *out, void *scratch, ry_stream stream)
 {
     (void)stream;
     const cpu_plan *plan = (const cpu_plan *)common;
-    /* A pass that transposes cannot work in place. */
-    void *between = plan->spare_offset != 0 && in == out ? (char *)scratch + plan->spare_offset : out;
+    bool is_shared = false;
+    for (int i = 0; i < plan->count; i++)
+        is_shared |= plan->passes[i].threads > 1;
     if (plan->lines.line != NULL)
         ryi_lines_run(common, &plan->lines, in, out, scratch);
-    else if (common->shape.real && common->shape.sign > 0)
-        for (int i = plan->count - 1; i >= 0; i--)
-            run_pass(plan, i, in, i > 0 ? (void *)in : out, scratch);
     else
-        for (int i = 0; i < plan->count; i++)
-            run_pass(plan, i, i == 0 ? in : between, i == 0 ? between : out, scratch);
+        ryi_cpu_together(common->device, is_shared, run_passes, &(plan_run){plan, (void *)in, out, scratch});
     return RY_OK;
 }
 

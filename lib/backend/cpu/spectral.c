@@ -10,7 +10,6 @@
 #include "backend/cpu/team.h"
 #include "base/type.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,7 +46,7 @@ typedef struct pass {
 typedef struct cpu_plan {
     ryi_spectral_plan common;
     int axis_count, axes[RYI_FFT_AXES], innermost;
-    int stage_count, pass_count;
+    int stage_count, pass_count, threads;
     stage stages[MOST_SWEEPS];
     pass passes[MOST_SWEEPS];
     int64_t work_bytes, chunks_bytes, buffer_bytes; /* The scratch, in order. Each thread has a buffer. */
@@ -307,20 +306,25 @@ static ry_status plan_pass(cpu_plan *plan, pass *each)
 {
     const ryi_device *device = plan->common.device;
     int64_t tiles = 1, bytes = 1;
+    for (int i = 0; i < each->count; i++)
+        bytes = ryi_max(bytes, bytes_of(plan, each->stages[i].extents));
+    const int apart = ryi_cpu_fft_team(device, each->chunks, bytes),
+              worthwhile = ryi_cpu_fft_team(device, device->threads, bytes / each->chunks);
+    const bool uneven = apart < device->threads ||
+                        (each->chunks % apart != 0 && each->chunks < (int64_t)CHUNKS_PER_THREAD * apart);
+
     each->stages[each->count - 1].sweep.to.streams = merits_streaming(plan, each);
     for (stage *next = each->stages; next < each->stages + each->count; next++) {
         int64_t extents[RYI_FFT_DIMS];
         chunk_extents(each, next, extents);
         next->sweep.prefetches = bytes_of(plan, next->extents) > SMALL_BYTES;
+        next->sweep.threads = uneven && worthwhile >= apart ? worthwhile : 1;
         RYI_TRY(ryi_sweep_plan(device, extents, &next->sweep));
         plan->buffer_bytes = ryi_max(plan->buffer_bytes, aligned(next->sweep.buffer_bytes));
         tiles = ryi_max(tiles, ryi_sweep_tiles(&next->sweep, extents));
-        bytes = ryi_max(bytes, bytes_of(plan, next->extents));
     }
-    const int apart = ryi_cpu_fft_team(device, each->chunks, bytes),
-              together = ryi_cpu_fft_team(device, tiles, bytes / each->chunks);
-    const bool uneven = apart < device->threads ||
-                        (each->chunks % apart != 0 && each->chunks < (int64_t)CHUNKS_PER_THREAD * apart);
+    const int together = (int)ryi_min(worthwhile, tiles);
+
     /* The threads' own slabs may add only a fraction to the work array. */
     const bool too_large = takes_slabs(plan) && apart * each->chunk_bytes > plan->work_bytes / 5;
     each->shares_chunks = each->count == 1 || too_large || (uneven && together >= apart);
@@ -367,13 +371,13 @@ static ry_status create(const ryi_spectral_plan *common, ryi_spectral_plan **cre
     list_stages(plan);
     list_passes(plan);
     connect_passes(plan);
-    int64_t threads = 1;
+
     for (int i = 0; i < plan->pass_count; i++) {
         RYI_TRY(plan_pass(plan, &plan->passes[i]));
-        threads = ryi_max(threads, plan->passes[i].threads);
+        plan->threads = (int)ryi_max(plan->threads, plan->passes[i].threads);
     }
     plan->common.scratch_bytes =
-        (size_t)(plan->work_bytes + plan->chunks_bytes + threads * plan->buffer_bytes);
+        (size_t)(plan->work_bytes + plan->chunks_bytes + plan->threads * plan->buffer_bytes);
     if (common->spec.kind == RYI_CONVOLVE)
         lay_out_multiplier(plan);
     describe(plan);
@@ -411,10 +415,17 @@ static ryi_sweep_box find_chunk(const pass *each, const stage *next, int64_t ind
     return box;
 }
 
-static void run_share(const cpu_plan *plan, const pass *each, const ryi_spectral_arrays *given, int thread,
-                      int threads)
+/* A thread with no share of a pass still meets the others. */
+static void run_pass(const cpu_plan *plan, const pass *each, const ryi_spectral_arrays *given, int thread,
+                     int team)
 {
     const bool together = each->shares_chunks;
+    const int threads = (int)ryi_min(each->threads, team);
+    if (thread >= threads) {
+        for (int64_t i = 1; together && threads > 1 && i < each->chunks * each->count; i++)
+            ryi_cpu_meet(team);
+        return;
+    }
     char *chunks = (char *)given->scratch + plan->work_bytes;
     char *chunk = chunks + (together ? 0 : thread * each->chunk_bytes);
     char *buffer = chunks + plan->chunks_bytes + thread * plan->buffer_bytes;
@@ -428,20 +439,28 @@ static void run_share(const cpu_plan *plan, const pass *each, const ryi_spectral
                                           : find_chunk(each, next, 0, &plan->expected, chunk);
             memcpy(following.extents, box.extents, sizeof box.extents);
             const int64_t tiles = ryi_sweep_tiles(&next->sweep, box.extents);
+            if (together && (index != 0 || next != each->stages))
+                ryi_cpu_meet(threads);
             ryi_sweep_run(&next->sweep, &box, &following, together ? tiles * thread / threads : 0,
                           together ? tiles * (thread + 1) / threads : tiles, buffer);
-            if (together && threads > 1) {
-#pragma omp barrier
-            }
         }
     }
 }
 
-/* A thread with no share still meets the others at their barriers. */
-static void stand_by(const pass *each)
+typedef struct plan_run {
+    const cpu_plan *plan;
+    const ryi_spectral_arrays *arrays;
+} plan_run;
+
+static void run_passes(const void *state, int thread, int threads)
 {
-    for (int64_t i = 0; i < each->chunks * each->count; i++) {
-#pragma omp barrier
+    const plan_run *r = state;
+    const cpu_plan *plan = r->plan;
+
+    for (int i = 0; i < plan->pass_count; i++) {
+        if (i > 0)
+            ryi_cpu_meet(threads);
+        run_pass(plan, &plan->passes[i], r->arrays, thread, threads);
     }
 }
 
@@ -461,21 +480,7 @@ static ry_status run(ryi_spectral_plan *common, const ryi_spectral_arrays *array
         arrays->multiplier != NULL ? extrapolate(plan->last.multiplier, arrays->multiplier) : NULL,
         arrays->scratch};
     plan->last = *arrays;
-    for (const pass *each = plan->passes; each < plan->passes + plan->pass_count; each++) {
-        /* Even a team of one costs more than a small transform. */
-        if (each->threads == 1) {
-            run_share(plan, each, arrays, 0, 1);
-            continue;
-        }
-#pragma omp parallel num_threads(common->device->threads)
-        {
-            const int threads = (int)ryi_min(each->threads, omp_get_num_threads());
-            if (omp_get_thread_num() < threads)
-                run_share(plan, each, arrays, omp_get_thread_num(), threads);
-            else if (each->shares_chunks)
-                stand_by(each);
-        }
-    }
+    ryi_cpu_together(common->device, plan->threads > 1, run_passes, &(plan_run){plan, arrays});
     return RY_OK;
 }
 

@@ -68,14 +68,18 @@ static ry_status plan_pieces(const ryi_device *device, ryi_sweep *sweep)
     return RY_OK;
 }
 
-/* Wide rows are what memory serves best. Tiles of even widths give each the time to prefetch the next. */
-static int64_t tile_vectors(int64_t length, int64_t vectors)
+/*
+ * Wide rows are what memory serves best, unless they leave threads idle. Tiles of even widths give each the
+ * time to prefetch the next.
+ */
+static int64_t tile_vectors(int64_t length, int64_t vectors, int64_t share)
 {
     const int64_t most =
+
         length <= ROOMY_LENGTH
             ? MOST_VECTORS
             : ryi_min(MOST_VECTORS / 2, ryi_max(1, MOST_BUFFER_BYTES / RYI_VECTOR_BYTES / length));
-    return ryi_ceil_div(vectors, ryi_ceil_div(vectors, most));
+    return ryi_ceil_div(vectors, ryi_ceil_div(vectors, ryi_min(most, share)));
 }
 
 ry_status ryi_sweep_plan(const ryi_device *device, const int64_t *extents, ryi_sweep *sweep)
@@ -86,7 +90,8 @@ ry_status ryi_sweep_plan(const ryi_device *device, const int64_t *extents, ryi_s
     sweep->group = sweep->width = lanes;
     if (sweep->axis != sweep->innermost) {
         sweep->across = sweep->innermost;
-        const int64_t vectors = tile_vectors(line->length, ryi_ceil_div(extents[sweep->across], lanes));
+        const int64_t vectors = tile_vectors(line->length, ryi_ceil_div(extents[sweep->across], lanes),
+                                             ryi_ceil_div(ryi_sweep_tiles(sweep, extents), sweep->threads));
         sweep->width *= vectors;
         if (!packed || ryi_column_fft_radix(device, line->length) == 0)
             return plan_pieces(device, sweep);

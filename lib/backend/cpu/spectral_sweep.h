@@ -25,6 +25,8 @@ typedef struct ryi_sweep {
     int axis, innermost;
     ryi_sweep_view from, to;
     bool prefetches;
+    int threads; /* That would share a box. */
+
     /* Set by ryi_sweep_plan. */
     ryi_sweep_method method;
     int across;    /* The dimension along which a tile's lines are neighbours. */

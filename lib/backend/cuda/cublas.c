@@ -289,6 +289,17 @@ static ry_status call_in_pieces(cublasHandle_t handle, const ryi_cublas_product 
     return RY_OK;
 }
 
+/* With a shared A, entries of B and D that lie end to end are the columns of one product, which is faster. */
+static ryi_cublas_product joined(ryi_cublas_product p)
+{
+    if (!p.pointers && p.a.batch_stride == 0 && !p.b.transposed && p.b.batch_stride == p.b.ld * p.n &&
+        p.d.batch_stride == p.d.ld * p.n) {
+        p.n *= p.batch;
+        p.batch = 1;
+    }
+    return p;
+}
+
 static ry_status set_up(ryi_cublas *shared, settings wanted)
 {
     const settings last = shared->last;
@@ -315,11 +326,13 @@ ry_status ryi_cublas_run(ryi_cuda *cuda, const ryi_cublas_product *product,
         with.alpha = memcpy(alpha, with.alpha, (size_t)ryi_type(product->accumulator)->bytes);
         with.beta = memcpy(beta, with.beta, (size_t)ryi_type(product->accumulator)->bytes);
     }
+    const ryi_cublas_product called = joined(*product);
     pthread_mutex_lock(&cuda->cublas->lock);
+
     ry_status status = set_up(cuda->cublas, (settings){with.stream, with.workspace, workspace_bytes,
                                                        product->device_scalars, true});
     if (status == RY_OK)
-        status = call_in_pieces(cuda->cublas->handle, product, &with);
+        status = call_in_pieces(cuda->cublas->handle, &called, &with);
     pthread_mutex_unlock(&cuda->cublas->lock);
     return status;
 }

@@ -7,6 +7,7 @@
 extern const ryi_method ryi_cuda_general;
 
 const ryi_method *const ryi_cuda_methods[] = {
-    &ryi_cuda_small,  &ryi_cuda_panels, &ryi_cuda_tall,    &ryi_cuda_emulated,
-    &ryi_cuda_cublas, &ryi_cuda_packed, &ryi_cuda_general, NULL,
+    &ryi_cuda_small,    &ryi_cuda_panels,  &ryi_cuda_tall,
+    &ryi_cuda_emulated, &ryi_cuda_direct,  &ryi_cuda_cublas,
+    &ryi_cuda_packed,   &ryi_cuda_general, NULL,
 };

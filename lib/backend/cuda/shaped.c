@@ -1,4 +1,4 @@
-/* What the methods whose kernels are specialised by shape share. */
+/* What the methods with their own kernels for the four BLAS types share. */
 #include "backend/cuda/shaped.h"
 
 #include "base/error.h"

@@ -22,10 +22,10 @@ static ryi_pair_tiling tiling_of(const ryi_product *p)
     return ryi_pair_tiling_of(p->d.type, (int)p->m, (int)p->n, false, 0);
 }
 
-void ryi_tall_prelude(const ryi_product *p, char prelude[RYI_TALL_PRELUDE_BYTES])
+void ryi_tall_prelude(const ryi_product *p, char prelude[RYI_SHAPED_PRELUDE_BYTES])
 {
     const ryi_pair_tiling tiling = tiling_of(p);
-    snprintf(prelude, RYI_TALL_PRELUDE_BYTES,
+    snprintf(prelude, RYI_SHAPED_PRELUDE_BYTES,
              "%s#define DEVICE_SCALARS %d\n#define CONJUGATE_A %d\n#define CONJUGATE_B %d\n"
              "#define A_PITCH %" PRId64 "LL\n#define ROW_STRIDE %" PRId64 "LL\n"
              "#define B_PITCH %" PRId64 "LL\n#define COLUMN_STRIDE %" PRId64 "LL\n"
@@ -77,7 +77,7 @@ static ry_status create(ryi_device *device, const ryi_product *product, int vari
     tall *t;
     RYI_NEW(t, 1);
     *state = t;
-    char prelude[RYI_TALL_PRELUDE_BYTES];
+    char prelude[RYI_SHAPED_PRELUDE_BYTES];
     const ryi_source source = {"gemm_tall.cu", prelude};
     int resident;
     ryi_tall_prelude(product, prelude);

@@ -11,7 +11,7 @@
 #define RYI_WHOLE_KINDS (1U << RY_GEMM_PLAIN | 1U << RY_GEMM_BATCHED | 1U << RY_GEMM_ARRAY)
 #define RYI_PLAIN_LAYOUTS (1U << RY_COLUMN_MAJOR | 1U << RY_ROW_MAJOR | 1U << RY_NHWC)
 
-extern const ryi_method ryi_cpu_small, ryi_cpu_tall, ryi_cpu_tall_dot, ryi_cpu_blas;
+extern const ryi_method ryi_cpu_small, ryi_cpu_tall, ryi_cpu_tall_dot, ryi_cpu_tiles, ryi_cpu_blas;
 
 /* A product of one type. If D's columns were not contiguous, it is transposed, so A and B have swapped. */
 typedef struct ryi_job {

@@ -2,7 +2,8 @@ lib_libcore_la_SOURCES += lib/backend/cpu/vectors.h \
 	lib/backend/cpu/product/blas.c lib/backend/cpu/product/grid.c lib/backend/cpu/product/grid.h \
 	lib/backend/cpu/product/blas_pool.c lib/backend/cpu/product/blas_pool.h \
 	lib/backend/cpu/product/job.c lib/backend/cpu/product/job.h lib/backend/cpu/product/small.c \
-	lib/backend/cpu/product/tall.c lib/backend/cpu/product/tall_dot.c lib/backend/cpu/product/xsmm.h
+	lib/backend/cpu/product/tall.c lib/backend/cpu/product/tall_dot.c \
+	lib/backend/cpu/product/tiles.c lib/backend/cpu/product/xsmm.h
 if HAVE_XSMM
 lib_libcore_la_SOURCES += lib/backend/cpu/product/xsmm.c
 else

@@ -18,6 +18,12 @@ static inline element read_element(const void *from)
     return value;
 }
 
+static inline void write_element(void *to, element value)
+{
+    for (int p = 0; p < PARTS; p++)
+        ((PART *)to)[p] = value.at[p];
+}
+
 static inline element read_scalar(const ryi_gemm_launch *launch, int which)
 {
     return DEVICE_SCALARS ? read_element(launch->on_device[which]) : read_element(launch->on_host[which]);
@@ -44,4 +50,10 @@ static inline element multiply_add(element a, element b, element sum)
         sum.at[IM] = fma(a.at[IM], b.at[0], fma(a.at[0], b.at[IM], sum.at[IM]));
     }
     return sum;
+}
+
+/* An element of D. `old` is C's, or zero if beta is. */
+static inline element combined(element alpha, element sum, element beta, element old)
+{
+    return multiply_add(beta, old, multiply_add(alpha, sum, element{}));
 }

@@ -1,4 +1,4 @@
-/* What the host and the kernels for small and tall products agree on. */
+/* What the host and the kernels for small, tall and short products agree on. */
 #ifndef RYI_GEMM_LAUNCH_H
 #define RYI_GEMM_LAUNCH_H
 
@@ -14,5 +14,25 @@ typedef struct ryi_gemm_launch {
     int slices;
     int d_offset; /* In elements of shared memory; 0 when D reuses A's and B's. */
 } ryi_gemm_launch;
+
+/* In parts of elements. */
+typedef struct ryi_direct_strides {
+    int64_t row, column, entry;
+} ryi_direct_strides;
+
+/* A tile of "direct" is so many rows by so many real columns. A warp loads so much of k at once. */
+enum { RYI_DIRECT_HEIGHT = 16, RYI_DIRECT_LINES = 16, RYI_DIRECT_DEPTH = 16, RYI_DIRECT_WARPS = 16 };
+
+typedef struct ryi_direct_shape {
+    ryi_direct_strides strides[4]; /* Of A, B, C and D. */
+    int m, n, k, batch;
+    int slices; /* The warps of a tile: a power of two. */
+    bool conjugate[2], pointers;
+} ryi_direct_shape;
+
+typedef struct ryi_direct_launch {
+    ryi_gemm_launch with;
+    ryi_direct_shape shape;
+} ryi_direct_launch;
 
 #endif

@@ -30,9 +30,7 @@ extern "C" __global__ void finish(const __grid_constant__ LAUNCH launch)
         sum.at[p] = (PART)tall_total(&launch, pair * PARTS + p);
     if (LANE != 0)
         return;
-    sum = multiply_add(alpha, sum, element{});
-    if (!is_zero(beta))
-        sum = multiply_add(beta, read_element((const element *)launch.c + C_AT(row, column)), sum);
-    for (int p = 0; p < PARTS; p++)
-        ((PART *)launch.d)[D_AT(row, column) * PARTS + p] = sum.at[p];
+    const element old =
+        is_zero(beta) ? element{} : read_element((const element *)launch.c + C_AT(row, column));
+    write_element((element *)launch.d + D_AT(row, column), combined(alpha, sum, beta, old));
 }

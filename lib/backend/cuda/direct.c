@@ -1,0 +1,132 @@
+/* Short products, on which cuBLAS spends longer than the arithmetic takes. One kernel serves every shape. */
+#include "backend/cuda/module.h"
+#include "backend/cuda/shaped.h"
+#include "base/size.h"
+#include "base/type.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_INDICES = 1 << 30, LEAST_WARPS = 4 };
+
+/*
+ * A multiprocessor's loads bound the kernel, so its time goes as the k of all the tiles that fall to one,
+ * with a little more for each. Past this much, cuBLAS's larger tiles win.
+ */
+enum { MOST_PREFERRED_K = 1024, TILE_START_K = 32 };
+
+typedef struct direct {
+    ryi_product product; /* Transposed if need be, so that D's columns are contiguous. */
+    bool swapped;
+    ryi_direct_shape shape;
+    CUfunction kernel;
+    unsigned blocks, threads;
+} direct;
+
+static bool swaps(const ryi_product *p)
+{
+    return p->d.rows.stride != 1;
+}
+
+static int tile_width(const ryi_product *p)
+{
+    return RYI_DIRECT_LINES / (ryi_type(p->d.type)->is_complex ? 2 : 1);
+}
+
+static int64_t count_tiles(const ryi_product *p)
+{
+    const int64_t rows = swaps(p) ? p->n : p->m, columns = swaps(p) ? p->m : p->n;
+    return ryi_ceil_div(rows, RYI_DIRECT_HEIGHT) * ryi_ceil_div(columns, tile_width(p)) * p->batch;
+}
+
+/* Enough to give each multiprocessor a whole block's warps. */
+static int count_slices(const ryi_cuda *cuda, int64_t tiles, int64_t k)
+{
+    const int64_t most = ryi_min(RYI_DIRECT_WARPS, (int64_t)RYI_DIRECT_WARPS * cuda->multiprocessors / tiles);
+    int64_t slices = 1;
+    while (2 * slices <= most && slices * RYI_DIRECT_DEPTH < k)
+        slices *= 2;
+    return (int)slices;
+}
+
+void ryi_direct_prelude(const ryi_product *p, char prelude[RYI_SHAPED_PRELUDE_BYTES])
+{
+    const ryi_type_info *type = ryi_type(p->d.type);
+    snprintf(prelude, RYI_SHAPED_PRELUDE_BYTES,
+             "#define PART %s\n#define PARTS %d\n#define DEVICE_SCALARS %d\n",
+             type->real == RY_F32 ? "float" : "double", type->is_complex ? 2 : 1, p->device_scalars);
+}
+
+static ry_status offer(ryi_device *device, const ryi_product *p, ryi_offer *made)
+{
+    const ryi_cuda *cuda = ryi_cuda_of(device);
+    RYI_TRY(ryi_shaped_check(p, RY_SPLIT_K_AUTO));
+    if (p->k > MOST_INDICES || (double)p->m * (double)p->n * (double)p->batch > MOST_INDICES)
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "k, or the count of D's elements, is above 2^30");
+    const int64_t load = ryi_ceil_div(count_tiles(p), cuda->multiprocessors) * (p->k + TILE_START_K);
+    *made = (ryi_offer){cuda->fast_doubles && load <= MOST_PREFERRED_K, 1, 0};
+    return RY_OK;
+}
+
+static ryi_direct_strides strides_of(const ryi_matrix *x)
+{
+    const int64_t parts = ryi_type(x->type)->is_complex ? 2 : 1;
+    return (ryi_direct_strides){parts * x->rows.stride, parts * x->columns.stride, parts * x->batch_stride};
+}
+
+static ry_status create(ryi_device *device, const ryi_product *product, int variant,
+                        ry_gemm_operation *chosen, void **state)
+{
+    (void)variant;
+    ryi_cuda *cuda = ryi_cuda_of(device);
+    direct *plan;
+    RYI_NEW(plan, 1);
+    *state = plan;
+    plan->swapped = swaps(product);
+    plan->product = plan->swapped ? ryi_product_transposed(product) : *product;
+    const ryi_product *p = &plan->product;
+    const int64_t tiles = count_tiles(product);
+    const int slices = count_slices(cuda, tiles, p->k), warps = (int)ryi_max(slices, LEAST_WARPS);
+    plan->shape =
+        (ryi_direct_shape){{strides_of(&p->a), strides_of(&p->b), strides_of(&p->c), strides_of(&p->d)},
+                           (int)p->m,
+                           (int)p->n,
+                           (int)p->k,
+                           (int)p->batch,
+                           slices,
+                           {p->a.conjugate, p->b.conjugate},
+                           p->pointers};
+    plan->threads = 32 * (unsigned)warps;
+    plan->blocks = (unsigned)ryi_ceil_div(tiles, warps / slices);
+    chosen->tile[plan->swapped] = RYI_DIRECT_HEIGHT;
+    chosen->tile[!plan->swapped] = tile_width(p);
+    chosen->tile[2] = RYI_DIRECT_DEPTH;
+    char prelude[RYI_SHAPED_PRELUDE_BYTES];
+    ryi_direct_prelude(p, prelude);
+    return ryi_kernel_get(cuda, &(ryi_source){"gemm_direct.cu", prelude}, "direct", &plan->kernel);
+}
+
+static ry_status run(void *state, const ryi_product_arguments *arguments)
+{
+    const direct *plan = state;
+    const ryi_product_arguments turned = ryi_arguments_turned(arguments, plan->swapped);
+    const ryi_direct_launch launch = {ryi_shaped_launch(&plan->product, &turned), plan->shape};
+    return ryi_kernel_launch(plan->kernel, plan->blocks, plan->threads, &launch, arguments->stream);
+}
+
+const ryi_method ryi_cuda_direct = {
+    {sizeof(ry_gemm_operation),
+     "direct",
+     RYI_SHAPED_TYPES,
+     RYI_SHAPED_TYPES,
+     1U << RY_GEMM_PLAIN | 1U << RY_GEMM_BATCHED | 1U << RY_GEMM_ARRAY,
+     RYI_SHAPED_LAYOUTS,
+     16,
+     {0},
+     {16, 8, 4},
+     RY_TENSOR_OP},
+    .offer = offer,
+    .create = create,
+    .run = run,
+    .destroy = free,
+};
