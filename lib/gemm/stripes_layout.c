@@ -7,7 +7,7 @@ enum {
     /* Each panel of a triangle reads A again, so narrower ones would be bound by memory. */
     HOST_PANEL = 48,
     GPU_PANEL = 128,
-    DIRECT_BYTES = 128 << 10, /* The GPU writes a partial up to this long straight into the message. */
+    DIRECT_BYTES = 256 << 10, /* The GPU writes a partial up to this long straight into the message. */
     /* A block that is multiplied in place should stay in the cores' caches, or fill the GPU. */
     THREAD_BLOCK_BYTES = 512 << 10,
     GPU_BLOCK_BYTES = 256 << 20,

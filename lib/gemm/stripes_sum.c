@@ -35,18 +35,33 @@ static inline void put(bool wide, void *parts, int64_t i, double value)
         ((float *)parts)[i] = (float)value;
 }
 
+/* Where the part of a panel's column that is in the triangle lies. */
+static char *find_column(const ry_stripes *plan, const ryi_stripes_piece *panel, int64_t j, size_t *bytes)
+{
+    const ryi_stripes_request *r = &plan->request;
+    const span rows = rows_of(r, panel->column + j);
+    *bytes = (size_t)(rows.count * r->element);
+    return plan->buffers[RYI_STRIPES_MESSAGE].start +
+           (panel->offset + j * panel->shape.ldc + rows.first - panel->row) * r->element;
+}
+
+/* What a GPU has written is in no cache, and the columns are too short for the processor to foresee. */
 void ryi_stripes_pack(const ry_stripes *plan)
 {
     const ryi_stripes_request *r = &plan->request;
-    char *const message = plan->buffers[RYI_STRIPES_MESSAGE].start;
-    char *to = message;
+    enum { AHEAD = 2, LINE = 64, LONGEST_UNFORESEEN = 4096 };
+    char *to = plan->buffers[RYI_STRIPES_MESSAGE].start;
+
     for (int i = 0; i < plan->piece_count && r->triangle != RYI_WHOLE; i++) {
         const ryi_stripes_piece *panel = &plan->pieces[i];
         for (int64_t j = 0; j < panel->shape.n; j++) {
-            const span rows = rows_of(r, panel->column + j);
-            const int64_t from = panel->offset + j * panel->shape.ldc + rows.first - panel->row;
-            memmove(to, message + from * r->element, (size_t)(rows.count * r->element));
-            to += rows.count * r->element;
+            size_t bytes;
+            const char *from = find_column(plan, panel, ryi_min(j + AHEAD, panel->shape.n - 1), &bytes);
+            for (size_t at = 0; at < bytes && at < LONGEST_UNFORESEEN; at += LINE)
+                __builtin_prefetch(from + at);
+            from = find_column(plan, panel, j, &bytes);
+            memmove(to, from, bytes);
+            to += bytes;
         }
     }
 }

@@ -340,7 +340,8 @@ static void run_turned_tile(const pass *each, int64_t index, const char *in, cha
     ryi_row_fft_run(fft, &job, buffers);
 }
 
-static void run_column_tile(const pass *each, const char *from, char *to, int64_t bytes, char *buffers)
+static void run_column_tile(const pass *each, const char *from, char *to, int64_t bytes, bool is_last,
+                            char *buffers)
 {
     const int64_t pitch = (int64_t)each->row_bytes;
     ryi_ahead ahead = {0};
@@ -348,14 +349,16 @@ static void run_column_tile(const pass *each, const char *from, char *to, int64_
         {(char *)from, pitch, RYI_VECTOR_BYTES}, {to, pitch, RYI_VECTOR_BYTES}, bytes, .ahead = &ahead};
     job.streams = from != to && each->groups * each->rows * each->row_bytes > CACHED_BYTES &&
                   ryi_fft_tile_is_aligned(job.to);
-    ryi_ahead_add(&ahead, (ryi_fft_tile){job.from.at + bytes, pitch, RYI_VECTOR_BYTES}, (int64_t)each->rows,
-                  bytes);
+    /* The tile after a share is another thread's, which may be writing it. */
+    if (!is_last)
+        ryi_ahead_add(&ahead, (ryi_fft_tile){job.from.at + bytes, pitch, RYI_VECTOR_BYTES},
+                      (int64_t)each->rows, bytes);
     ryi_column_fft_run(&each->columns, &job, buffers);
     if (job.streams)
         ryi_finish_streaming();
 }
 
-static void run_tile(const pass *each, size_t index, const char *in, char *out, char *buffers)
+static void run_tile(const pass *each, size_t index, bool is_last, const char *in, char *out, char *buffers)
 {
     if (each->lines != 0) {
         run_turned_tile(each, (int64_t)index, in, out, buffers);
@@ -370,7 +373,7 @@ static void run_tile(const pass *each, size_t index, const char *in, char *out, 
     const size_t bytes = (size_t)ryi_min((int64_t)each->tile_row_bytes, (int64_t)(each->row_bytes - column));
     const char *from = in + offset;
     if (each->columns.step_count != 0) {
-        run_column_tile(each, from, out + offset, (int64_t)bytes, buffers);
+        run_column_tile(each, from, out + offset, (int64_t)bytes, is_last, buffers);
         return;
     }
     if (in == out || !suits_fftw(each, from)) {
@@ -392,8 +395,9 @@ static void run_tile(const pass *each, size_t index, const char *in, char *out, 
 static void run_share(const pass *each, size_t share, const void *in, char *out, char *scratch)
 {
     const size_t tiles = each->groups * each->tiles, shares = (size_t)each->threads;
-    for (size_t index = tiles * share / shares; index < tiles * (share + 1) / shares; index++)
-        run_tile(each, index, in, out, scratch + 2 * each->buffer_bytes * share);
+    const size_t end = tiles * (share + 1) / shares;
+    for (size_t index = tiles * share / shares; index < end; index++)
+        run_tile(each, index, index + 1 == end, in, out, scratch + 2 * each->buffer_bytes * share);
 }
 
 typedef struct plan_run {

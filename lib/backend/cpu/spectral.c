@@ -433,15 +433,17 @@ static void run_pass(const cpu_plan *plan, const pass *each, const ryi_spectral_
     for (int64_t index = together ? 0 : each->chunks * thread / threads; index < end; index++) {
         for (const stage *next = each->stages; next < each->stages + each->count; next++) {
             const ryi_sweep_box box = find_chunk(each, next, index, given, chunk);
-            ryi_sweep_box following = !next->sweep.prefetches ? box
-                                      : index + 1 < each->chunks
-                                          ? find_chunk(each, next, index + 1, given, chunk)
-                                          : find_chunk(each, next, 0, &plan->expected, chunk);
+            /* What comes after a share is another thread's, or will be written by one first. */
+            const bool foresees = next->sweep.prefetches && (index + 1 < end || threads == 1);
+            ryi_sweep_box following = !foresees         ? box
+                                      : index + 1 < end ? find_chunk(each, next, index + 1, given, chunk)
+                                                        : find_chunk(each, next, 0, &plan->expected, chunk);
             memcpy(following.extents, box.extents, sizeof box.extents);
             const int64_t tiles = ryi_sweep_tiles(&next->sweep, box.extents);
             if (together && (index != 0 || next != each->stages))
                 ryi_cpu_meet(threads);
-            ryi_sweep_run(&next->sweep, &box, &following, together ? tiles * thread / threads : 0,
+            ryi_sweep_run(&next->sweep, &box, foresees ? &following : NULL,
+                          together ? tiles * thread / threads : 0,
                           together ? tiles * (thread + 1) / threads : tiles, buffer);
         }
     }

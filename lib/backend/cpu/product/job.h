@@ -89,6 +89,9 @@ double ryi_job_worth(const ryi_job *job);
 /* How many threads the job repays, up to the device's. */
 int ryi_job_threads(const ryi_job *job, const ryi_device *device);
 
+/* Whether the "tiles" method is best for it, unless it is tall. */
+bool ryi_job_suits_tiles(const ryi_job *job, const ryi_device *device);
+
 /* Calls `work` for each of the shares, each on a thread of its own if OpenMP has one. */
 void ryi_job_share_out(const ryi_device *device, int shares,
                        void (*work)(const void *state, const ryi_job_run *run, int share), const void *state,

@@ -40,7 +40,8 @@ static ry_status offer_small(ryi_device *device, const ryi_product *product, ryi
     /* Dot products along a long k need no packing. */
     const bool suits_dots =
         p->batch == 1 && p->a.rows.stride != 1 && p->b.rows.stride == 1 && p->k >= LEAST_DOT_DEPTH;
-    *offer = (ryi_offer){.preferred = !suits_blas && !suits_tall && !suits_dots, .variants = 1};
+    const bool suits_another = suits_blas || suits_tall || suits_dots || ryi_job_suits_tiles(&job, device);
+    *offer = (ryi_offer){.preferred = !suits_another, .variants = 1};
     return RY_OK;
 }
 

@@ -6,7 +6,8 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_K = 512, MOST_PREFERRED_WORTH = 256 };
+/* Past so much worth a thread, the BLAS's packing pays. */
+enum { LONGEST_K = 512, LEAST_PREFERRED_WORTH = 2, MOST_PREFERRED_SHARE = 20 };
 
 typedef struct tiles_plan {
     const ryi_device *device;
@@ -16,15 +17,20 @@ typedef struct tiles_plan {
     int threads;
 } tiles_plan;
 
+bool ryi_job_suits_tiles(const ryi_job *job, const ryi_device *device)
+{
+    const double worth = ryi_job_worth(job);
+    return job->product.batch == 1 && job->product.k <= LONGEST_K && device->threads > 1 &&
+           worth > LEAST_PREFERRED_WORTH && worth <= MOST_PREFERRED_SHARE * device->threads;
+}
+
 static ry_status offer_tiles(ryi_device *device, const ryi_product *product, ryi_offer *offer)
 {
     ryi_job job;
     RYI_TRY(ryi_grid_job(product, &job));
     if (product->batch != 1 || product->k > LONGEST_K)
         return RYI_FAIL(RY_ERR_UNSUPPORTED, "it takes one product with a k of at most %d", LONGEST_K);
-    const bool is_shared = ryi_job_threads(&job, device) > 1;
-    *offer =
-        (ryi_offer){.preferred = is_shared && ryi_job_worth(&job) <= MOST_PREFERRED_WORTH, .variants = 1};
+    *offer = (ryi_offer){.preferred = ryi_job_suits_tiles(&job, device), .variants = 1};
     return RY_OK;
 }
 
