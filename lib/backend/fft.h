@@ -67,4 +67,12 @@ typedef struct ryi_fft_ops {
     bool embeds;
 } ryi_fft_ops;
 
+static inline bool ryi_has_prime_above(int64_t length, int largest)
+{
+    for (int factor = 2; factor <= largest && length > largest; factor++)
+        while (length % factor == 0)
+            length /= factor;
+    return length > largest;
+}
+
 #endif

@@ -9,6 +9,9 @@
 /* The pool keeps what it has lent, and a call on host arrays should not take much of the GPU. */
 enum { MOST_ARRAY_BYTES = 1 << 30 };
 
+/* Libraries take a length with a larger one as a convolution, which FFTW does on one thread. */
+enum { LARGEST_DIRECT_PRIME = 127 };
+
 struct ryi_fft_detour {
     ryi_device *gpu;
     ryi_transform *transform;
@@ -16,15 +19,6 @@ struct ryi_fft_detour {
     size_t in_bytes, out_bytes;
     size_t in_offset, out_offset, bytes; /* In the block from the pool, which begins with the scratch. */
 };
-
-/* Libraries take such a length as a convolution, which FFTW does on one thread. */
-static bool has_large_prime(int64_t length)
-{
-    for (int factor = 2; factor <= 127 && length > 127; factor++)
-        while (length % factor == 0)
-            length /= factor;
-    return length > 127;
-}
 
 /* The result is copied back whole, which would write any gaps. */
 static bool has_dense_result(const ryi_fft_direction *direction)
@@ -44,7 +38,7 @@ bool ryi_fft_detour_pays(const ry_runtime *rt, const ryi_fft_direction *directio
     const ryi_transform_spec *spec = &direction->spec;
     bool rough = false;
     for (int dim = RYI_FFT_LEVELS; dim < RYI_FFT_DIMS; dim++)
-        rough |= has_large_prime(spec->extents[dim]);
+        rough |= ryi_has_prime_above(spec->extents[dim], LARGEST_DIRECT_PRIME);
     const double bytes = (double)(direction->in_bytes + direction->out_bytes), cost = rough ? ROUGHNESS : 1;
     const double rate = spec->type == RY_CF32 ? 1.5 * CORE_FLOPS : CORE_FLOPS;
     const ryi_effort effort = {cost * ryi_fft_work(direction).flops / rate, cost * bytes / GPU_BYTES, bytes,

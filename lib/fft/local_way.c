@@ -4,14 +4,17 @@
 #include "base/size.h"
 #include "base/type.h"
 
-/* A real spectrum that may be spoilt spares the fft table its scratch. */
+/*
+ * A real spectrum that may be spoilt spares the fft table its scratch. Only a patient caller waits for a
+ * GPU's kernels to compile.
+ */
 static bool goes_by_spectral_table(const ryi_device *device, const ryi_fft_direction *direction)
 {
     const ryi_spectral_ops *own = device->backend->spectral;
     const ryi_transform_spec *spec = &direction->spec;
     return direction->pruned ||
-           (own != NULL && own->outruns_fft != NULL && !(spec->real && spec->gives_up_input) &&
-            own->outruns_fft(device, &direction->spectral));
+           ((spec->patient || !ryi_device_is_gpu(device)) && own != NULL && own->outruns_fft != NULL &&
+            !(spec->real && spec->gives_up_input) && own->outruns_fft(device, &direction->spectral));
 }
 
 static ry_status plan_loose(ryi_fft_way *way)
@@ -71,6 +74,13 @@ ry_status ryi_fft_way_run(ryi_fft_way *way, const void *in, void *out, void *scr
         RYI_TRY(plan_loose(way));
     return way->has_room_for_loose ? way->loose->ops->run(way->loose, &arrays, stream)
                                    : run_pooled(way->loose, arrays, stream);
+}
+
+ry_status ryi_fft_way_run_pooled(ryi_fft_way *way, const void *in, void *out, ry_stream stream)
+{
+    return way->transform != NULL
+               ? ryi_transform_run_pooled(way->transform, in, out, stream)
+               : run_pooled(way->spectral, (ryi_spectral_arrays){.in = in, .out = out}, stream);
 }
 
 void ryi_fft_way_destroy(const ryi_fft_way *way)

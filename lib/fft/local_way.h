@@ -20,6 +20,9 @@ ry_status ryi_fft_way_create(ryi_device *device, const ryi_fft_direction *direct
 bool ryi_fft_way_suits(const ryi_fft_way *way, const void *in, const void *out);
 ry_status ryi_fft_way_run(ryi_fft_way *way, const void *in, void *out, void *scratch, ry_stream stream);
 
+/* With scratch from the pool, for arrays that are aligned as real numbers. */
+ry_status ryi_fft_way_run_pooled(ryi_fft_way *way, const void *in, void *out, ry_stream stream);
+
 void ryi_fft_way_destroy(const ryi_fft_way *way);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/type.h"
 #include "fft/detour.h"
 #include "fft/local.h"
-#include "fft/local_config.h"
+#include "fft/local_way.h"
 #include "runtime/call.h"
 #include "runtime/operands.h"
 #include "runtime/spare.h"
@@ -33,41 +33,59 @@ static void destroy_spare(void *spare)
     free(spare);
 }
 
+static void destroy_way(void *way)
+{
+    ryi_fft_way_destroy(way);
+    free(way);
+}
+
 /* With no `scratch`, it draws any from the pool. Even a failed run may have queued work on it. */
-static ry_status run_to_end(ryi_transform *plan, const ryi_operands *operands, void *scratch)
+static ry_status run_to_end(ryi_fft_way *way, const ryi_operands *operands, void *scratch)
 {
     void *in = operands->list[0].pointer, *out = operands->list[1].pointer;
-    const ry_status status = scratch != NULL ? ryi_transform_run(plan, in, out, scratch, operands->stream)
-                                             : ryi_transform_run_pooled(plan, in, out, operands->stream);
-    const ry_status finished = plan->device->backend->stream->finish(plan->device, operands->stream);
+    const ry_status status = scratch != NULL ? ryi_fft_way_run(way, in, out, scratch, operands->stream)
+                                             : ryi_fft_way_run_pooled(way, in, out, operands->stream);
+    const ry_status finished = operands->device->backend->stream->finish(operands->device, operands->stream);
     return status != RY_OK ? status : finished;
 }
 
-static ry_status run_on_spare(ry_runtime *rt, ryi_transform *plan, const ryi_operands *operands)
+static ry_status run_on_spare(ry_runtime *rt, ryi_fft_way *way, const ryi_operands *operands)
 {
-    const uintptr_t key = (uintptr_t)plan->device;
+    const uintptr_t key = (uintptr_t)operands->device;
     ryi_spare *spare = ryi_plan_take(&rt->plans, destroy_spare, &key, sizeof key);
     if (spare == NULL) {
         RYI_NEW(spare, 1);
-        spare->device = plan->device;
+        spare->device = operands->device;
     }
-    ry_status status = ryi_spare_reserve(spare, plan->scratch_bytes);
+    ry_status status = ryi_spare_reserve(spare, way->scratch_bytes);
     if (status == RY_OK || status == RY_ERR_MEMORY)
-        status = run_to_end(plan, operands, spare->memory);
+        status = run_to_end(way, operands, spare->memory);
     ryi_plan_put(&rt->plans, destroy_spare, &key, sizeof key, spare);
     return status;
 }
 
-static ry_status run_cached(ry_runtime *rt, const ryi_transform_spec *spec, const ryi_operands *operands)
+static ry_status create_way(ryi_device *device, const ryi_fft_direction *direction, ryi_fft_way **created)
 {
-    const plan_key key = key_of(operands->device, spec);
-    ryi_transform *plan = ryi_plan_take(&rt->plans, ryi_transform_destroy, &key, sizeof key);
-    if (plan == NULL)
-        RYI_TRY(ryi_transform_create(operands->device, spec, &plan));
-    const bool is_short = ryi_device_is_gpu(plan->device) && plan->scratch_bytes != 0 &&
-                          plan->scratch_bytes <= MOST_SPARE_BYTES;
-    const ry_status status = is_short ? run_on_spare(rt, plan, operands) : run_to_end(plan, operands, NULL);
-    ryi_plan_put(&rt->plans, ryi_transform_destroy, &key, sizeof key, plan);
+    ryi_fft_way *way;
+    RYI_NEW(way, 1);
+    const ry_status status = ryi_fft_way_create(device, direction, way);
+    if (status == RY_OK)
+        *created = way;
+    else
+        destroy_way(way);
+    return status;
+}
+
+static ry_status run_cached(ry_runtime *rt, const ryi_fft_direction *direction, const ryi_operands *operands)
+{
+    const plan_key key = key_of(operands->device, &direction->spec);
+    ryi_fft_way *way = ryi_plan_take(&rt->plans, destroy_way, &key, sizeof key);
+    if (way == NULL)
+        RYI_TRY(create_way(operands->device, direction, &way));
+    const bool is_short = ryi_device_is_gpu(operands->device) && way->scratch_bytes != 0 &&
+                          way->scratch_bytes <= MOST_SPARE_BYTES;
+    const ry_status status = is_short ? run_on_spare(rt, way, operands) : run_to_end(way, operands, NULL);
+    ryi_plan_put(&rt->plans, destroy_way, &key, sizeof key, way);
     return status;
 }
 
@@ -103,7 +121,7 @@ static ry_status transform(ry_runtime *rt, const ryi_fft_direction *direction, c
     }
     ry_status status = ryi_operands_stage(&operands);
     if (status == RY_OK)
-        status = run_cached(rt, spec, &operands);
+        status = run_cached(rt, direction, &operands);
     RYI_TRY(ryi_operands_end(&operands, status));
     return list[1].pointer != out ? operands.device->backend->stream->finish(operands.device, operands.stream)
                                   : RY_OK;

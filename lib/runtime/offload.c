@@ -9,8 +9,8 @@
 /* Threads share the memory system, and short work cannot occupy many. */
 static double cores_seconds(double core_seconds, int threads)
 {
-    static const double LEAST_SHARED_SECONDS = 3e-6;
-    const double speed_up = fmin(pow(threads, 0.85), sqrt(core_seconds / LEAST_SHARED_SECONDS));
+    static const double LEAST_SHARED_SECONDS = 8e-6;
+    const double speed_up = fmin(pow(threads, 0.75), sqrt(core_seconds / LEAST_SHARED_SECONDS));
     return core_seconds / fmax(speed_up, 1);
 }
 

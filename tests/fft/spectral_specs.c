@@ -19,8 +19,8 @@ static int64_t random_part(uint64_t *seed, int64_t length)
 
 static ryi_spectral_dim random_axis(ryi_spectral_kind kind, uint64_t *seed)
 {
-    static const int64_t lengths[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 14, 15, 16,
-                                      18, 20, 21, 25, 26, 27, 30, 32, 35, 48, 49, 63, 64, 90};
+    static const int64_t lengths[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 14, 15, 16, 18,
+                                      19, 20, 21, 25, 26, 27, 30, 32, 35, 48, 49, 62, 63, 64, 90};
     const int64_t length = lengths[test_random_below(seed, COUNT(lengths))];
     const int64_t points = random_part(seed, length);
     return (ryi_spectral_dim){length, points,

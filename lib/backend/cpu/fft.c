@@ -26,7 +26,7 @@ enum {
     LONGEST_OWN = 2048,
     LONGEST_UNROLLED = 64, /* Of the powers of two. */
     LEAST_LARGE_PRIME = 29,
-    LEAST_SLOW_PRIME = 257, /* FFTW spends so long on these that folding saves one thread nothing. */
+    LARGEST_QUICK_PRIME = 251, /* FFTW spends so long on others that folding saves one thread nothing. */
     CACHED_BYTES = 2 << 20,
     BATCHED_POINTS = 2048, /* Short transforms share a tile, up to these many points. */
     TILE_ROW_BYTES = RYI_COLUMN_TILE_BYTES,
@@ -178,21 +178,18 @@ static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inn
     return RY_OK;
 }
 
-/* Narrower than usual if threads would be idle, unless neighbouring tiles would then share cache lines. */
-static int64_t widest_tile(const ryi_fft_plan *common, int64_t rows, int64_t columns)
+/* Narrower than usual if threads would be idle. */
+static int64_t widest_tile(const ryi_fft_plan *common, int64_t rows)
 {
     const int64_t element = ryi_type(common->shape.type)->bytes, bytes = (int64_t)common->bytes;
     const int64_t vectors = ryi_ceil_div(bytes / rows, (int64_t)RYI_VECTOR_BYTES *
                                                            ryi_cpu_fft_team(common->device, bytes, bytes));
-    const bool narrows =
-        columns * element % RYI_VECTOR_BYTES == 0 && vectors * RYI_VECTOR_BYTES < TILE_ROW_BYTES;
-    return (narrows ? vectors * RYI_VECTOR_BYTES : TILE_ROW_BYTES) / element;
+    return ryi_min(vectors * RYI_VECTOR_BYTES, TILE_ROW_BYTES) / element;
 }
 
 static int64_t tile_width(const ryi_fft_plan *common, int64_t rows, int64_t columns)
 {
-    return ryi_max(1,
-                   ryi_min(ryi_min(columns, widest_tile(common, rows, columns)), RYI_MEASURED_POINTS / rows));
+    return ryi_max(1, ryi_min(ryi_min(columns, widest_tile(common, rows)), RYI_MEASURED_POINTS / rows));
 }
 
 /* A tile as wide as its matrix is packed, since FFTW may work on it where it lies. */
@@ -209,7 +206,7 @@ static ry_status add_column_pass(cpu_plan *plan, int64_t rows, int64_t columns)
         pass *added = &plan->passes[plan->count++];
         const ryi_line_shape line = line_of(shape, rows, false);
         RYI_TRY(ryi_column_fft_create(&line, false, &added->columns));
-        lay_out_pass(&plan->common, added, rows, columns, widest_tile(&plan->common, rows, columns),
+        lay_out_pass(&plan->common, added, rows, columns, widest_tile(&plan->common, rows),
                      (size_t)added->columns.buffer_bytes * TILE_ROW_BYTES / RYI_VECTOR_BYTES / 2);
         return RY_OK;
     }
@@ -218,14 +215,6 @@ static ry_status add_column_pass(cpu_plan *plan, int64_t rows, int64_t columns)
     const ryi_piece_shape tile = {
         shape->type, shape->sign, 1, {{rows, pitch, pitch}}, .batch = {width, 1, 1}};
     return add_pass(plan, &tile, rows, columns, width);
-}
-
-static int64_t largest_prime_factor(int64_t number)
-{
-    for (int64_t factor = 2; factor * factor <= number; factor++)
-        while (number % factor == 0 && number > factor)
-            number /= factor;
-    return number;
 }
 
 /* The rows of the squarest matrix that a single long axis folds into, or 0 if it is best left straight. */
@@ -237,7 +226,7 @@ static int64_t folded_rows(const ryi_fft_plan *common)
         shape->patient && threads == 1 ? (int64_t)RYI_PATIENT_LENGTH : RYI_MEASURED_LENGTH;
     const int64_t length = shape->extents[0];
     if (shape->real || shape->axes != 1 || shape->outer != 1 || shape->inner != 1 || length <= straight ||
-        (threads == 1 && largest_prime_factor(length) >= LEAST_SLOW_PRIME))
+        (threads == 1 && ryi_has_prime_above(length, LARGEST_QUICK_PRIME)))
         return 0;
     for (int64_t rows = (int64_t)sqrt((double)length); rows >= LEAST_FOLDED_ROWS; rows--)
         if (length % rows == 0)
@@ -340,8 +329,7 @@ static void run_turned_tile(const pass *each, int64_t index, const char *in, cha
     ryi_row_fft_run(fft, &job, buffers);
 }
 
-static void run_column_tile(const pass *each, const char *from, char *to, int64_t bytes, bool is_last,
-                            char *buffers)
+static void run_column_tile(const pass *each, const char *from, char *to, int64_t bytes, char *buffers)
 {
     const int64_t pitch = (int64_t)each->row_bytes;
     ryi_ahead ahead = {0};
@@ -349,16 +337,14 @@ static void run_column_tile(const pass *each, const char *from, char *to, int64_
         {(char *)from, pitch, RYI_VECTOR_BYTES}, {to, pitch, RYI_VECTOR_BYTES}, bytes, .ahead = &ahead};
     job.streams = from != to && each->groups * each->rows * each->row_bytes > CACHED_BYTES &&
                   ryi_fft_tile_is_aligned(job.to);
-    /* The tile after a share is another thread's, which may be writing it. */
-    if (!is_last)
-        ryi_ahead_add(&ahead, (ryi_fft_tile){job.from.at + bytes, pitch, RYI_VECTOR_BYTES},
-                      (int64_t)each->rows, bytes);
+    ryi_ahead_add(&ahead, (ryi_fft_tile){job.from.at + bytes, pitch, RYI_VECTOR_BYTES}, (int64_t)each->rows,
+                  bytes);
     ryi_column_fft_run(&each->columns, &job, buffers);
     if (job.streams)
         ryi_finish_streaming();
 }
 
-static void run_tile(const pass *each, size_t index, bool is_last, const char *in, char *out, char *buffers)
+static void run_tile(const pass *each, size_t index, const char *in, char *out, char *buffers)
 {
     if (each->lines != 0) {
         run_turned_tile(each, (int64_t)index, in, out, buffers);
@@ -373,7 +359,7 @@ static void run_tile(const pass *each, size_t index, bool is_last, const char *i
     const size_t bytes = (size_t)ryi_min((int64_t)each->tile_row_bytes, (int64_t)(each->row_bytes - column));
     const char *from = in + offset;
     if (each->columns.step_count != 0) {
-        run_column_tile(each, from, out + offset, (int64_t)bytes, is_last, buffers);
+        run_column_tile(each, from, out + offset, (int64_t)bytes, buffers);
         return;
     }
     if (in == out || !suits_fftw(each, from)) {
@@ -395,9 +381,8 @@ static void run_tile(const pass *each, size_t index, bool is_last, const char *i
 static void run_share(const pass *each, size_t share, const void *in, char *out, char *scratch)
 {
     const size_t tiles = each->groups * each->tiles, shares = (size_t)each->threads;
-    const size_t end = tiles * (share + 1) / shares;
-    for (size_t index = tiles * share / shares; index < end; index++)
-        run_tile(each, index, index + 1 == end, in, out, scratch + 2 * each->buffer_bytes * share);
+    for (size_t index = tiles * share / shares; index < tiles * (share + 1) / shares; index++)
+        run_tile(each, index, in, out, scratch + 2 * each->buffer_bytes * share);
 }
 
 typedef struct plan_run {

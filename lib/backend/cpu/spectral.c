@@ -10,6 +10,7 @@
 #include "backend/cpu/team.h"
 #include "base/type.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +20,8 @@ enum {
     LONGEST_LONE_AXIS = 1 << 15, /* The fft table folds a longer one, and shares it among threads. */
     SHORTEST_ROW = 64,           /* In complex numbers. FFTW has shorter ones unrolled whole. */
     LEAST_CHUNK_BYTES = 16 << 10,
-    SMALL_BYTES = 64 << 10, /* An array that is not worth prefetching. */
+    SMALL_BYTES = 64 << 10,       /* An array that is not worth prefetching. */
+    THREAD_CACHE_BYTES = 1 << 20, /* While threads hold the array among them, prefetches steal its lines. */
     SECOND_LEVEL_BYTES = 512 << 10,
     MOST_CHUNK_BYTES = 8 << 20,
     LAST_LEVEL_BYTES = 24 << 20,
@@ -302,6 +304,15 @@ static bool merits_streaming(const cpu_plan *plan, const pass *each)
     return last->to != each->stages->from && bytes_of(plan, last->extents) > LAST_LEVEL_BYTES;
 }
 
+/* Threads that share a chunk meet after each sweep and trade its lines, so a small one gains little. */
+static bool merits_sharing(const pass *each, int64_t bytes, int apart, int together)
+{
+    const double gain_apart = (double)each->chunks / (double)ryi_ceil_div(each->chunks, apart);
+    const bool is_even = each->chunks >= (int64_t)CHUNKS_PER_THREAD * together;
+    return !is_even &&
+           fmin(together, (double)bytes / (double)each->chunks / RYI_SHARED_FFT_BYTES) > gain_apart;
+}
+
 static ry_status plan_pass(cpu_plan *plan, pass *each)
 {
     const ryi_device *device = plan->common.device;
@@ -309,26 +320,23 @@ static ry_status plan_pass(cpu_plan *plan, pass *each)
     for (int i = 0; i < each->count; i++)
         bytes = ryi_max(bytes, bytes_of(plan, each->stages[i].extents));
     const int apart = ryi_cpu_fft_team(device, each->chunks, bytes),
-              worthwhile = ryi_cpu_fft_team(device, device->threads, bytes / each->chunks);
-    const bool uneven = apart < device->threads ||
-                        (each->chunks % apart != 0 && each->chunks < (int64_t)CHUNKS_PER_THREAD * apart);
-
+              together = ryi_cpu_fft_team(device, device->threads, bytes / each->chunks);
+    /* The threads' own slabs may add only a fraction to the work array. */
+    const bool too_large = takes_slabs(plan) && apart * each->chunk_bytes > plan->work_bytes / 5;
+    each->shares_chunks = each->count == 1 || too_large || merits_sharing(each, bytes, apart, together);
+    const int threads = each->shares_chunks ? together : apart;
     each->stages[each->count - 1].sweep.to.streams = merits_streaming(plan, each);
     for (stage *next = each->stages; next < each->stages + each->count; next++) {
         int64_t extents[RYI_FFT_DIMS];
         chunk_extents(each, next, extents);
-        next->sweep.prefetches = bytes_of(plan, next->extents) > SMALL_BYTES;
-        next->sweep.threads = uneven && worthwhile >= apart ? worthwhile : 1;
+        next->sweep.prefetches = bytes_of(plan, next->extents) >
+                                 (threads > 1 ? (int64_t)threads * THREAD_CACHE_BYTES : SMALL_BYTES);
+        next->sweep.threads = each->shares_chunks ? threads : 1;
         RYI_TRY(ryi_sweep_plan(device, extents, &next->sweep));
         plan->buffer_bytes = ryi_max(plan->buffer_bytes, aligned(next->sweep.buffer_bytes));
         tiles = ryi_max(tiles, ryi_sweep_tiles(&next->sweep, extents));
     }
-    const int together = (int)ryi_min(worthwhile, tiles);
-
-    /* The threads' own slabs may add only a fraction to the work array. */
-    const bool too_large = takes_slabs(plan) && apart * each->chunk_bytes > plan->work_bytes / 5;
-    each->shares_chunks = each->count == 1 || too_large || (uneven && together >= apart);
-    each->threads = each->shares_chunks ? together : apart;
+    each->threads = each->shares_chunks ? (int)ryi_min(threads, tiles) : threads;
     plan->chunks_bytes = ryi_max(plan->chunks_bytes, each->chunk_bytes * (each->shares_chunks ? 1 : apart));
     return RY_OK;
 }
@@ -433,17 +441,15 @@ static void run_pass(const cpu_plan *plan, const pass *each, const ryi_spectral_
     for (int64_t index = together ? 0 : each->chunks * thread / threads; index < end; index++) {
         for (const stage *next = each->stages; next < each->stages + each->count; next++) {
             const ryi_sweep_box box = find_chunk(each, next, index, given, chunk);
-            /* What comes after a share is another thread's, or will be written by one first. */
-            const bool foresees = next->sweep.prefetches && (index + 1 < end || threads == 1);
-            ryi_sweep_box following = !foresees         ? box
-                                      : index + 1 < end ? find_chunk(each, next, index + 1, given, chunk)
-                                                        : find_chunk(each, next, 0, &plan->expected, chunk);
+            ryi_sweep_box following = !next->sweep.prefetches ? box
+                                      : index + 1 < each->chunks
+                                          ? find_chunk(each, next, index + 1, given, chunk)
+                                          : find_chunk(each, next, 0, &plan->expected, chunk);
             memcpy(following.extents, box.extents, sizeof box.extents);
             const int64_t tiles = ryi_sweep_tiles(&next->sweep, box.extents);
             if (together && (index != 0 || next != each->stages))
                 ryi_cpu_meet(threads);
-            ryi_sweep_run(&next->sweep, &box, foresees ? &following : NULL,
-                          together ? tiles * thread / threads : 0,
+            ryi_sweep_run(&next->sweep, &box, &following, together ? tiles * thread / threads : 0,
                           together ? tiles * (thread + 1) / threads : tiles, buffer);
         }
     }

@@ -359,7 +359,7 @@ void ryi_sweep_run(const ryi_sweep *sweep, const ryi_sweep_box *box, const ryi_s
         place_job(sweep, box, start, &job);
         advance(sweep, box->extents, start);
         ahead.left = ahead.lines = ahead.rate = ahead.count = 0;
-        if (sweep->prefetches && (index + 1 < end || following != NULL)) {
+        if (sweep->prefetches) {
             if (index + 1 == end)
                 find_tile(sweep, following->extents, first, start);
             place_job(sweep, index + 1 < end ? box : following, start, &next);

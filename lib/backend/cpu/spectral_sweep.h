@@ -75,7 +75,7 @@ int64_t ryi_sweep_tiles(const ryi_sweep *sweep, const int64_t *extents);
 
 /*
  * Runs the tiles from `first` to before `end`. The box's arrays may be the same, with the same view. The
- * start of `following`, a box as large or NULL, is only prefetched, so it need not exist.
+ * start of `following`, a box as large, is only prefetched, so it need not exist.
  */
 void ryi_sweep_run(const ryi_sweep *sweep, const ryi_sweep_box *box, const ryi_sweep_box *following,
                    int64_t first, int64_t end, char *buffer);

@@ -24,10 +24,12 @@ static inline int ryi_cpu_team(const ryi_device *device, int64_t tasks, int64_t 
     return ryi_cpu_shares(device, tasks, (double)bytes / (128 << 10));
 }
 
-/* For transforms, which spend longer on a byte. */
+/* Transforms spend longer on a byte. */
+enum { RYI_SHARED_FFT_BYTES = 40 << 10 };
+
 static inline int ryi_cpu_fft_team(const ryi_device *device, int64_t tasks, int64_t bytes)
 {
-    return ryi_cpu_shares(device, tasks, (double)bytes / (40 << 10));
+    return ryi_cpu_shares(device, tasks, (double)bytes / RYI_SHARED_FFT_BYTES);
 }
 
 /*

@@ -23,10 +23,13 @@ static ry_status load(ryi_cuda *cuda, const ryi_source *source, CUmodule *handle
 static ry_status find_or_load(ryi_cuda *cuda, const ryi_source *source, CUmodule *handle)
 {
     const ryi_key key = ryi_source_key(source);
-    ryi_module *module = cuda->modules;
-    while (module != NULL && (module->key.low != key.low || module->key.high != key.high))
-        module = module->next;
-    if (module == NULL) {
+    ryi_module **link = &cuda->modules;
+    while (*link != NULL && ((*link)->key.low != key.low || (*link)->key.high != key.high))
+        link = &(*link)->next;
+    ryi_module *module = *link;
+    if (module != NULL) {
+        *link = module->next;
+    } else {
         RYI_NEW(module, 1);
         const ry_status status = load(cuda, source, &module->handle);
         if (status != RY_OK) {
@@ -34,9 +37,11 @@ static ry_status find_or_load(ryi_cuda *cuda, const ryi_source *source, CUmodule
             return status;
         }
         module->key = key;
-        module->next = cuda->modules;
-        cuda->modules = module;
     }
+    /* The latest goes first, as some are looked up at every launch. */
+    module->next = cuda->modules;
+    cuda->modules = module;
+
     *handle = module->handle;
     return RY_OK;
 }

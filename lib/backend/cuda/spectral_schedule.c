@@ -30,14 +30,6 @@ static int64_t length_of(const ryi_spectral_spec *spec, int dim)
     return ryi_max(spec->dims[dim].length, 1);
 }
 
-static bool has_small_primes(int64_t length)
-{
-    for (int prime = 2; prime <= RYI_LARGEST_PRIME; prime++)
-        while (length % prime == 0)
-            length /= prime;
-    return length == 1;
-}
-
 /* The product of what passes from `first` up to `end` transform of an axis. */
 static int64_t cut_product(const cuts *c, int dim, int first, int end)
 {
@@ -319,7 +311,8 @@ bool ryi_gpu_schedule_make(ryi_gpu_schedule *schedule)
 {
     const ryi_spectral_spec *spec = &schedule->spec;
     for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
-        if (length_of(spec, dim) > LONGEST_AXIS || !has_small_primes(length_of(spec, dim)))
+        if (length_of(spec, dim) > LONGEST_AXIS ||
+            ryi_has_prime_above(length_of(spec, dim), RYI_LARGEST_PRIME))
             return false;
     schedule->element_bytes = ryi_type(spec->type)->bytes;
     schedule->chunks = 1;

@@ -12,7 +12,7 @@
 #include "backend/spectral.h"
 
 enum {
-    RYI_LARGEST_PRIME = 13,
+    RYI_LARGEST_PRIME = 31,
     RYI_LARGEST_RADIX = 32,
     RYI_MOST_PASSES = 3,
     RYI_MOST_SWEEPS = 2 * RYI_MOST_PASSES - 1,
