@@ -122,7 +122,7 @@ static void short_products_of_any_shape(void **state)
         const int most = (int[]){3, 20, 70, 400}[trial / 4 % 4];
         config.m = between(&seed, 1, most);
         config.n = between(&seed, 1, most);
-        config.k = between(&seed, 1, one_in(&seed, 2) && most < 400 ? 600 : 40);
+        config.k = between(&seed, 1, one_in(&seed, 2) && most < 400 ? 3000 : 40);
         if (most < 400 && one_in(&seed, 3)) {
             config.kind = one_in(&seed, 2) ? RY_GEMM_ARRAY : RY_GEMM_BATCHED;
             config.batch = between(&seed, 1, 9);

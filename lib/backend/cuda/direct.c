@@ -49,6 +49,19 @@ static int count_slices(const ryi_cuda *cuda, int64_t tiles, int64_t k)
     return (int)slices;
 }
 
+/* Where few tiles have a long k, a cluster of blocks takes each. A part of a GPU may have no room for a large
+ * one. */
+static int count_spread(const ryi_cuda *cuda, int64_t tiles, int64_t k)
+{
+    enum { LARGEST_CLUSTER = 8, LEAST_SHARE = RYI_DIRECT_WARPS * RYI_DIRECT_DEPTH };
+    const int64_t room = cuda->multiprocessors / ryi_max(tiles, 2 * LARGEST_CLUSTER);
+    const int64_t most = cuda->architecture >= 90 && k > 2 * LEAST_SHARE ? ryi_min(room, LARGEST_CLUSTER) : 1;
+    int64_t spread = 1;
+    while (2 * spread <= most && spread * LEAST_SHARE < k)
+        spread *= 2;
+    return (int)spread;
+}
+
 void ryi_direct_prelude(const ryi_product *p, char prelude[RYI_SHAPED_PRELUDE_BYTES])
 {
     const ryi_type_info *type = ryi_type(p->d.type);
@@ -63,7 +76,9 @@ static ry_status offer(ryi_device *device, const ryi_product *p, ryi_offer *made
     RYI_TRY(ryi_shaped_check(p, RY_SPLIT_K_AUTO));
     if (p->k > MOST_INDICES || (double)p->m * (double)p->n * (double)p->batch > MOST_INDICES)
         return RYI_FAIL(RY_ERR_UNSUPPORTED, "k, or the count of D's elements, is above 2^30");
-    const int64_t load = ryi_ceil_div(count_tiles(p), cuda->multiprocessors) * (p->k + TILE_START_K);
+    const int64_t tiles = count_tiles(p);
+    const int64_t load =
+        ryi_ceil_div(tiles, cuda->multiprocessors) * (p->k / count_spread(cuda, tiles, p->k) + TILE_START_K);
     *made = (ryi_offer){cuda->fast_doubles && load <= MOST_PREFERRED_K, 1, 0};
     return RY_OK;
 }
@@ -94,10 +109,11 @@ static ry_status create(ryi_device *device, const ryi_product *product, int vari
                            (int)p->k,
                            (int)p->batch,
                            slices,
+                           count_spread(cuda, tiles, p->k),
                            {p->a.conjugate, p->b.conjugate},
                            p->pointers};
     plan->threads = 32 * (unsigned)warps;
-    plan->blocks = (unsigned)ryi_ceil_div(tiles, warps / slices);
+    plan->blocks = (unsigned)(ryi_ceil_div(tiles, warps / slices) * plan->shape.spread);
     chosen->tile[plan->swapped] = RYI_DIRECT_HEIGHT;
     chosen->tile[!plan->swapped] = tile_width(p);
     chosen->tile[2] = RYI_DIRECT_DEPTH;
@@ -110,8 +126,12 @@ static ry_status run(void *state, const ryi_product_arguments *arguments)
 {
     const direct *plan = state;
     const ryi_product_arguments turned = ryi_arguments_turned(arguments, plan->swapped);
-    const ryi_direct_launch launch = {ryi_shaped_launch(&plan->product, &turned), plan->shape};
-    return ryi_kernel_launch(plan->kernel, plan->blocks, plan->threads, &launch, arguments->stream);
+    ryi_direct_launch launch = {ryi_shaped_launch(&plan->product, &turned), plan->shape};
+    CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                 .value.clusterDim = {(unsigned)plan->shape.spread, 1, 1}};
+    const CUlaunchConfig config = {
+        plan->blocks, 1, 1, plan->threads, 1, 1, 0, arguments->stream, &cluster, plan->shape.spread > 1};
+    return RYI_CU(cuLaunchKernelEx, &config, plan->kernel, (void *[]){&launch}, NULL);
 }
 
 const ryi_method ryi_cuda_direct = {

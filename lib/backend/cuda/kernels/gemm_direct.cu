@@ -80,7 +80,8 @@ static inline void sum_slice(const ryi_direct_launch *launch, place corner, int 
         columns[c] = find(shape, B, launch->with.b,
                           {corner.entry, 0, min(corner.column + 8 * c + group, shape->n - 1)});
     double sums[ACROSS][DOWN][PARTS][2] = {};
-    for (int first = slice * RYI_DIRECT_DEPTH; first < shape->k; first += shape->slices * RYI_DIRECT_DEPTH)
+    for (int first = slice * RYI_DIRECT_DEPTH; first < shape->k;
+         first += shape->spread * shape->slices * RYI_DIRECT_DEPTH)
         add_terms(shape, rows, columns, first, sums);
     UNROLLED
         for (int i = 0; i < ACROSS * DOWN * PARTS * 2; i++) {
@@ -102,6 +103,24 @@ static inline element total(const tile_sums *partial, int slices, int row, int c
     return sum;
 }
 
+/* Leaves each block's sums in the first block, in the places of its first slices. */
+static inline void gather(tile_sums *partial, int member)
+{
+#if __CUDA_ARCH__ >= 900
+    enum { VALUES = sizeof(tile_sums) / sizeof(double) };
+    const int i = (int)threadIdx.x;
+    double *own = (double *)partial + i, sum = 0;
+    for (int slice = 0; slice < RYI_DIRECT_WARPS && i < VALUES; slice++)
+        sum += own[slice * VALUES];
+    __cluster_barrier_arrive();
+    __cluster_barrier_wait();
+    if (i < VALUES)
+        *(double *)__cluster_map_shared_rank(own + member * VALUES, 0) = sum;
+    __cluster_barrier_arrive();
+    __cluster_barrier_wait();
+#endif
+}
+
 /* The tile's warps share its columns. A thread reads all of its C first, as D may be the same memory. */
 static inline void finish(const ryi_direct_launch *launch, place corner, int slice, const tile_sums *partial)
 {
@@ -120,7 +139,11 @@ static inline void finish(const ryi_direct_launch *launch, place corner, int sli
                                                       : element{};
     UNROLLED
         for (int i = 0, column = first; i < MOST && column < columns; i++, column += step) {
-            const element sum = total(partial, is_zero(alpha) ? 0 : shape->slices, row, column);
+            const element sum = total(partial,
+                                      is_zero(alpha)      ? 0
+                                      : shape->spread > 1 ? shape->spread
+                                                          : shape->slices,
+                                      row, column);
             write_element(d + column * shape->strides[D].column, combined(alpha, sum, beta, old[i]));
         }
 }
@@ -130,11 +153,16 @@ extern "C" __global__ void __launch_bounds__(32 * RYI_DIRECT_WARPS)
 {
     __shared__ tile_sums partial[RYI_DIRECT_WARPS];
     const int warp = (int)threadIdx.x / 32, slices = launch.shape.slices, slice = warp % slices;
-    const place corner = corner_of(&launch.shape, blockIdx.x * (blockDim.x / 32 / slices) + warp / slices);
+    const int member = (int)(blockIdx.x % launch.shape.spread);
+    const place corner = corner_of(
+        &launch.shape, blockIdx.x / launch.shape.spread * (blockDim.x / 32 / slices) + warp / slices);
     const bool exists = corner.entry < launch.shape.batch;
-    if (exists && !is_zero(read_scalar(&launch.with, ALPHA)))
-        sum_slice(&launch, corner, slice, partial[warp]);
+    const bool multiplies = exists && !is_zero(read_scalar(&launch.with, ALPHA));
+    if (multiplies)
+        sum_slice(&launch, corner, member * slices + slice, partial[warp]);
     __syncthreads();
-    if (exists)
+    if (multiplies && launch.shape.spread > 1)
+        gather(partial, member);
+    if (exists && member == 0)
         finish(&launch, corner, slice, partial + warp - slice);
 }
