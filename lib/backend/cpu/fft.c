@@ -60,6 +60,20 @@ typedef struct cpu_plan {
     ryi_lines lines;     /* In place of the passes, if it has a line. */
 } cpu_plan;
 
+/* FFTW takes about twice as long on a byte if a length is no power of two, and longer with a large prime. */
+static int team_of(const ryi_fft_plan *common, int64_t tasks)
+{
+    enum { LARGEST_UNROLLED_PRIME = 13 };
+    int64_t cost = 1;
+    for (int axis = 0; axis < common->shape.axes; axis++) {
+        const int64_t length = common->shape.extents[axis];
+        cost = ryi_max(cost, ryi_has_prime_above(length, LARGEST_UNROLLED_PRIME)
+                                 ? 6
+                                 : 1 + ryi_has_prime_above(length, 2));
+    }
+    return ryi_cpu_shares(common->device, tasks, (double)cost * (double)common->bytes / RYI_SHARED_FFT_BYTES);
+}
+
 static void lay_out_pass(ryi_fft_plan *common, pass *added, int64_t rows, int64_t columns, int64_t width,
                          size_t tile_bytes)
 {
@@ -70,8 +84,7 @@ static void lay_out_pass(ryi_fft_plan *common, pass *added, int64_t rows, int64_
     added->buffer_pitch = tile_bytes / added->rows;
     added->tiles = (size_t)ryi_ceil_div((int64_t)added->row_bytes, (int64_t)added->tile_row_bytes);
     added->buffer_bytes = (size_t)ryi_ceil_div((int64_t)tile_bytes, BUFFER_ALIGNMENT) * BUFFER_ALIGNMENT;
-    added->threads =
-        ryi_cpu_fft_team(common->device, (int64_t)(added->groups * added->tiles), (int64_t)common->bytes);
+    added->threads = team_of(common, (int64_t)(added->groups * added->tiles));
     const size_t scratch_bytes = 2 * added->buffer_bytes * (size_t)added->threads;
     if (scratch_bytes > common->scratch_bytes)
         common->scratch_bytes = scratch_bytes;
@@ -148,7 +161,7 @@ static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inn
     const ryi_fft_shape *shape = &plan->common.shape;
     const int64_t element = ryi_type(shape->type)->bytes, points = (int64_t)plan->common.bytes / element;
     /* Leave every thread several tiles. */
-    const int64_t threads = ryi_cpu_fft_team(plan->common.device, points, (int64_t)plan->common.bytes);
+    const int64_t threads = team_of(&plan->common, points);
     const int64_t most = ryi_min(RYI_MEASURED_POINTS, threads > 1 ? points / (4 * threads) : points);
     int64_t first = *axes - 1;
     *inner = ryi_fft_complex_extent(shape, first);
@@ -182,8 +195,7 @@ static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inn
 static int64_t widest_tile(const ryi_fft_plan *common, int64_t rows)
 {
     const int64_t element = ryi_type(common->shape.type)->bytes, bytes = (int64_t)common->bytes;
-    const int64_t vectors = ryi_ceil_div(bytes / rows, (int64_t)RYI_VECTOR_BYTES *
-                                                           ryi_cpu_fft_team(common->device, bytes, bytes));
+    const int64_t vectors = ryi_ceil_div(bytes / rows, (int64_t)RYI_VECTOR_BYTES * team_of(common, bytes));
     return ryi_min(vectors * RYI_VECTOR_BYTES, TILE_ROW_BYTES) / element;
 }
 
