@@ -15,6 +15,7 @@ typedef struct ryi_device {
     const ryi_backend *backend;
     const ry_options *options; /* The runtime's; it outlives the device. */
     int threads;               /* Host threads that work on this device may use. */
+    bool slow_doubles;         /* Set by open, for a GPU that is not made for data centres. */
     char model[128]; /* Set by open. A choice that is fastest on one device is taken to be on all of its
                         model. */
 } ryi_device;

@@ -14,21 +14,20 @@ static double cores_seconds(double core_seconds, int threads)
     return core_seconds / fmax(speed_up, 1);
 }
 
-/* Only the cards for data centres, sm_70 to sm_100 in tens, have fast double precision. */
-static double gpu_seconds(const ry_gpu_info *gpu, ryi_effort effort)
+static double gpu_seconds(const ryi_device *gpu, ryi_effort effort)
 {
-    const bool is_slow = effort.bound_by_doubles && (gpu->architecture % 10 != 0 || gpu->architecture > 100);
-    return (is_slow ? 25 : 1) * effort.gpu_seconds;
+    return (effort.bound_by_doubles && gpu->slow_doubles ? 25 : 1) * effort.gpu_seconds;
 }
 
-static double detour_seconds(const ryi_binding *binding, ryi_effort effort, bool pinned)
+static double detour_seconds(const ry_runtime *rt, ryi_effort effort, bool pinned)
 {
+    const ryi_binding *binding = rt->binding;
     static const double PAGEABLE_RATE = 1e10, PCIE_4_RATE = 2.3e10, COPY_LATENCY = 17e-6, TIME_SLICE = 2e-3;
     const double sharers = (double)ryi_max(binding->load.gpu_ranks, 1);
     const double link = (binding->gpu_info.architecture >= 90 ? 2 : 1) * PCIE_4_RATE / sharers;
     return (sharers > 1 && binding->gpu_info.mps != 1 ? TIME_SLICE : effort.copies * COPY_LATENCY) +
            effort.bytes / (pinned ? link : fmin(link, PAGEABLE_RATE)) +
-           gpu_seconds(&binding->gpu_info, effort) * sharers;
+           gpu_seconds(rt->device, effort) * sharers;
 }
 
 bool ryi_offload_pays(const ry_runtime *rt, ryi_effort effort, bool pinned)
@@ -37,6 +36,6 @@ bool ryi_offload_pays(const ry_runtime *rt, ryi_effort effort, bool pinned)
         return false;
     if (rt->options.offload != RY_AUTO)
         return rt->options.offload == RY_ON;
-    const double detour = detour_seconds(rt->binding, effort, pinned);
+    const double detour = detour_seconds(rt, effort, pinned);
     return effort.core_seconds > detour && cores_seconds(effort.core_seconds, rt->host->threads) > detour;
 }

@@ -113,7 +113,8 @@ static ry_status start(ryi_cuda *cuda)
     int slowdown;
     RYI_TRY(RYI_CU(cuDeviceGetAttribute, &slowdown, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,
                    cuda->handle));
-    cuda->fast_doubles = cuda->architecture >= 80 && slowdown <= 2;
+    cuda->common.slow_doubles = slowdown > 2;
+    cuda->fast_doubles = cuda->architecture >= 80 && !cuda->common.slow_doubles;
     char name[96];
     RYI_TRY(RYI_CU(cuDeviceGetName, name, sizeof name, cuda->handle));
     snprintf(cuda->common.model, sizeof cuda->common.model, "%s, %d SMs", name, cuda->multiprocessors);
