@@ -139,7 +139,7 @@ static void skinny_shapes_choose_them(void **state)
         skip();
     const ry_gemm_config batch = {sizeof batch, RY_GEMM_BATCHED, RY_CF64,      .m = 3,
                                   .n = 3,       .k = 3,          .batch = 1000};
-    const ry_gemm_config tall = {sizeof tall, .type = RY_F64, .m = 5000, .n = 4, .k = 4};
+    const ry_gemm_config tall = {sizeof tall, .type = RY_F64, .m = 9000, .n = 4, .k = 4};
     assert_string_equal(gemm_check(&batch, (gemm_case){0}), "small");
     assert_string_equal(gemm_check(&tall, (gemm_case){0}), "panels");
     const ry_gemm_config brief = {sizeof brief, .type = RY_F32, .m = 90, .n = 70, .k = 80};

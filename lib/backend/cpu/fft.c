@@ -160,9 +160,12 @@ static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inn
 {
     const ryi_fft_shape *shape = &plan->common.shape;
     const int64_t element = ryi_type(shape->type)->bytes, points = (int64_t)plan->common.bytes / element;
-    /* Leave every thread several tiles. */
+    /* Leave every thread several tiles; or one, if another pass would only move lines between their caches.
+     */
     const int64_t threads = team_of(&plan->common, points);
-    const int64_t most = ryi_min(RYI_MEASURED_POINTS, threads > 1 ? points / (4 * threads) : points);
+    const int64_t most =
+        ryi_min(RYI_MEASURED_POINTS,
+                threads > 1 ? points / (threads * (plan->common.bytes > CACHED_BYTES ? 4 : 1)) : points);
     int64_t first = *axes - 1;
     *inner = ryi_fft_complex_extent(shape, first);
     if (suits_rows(&plan->common, shape->extents[first], points / *inner))

@@ -17,8 +17,8 @@
 
 enum {
     MOST_SWEEPS = 2 * RYI_FFT_AXES - 1,
-    LONGEST_LONE_AXIS = 1 << 15, /* The fft table folds a longer one, and shares it among threads. */
-    SHORTEST_ROW = 64,           /* In complex numbers. FFTW has shorter ones unrolled whole. */
+    LONGEST_LONE_AXIS = 1 << 15,
+    SHORTEST_ROW = 64, /* In complex numbers. FFTW has shorter ones unrolled whole. */
     LEAST_CHUNK_BYTES = 16 << 10,
     SMALL_BYTES = 64 << 10,       /* An array that is not worth prefetching. */
     THREAD_CACHE_BYTES = 1 << 20, /* While threads hold the array among them, prefetches steal its lines. */
@@ -101,14 +101,29 @@ static bool may_clash(const ryi_spectral_spec *spec)
     return spec->in_place && differ;
 }
 
-static bool takes(const ryi_device *device, const ryi_spectral_spec *spec)
+static int64_t count_lines(const ryi_spectral_spec *spec, int axis)
 {
-    (void)device;
-    int axes[RYI_FFT_AXES] = {0};
-    return find_axes(spec, axes) > 1 || (spec->dims[axes[0]].length <= LONGEST_LONE_AXIS && !may_clash(spec));
+    int64_t lines = 1;
+    for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
+        lines *= dim != axis ? spec->dims[dim].points : 1;
+    return lines;
 }
 
-/* For planes and volumes, or batches of lines, that go wholly to the own kernel and fill its vectors. */
+/* The fft table folds a long line, and shares it among the threads that would be idle here. */
+static bool takes(const ryi_device *device, const ryi_spectral_spec *spec)
+{
+    int axes[RYI_FFT_AXES] = {0};
+    if (find_axes(spec, axes) > 1)
+        return true;
+    const bool leaves_idle = count_lines(spec, axes[0]) <= device->threads / 8;
+    const int64_t longest = leaves_idle ? (int64_t)RYI_MEASURED_LENGTH << spec->real : LONGEST_LONE_AXIS;
+    return spec->dims[axes[0]].length <= longest && !may_clash(spec);
+}
+
+/*
+ * For planes and volumes, or batches of lines, that go wholly to the own kernel, and have rows enough to fill
+ * its vectors on most of the threads.
+ */
 static bool outruns_fft(const ryi_device *device, const ryi_spectral_spec *spec)
 {
     const ryi_spectral_dim *last = &spec->dims[RYI_FFT_DIMS - 1];
@@ -116,10 +131,15 @@ static bool outruns_fft(const ryi_device *device, const ryi_spectral_spec *spec)
                 last->points / (spec->real ? 2 : 1) >= SHORTEST_ROW;
     int64_t rows = 1;
     for (const ryi_spectral_dim *dim = spec->dims; dim <= last; dim++) {
+
         wins &= dim->length <= 1 || ryi_column_fft_radix(device, dim->length) != 0;
         rows = ryi_max(rows, dim < last ? dim->points : 1);
     }
-    return wins && rows >= RYI_VECTOR_BYTES / ryi_type(spec->type)->bytes;
+    const int64_t element = ryi_type(spec->type)->bytes, lanes = RYI_VECTOR_BYTES / element;
+    const int64_t lines = count_lines(spec, RYI_FFT_DIMS - 1);
+    const int threads =
+        ryi_cpu_fft_team(device, lines, lines * last->points * element / (spec->real ? 2 : 1));
+    return wins && rows >= lanes && 2 * ryi_ceil_div(lines, lanes) >= threads;
 }
 
 /* `extents` are the array's, before and after. */

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { LARGEST_PREFERRED = 32, LEAST_TALL = 1024 };
+enum { LARGEST_PREFERRED = 32, LEAST_TALL = 8192 };
 
 typedef struct batch {
     ryi_product product;

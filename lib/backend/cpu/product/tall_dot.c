@@ -4,6 +4,7 @@
  */
 #include "backend/cpu/product/grid.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,6 +41,12 @@ static bool is_fan(const ryi_product *p)
     return takes_dots(p) && ryi_min(p->m, p->n) <= NARROW && ryi_max(p->m, p->n) <= WIDEST_FAN;
 }
 
+static int threads_for_an_entry(ryi_job job, const ryi_device *device)
+{
+    job.product.batch = 1;
+    return ryi_job_threads(&job, device);
+}
+
 static ry_status lay_out(const ryi_device *device, const ryi_product *product, dot_plan *plan, size_t *bytes)
 {
     RYI_TRY(ryi_grid_job(product, &plan->job));
@@ -47,9 +54,11 @@ static ry_status lay_out(const ryi_device *device, const ryi_product *product, d
         return RYI_FAIL(RY_ERR_UNSUPPORTED, "it is not a small product with a long k");
     if (product->split_k == RY_SPLIT_K_NONE || product->split_k_slices == 1)
         return RYI_FAIL(RY_ERR_UNSUPPORTED, "it always splits k");
-    ryi_job one = plan->job;
-    one.product.batch = 1;
-    plan->threads = ryi_job_threads(&one, device);
+    /* One thread fetches the others' totals, each of which takes it as long as so many terms. */
+    enum { TERMS_A_FETCH = 16 };
+    plan->threads = (int)fmin(threads_for_an_entry(plan->job, device),
+                              sqrt((double)product->k * plan->job.parts / TERMS_A_FETCH));
+
     plan->reals = (size_t)ryi_ceil_div(product->m * product->n * plan->job.parts, LINE / 8) * (LINE / 8);
     *bytes = 2 * plan->reals * sizeof(double) * (size_t)plan->threads;
     if (*bytes > product->workspace_limit)
@@ -75,7 +84,8 @@ static ry_status offer_dot(ryi_device *device, const ryi_product *product, ryi_o
     *offer = (ryi_offer){.variants = 1};
     RYI_TRY(lay_out(device, product, &plan, &offer->workspace_bytes));
     /* Otherwise the batch keeps more threads busy than k does. */
-    offer->preferred = outruns_blas(&plan, device) && plan.threads == ryi_job_threads(&plan.job, device);
+    offer->preferred = outruns_blas(&plan, device) &&
+                       threads_for_an_entry(plan.job, device) == ryi_job_threads(&plan.job, device);
     return RY_OK;
 }
 
