@@ -76,11 +76,18 @@ ry_status ryi_fft_way_run(ryi_fft_way *way, const void *in, void *out, void *scr
                                    : run_pooled(way->loose, arrays, stream);
 }
 
-ry_status ryi_fft_way_run_pooled(ryi_fft_way *way, const void *in, void *out, ry_stream stream)
+ry_status ryi_fft_way_run_pooled(ryi_fft_way *way, const ryi_transform_spec *spec, const void *in, void *out,
+                                 ry_stream stream)
 {
-    return way->transform != NULL
-               ? ryi_transform_run_pooled(way->transform, in, out, stream)
-               : run_pooled(way->spectral, (ryi_spectral_arrays){.in = in, .out = out}, stream);
+    if (way->spectral != NULL) {
+        const ry_status status =
+            run_pooled(way->spectral, (ryi_spectral_arrays){.in = in, .out = out}, stream);
+        if (status != RY_ERR_MEMORY)
+            return status;
+        if (way->transform == NULL)
+            RYI_TRY(ryi_transform_create(way->spectral->device, spec, &way->transform));
+    }
+    return ryi_transform_run_pooled(way->transform, in, out, stream);
 }
 
 void ryi_fft_way_destroy(const ryi_fft_way *way)

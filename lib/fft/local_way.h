@@ -4,7 +4,7 @@
 
 #include "fft/local_config.h"
 
-/* It has a transform or a spectral plan; or neither, if it is zeroed. */
+/* It is made with a transform or a spectral plan; it has neither if it is zeroed. */
 typedef struct ryi_fft_way {
     ryi_transform *transform;
     ryi_spectral_plan *spectral;
@@ -20,8 +20,12 @@ ry_status ryi_fft_way_create(ryi_device *device, const ryi_fft_direction *direct
 bool ryi_fft_way_suits(const ryi_fft_way *way, const void *in, const void *out);
 ry_status ryi_fft_way_run(ryi_fft_way *way, const void *in, void *out, void *scratch, ry_stream stream);
 
-/* With scratch from the pool, for arrays that are aligned as real numbers. */
-ry_status ryi_fft_way_run_pooled(ryi_fft_way *way, const void *in, void *out, ry_stream stream);
+/*
+ * With scratch from the pool, for an unpruned way and arrays that are aligned as real numbers. If the pool
+ * has no room for a spectral plan, the way gains a transform of its `spec`, which often needs less.
+ */
+ry_status ryi_fft_way_run_pooled(ryi_fft_way *way, const ryi_transform_spec *spec, const void *in, void *out,
+                                 ry_stream stream);
 
 void ryi_fft_way_destroy(const ryi_fft_way *way);
 

@@ -40,16 +40,18 @@ static void destroy_way(void *way)
 }
 
 /* With no `scratch`, it draws any from the pool. Even a failed run may have queued work on it. */
-static ry_status run_to_end(ryi_fft_way *way, const ryi_operands *operands, void *scratch)
+static ry_status run_to_end(ryi_fft_way *way, const ryi_transform_spec *spec, const ryi_operands *operands,
+                            void *scratch)
 {
     void *in = operands->list[0].pointer, *out = operands->list[1].pointer;
     const ry_status status = scratch != NULL ? ryi_fft_way_run(way, in, out, scratch, operands->stream)
-                                             : ryi_fft_way_run_pooled(way, in, out, operands->stream);
+                                             : ryi_fft_way_run_pooled(way, spec, in, out, operands->stream);
     const ry_status finished = operands->device->backend->stream->finish(operands->device, operands->stream);
     return status != RY_OK ? status : finished;
 }
 
-static ry_status run_on_spare(ry_runtime *rt, ryi_fft_way *way, const ryi_operands *operands)
+static ry_status run_on_spare(ry_runtime *rt, ryi_fft_way *way, const ryi_transform_spec *spec,
+                              const ryi_operands *operands)
 {
     const uintptr_t key = (uintptr_t)operands->device;
     ryi_spare *spare = ryi_plan_take(&rt->plans, destroy_spare, &key, sizeof key);
@@ -59,7 +61,7 @@ static ry_status run_on_spare(ry_runtime *rt, ryi_fft_way *way, const ryi_operan
     }
     ry_status status = ryi_spare_reserve(spare, way->scratch_bytes);
     if (status == RY_OK || status == RY_ERR_MEMORY)
-        status = run_to_end(way, operands, spare->memory);
+        status = run_to_end(way, spec, operands, spare->memory);
     ryi_plan_put(&rt->plans, destroy_spare, &key, sizeof key, spare);
     return status;
 }
@@ -78,13 +80,15 @@ static ry_status create_way(ryi_device *device, const ryi_fft_direction *directi
 
 static ry_status run_cached(ry_runtime *rt, const ryi_fft_direction *direction, const ryi_operands *operands)
 {
-    const plan_key key = key_of(operands->device, &direction->spec);
+    const ryi_transform_spec *spec = &direction->spec;
+    const plan_key key = key_of(operands->device, spec);
     ryi_fft_way *way = ryi_plan_take(&rt->plans, destroy_way, &key, sizeof key);
     if (way == NULL)
         RYI_TRY(create_way(operands->device, direction, &way));
     const bool is_short = ryi_device_is_gpu(operands->device) && way->scratch_bytes != 0 &&
                           way->scratch_bytes <= MOST_SPARE_BYTES;
-    const ry_status status = is_short ? run_on_spare(rt, way, operands) : run_to_end(way, operands, NULL);
+    const ry_status status =
+        is_short ? run_on_spare(rt, way, spec, operands) : run_to_end(way, spec, operands, NULL);
     ryi_plan_put(&rt->plans, destroy_way, &key, sizeof key, way);
     return status;
 }

@@ -1,10 +1,11 @@
 /* ry_fft against a direct DFT, and its refusals. */
 #include "tests/fft/oracle.h"
 
-#include "fft/transform.h"
+#include "fft/local_config.h"
 #include "runtime/runtime.h"
 
 #include <math.h>
+#include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -114,6 +115,45 @@ static void many_threads_share_a_few_long_real_lines(void **state)
     test_rt->host->threads = threads;
 }
 
+/* The caller is one of a team whose other thread never arrives, and the pool has room only for plain passes.
+ */
+static void a_plane_needs_neither_its_threads_nor_much_of_the_pool(void **state)
+{
+    (void)state;
+    if (ry_get_backend(test_rt) != RY_BACKEND_CPU || !can_transform(RY_HOST))
+        skip();
+    static const struct {
+        int threads;
+        bool is_capped;
+        int64_t rows, columns;
+    } cases[] = {{7, false, 66, 64}, {7, false, 100, 41}, {1, true, 132, 128}};
+    const int threads = test_rt->host->threads;
+    uint64_t seed = 5;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const int64_t extents[] = {1, cases[i].rows, cases[i].columns};
+        const ry_fft_config config = {.type = RY_CF64, .ndims = 2, .extents = {extents[1], extents[2]}};
+        problem made = problem_make(RY_CF64, -1, extents, &seed);
+        void *array = problem_input(&made, &made.whole);
+        ryi_fft_direction direction;
+        ryi_transform *plain;
+        test_rt->host->threads = cases[i].threads;
+        assert_ok(ryi_fft_describe(&config, -1, &direction));
+        assert_ok(ryi_transform_create(test_rt->host, &direction.spec, &plain));
+        assert_ok(ry_pool_set_limit(test_rt, cases[i].is_capped ? plain->scratch_bytes : 0));
+        ry_status status = RY_ERR_STATE;
+#pragma omp parallel num_threads(2)
+        if (omp_get_thread_num() == 0)
+            status = ry_fft(test_rt, RY_CF64, 3, extents, -1, array, array);
+        assert_ok(ry_pool_set_limit(test_rt, 0));
+        test_rt->host->threads = threads;
+        assert_ok(status);
+        assert_true(problem_matches(&made, &made.whole, array));
+        ryi_transform_destroy(plain);
+        free(array);
+        problem_free(&made);
+    }
+}
+
 typedef struct job {
     problem made;
     guarded in, out;
@@ -212,6 +252,7 @@ int main(void)
         cmocka_unit_test(random_shapes_match_a_direct_dft),
         cmocka_unit_test(chosen_shapes_match_a_direct_dft),
         cmocka_unit_test(many_threads_share_a_few_long_real_lines),
+        cmocka_unit_test(a_plane_needs_neither_its_threads_nor_much_of_the_pool),
         cmocka_unit_test(threads_plan_and_run_at_once),
         cmocka_unit_test(bad_input_is_refused_and_nothing_is_written),
         cmocka_unit_test(host_arrays_need_fftw),
