@@ -61,7 +61,6 @@ typedef enum bench_call { BENCH_PLAN, BENCH_ONE_LINE, BENCH_FORTRAN, BENCH_DROP_
 typedef struct bench_side {
     const char *name;
     void (*run)(void *state);
-
 } bench_side;
 
 typedef struct bench_trial {
@@ -69,7 +68,6 @@ typedef struct bench_trial {
     ry_type type; /* Sets the tolerance, and the GEMM rate behind the floor. */
     void *state;
     unsigned without_blas; /* A bit for each peer's side that never wakes the BLAS's own threads. */
-
     bench_side sides[BENCH_MAX_SIDES]; /* Rankyard, then its peers. */
     void *states[BENCH_MAX_SIDES];     /* In place of `state` for a side, unless NULL. */
     void (*spoil)(void *state);        /* Overwrites the result, so that no side passes on another's work. */

@@ -94,7 +94,6 @@ void bench_time(const bench_run *run, const bench_side *sides, int count, unsign
         return;
     }
     const unsigned with_ours = (without_blas | 1) & ((1U << count) - 1);
-
     for (int side = 0; side < count; side++) {
         if (side != 0 && (with_ours >> side & 1))
             continue;

@@ -33,7 +33,7 @@ typedef struct ryi_product {
     ryi_matrix a, b, c, d;
     ry_type accumulator, scalar;
     bool device_scalars;
-    bool hurried; /* For a one-line call: prefer a method that compiles only if a few runs repay that. */
+    bool hurried; /* For a one-line call: compile for its shape only if a few runs repay that. */
     ry_split_k split_k;
     int split_k_slices;
     size_t workspace_limit;

@@ -51,7 +51,6 @@ void ryi_stripes_pack(const ry_stripes *plan)
     const ryi_stripes_request *r = &plan->request;
     enum { AHEAD = 2, LINE = 64, LONGEST_UNFORESEEN = 4096 };
     char *to = plan->buffers[RYI_STRIPES_MESSAGE].start;
-
     for (int i = 0; i < plan->piece_count && r->triangle != RYI_WHOLE; i++) {
         const ryi_stripes_piece *panel = &plan->pieces[i];
         for (int64_t j = 0; j < panel->shape.n; j++) {

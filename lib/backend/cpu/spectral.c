@@ -131,7 +131,6 @@ static bool outruns_fft(const ryi_device *device, const ryi_spectral_spec *spec)
                 last->points / (spec->real ? 2 : 1) >= SHORTEST_ROW;
     int64_t rows = 1;
     for (const ryi_spectral_dim *dim = spec->dims; dim <= last; dim++) {
-
         wins &= dim->length <= 1 || ryi_column_fft_radix(device, dim->length) != 0;
         rows = ryi_max(rows, dim < last ? dim->points : 1);
     }
@@ -399,7 +398,6 @@ static ry_status create(const ryi_spectral_plan *common, ryi_spectral_plan **cre
     list_stages(plan);
     list_passes(plan);
     connect_passes(plan);
-
     for (int i = 0; i < plan->pass_count; i++) {
         RYI_TRY(plan_pass(plan, &plan->passes[i]));
         plan->threads = (int)ryi_max(plan->threads, plan->passes[i].threads);
@@ -484,7 +482,6 @@ static void run_passes(const void *state, int thread, int threads)
 {
     const plan_run *r = state;
     const cpu_plan *plan = r->plan;
-
     for (int i = 0; i < plan->pass_count; i++) {
         if (i > 0)
             ryi_cpu_meet(threads);

@@ -75,7 +75,6 @@ static ry_status plan_pieces(const ryi_device *device, ryi_sweep *sweep)
 static int64_t tile_vectors(int64_t length, int64_t vectors, int64_t share)
 {
     const int64_t most =
-
         length <= ROOMY_LENGTH
             ? MOST_VECTORS
             : ryi_min(MOST_VECTORS / 2, ryi_max(1, MOST_BUFFER_BYTES / RYI_VECTOR_BYTES / length));

@@ -26,7 +26,6 @@ typedef struct ryi_sweep {
     ryi_sweep_view from, to;
     bool prefetches;
     int threads; /* That would share a box. */
-
     /* Set by ryi_sweep_plan. */
     ryi_sweep_method method;
     int across;    /* The dimension along which a tile's lines are neighbours. */

@@ -328,7 +328,6 @@ ry_status ryi_cublas_run(ryi_cuda *cuda, const ryi_cublas_product *product,
     }
     const ryi_cublas_product called = joined(*product);
     pthread_mutex_lock(&cuda->cublas->lock);
-
     ry_status status = set_up(cuda->cublas, (settings){with.stream, with.workspace, workspace_bytes,
                                                        product->device_scalars, true});
     if (status == RY_OK)

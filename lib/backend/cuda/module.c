@@ -41,7 +41,6 @@ static ry_status find_or_load(ryi_cuda *cuda, const ryi_source *source, CUmodule
     /* The latest goes first, as some are looked up at every launch. */
     module->next = cuda->modules;
     cuda->modules = module;
-
     *handle = module->handle;
     return RY_OK;
 }

@@ -28,7 +28,6 @@ typedef struct ryi_direct_shape {
     int m, n, k, batch;
     int slices; /* The warps of a tile: a power of two. */
     int spread; /* The blocks of a tile. Several are a cluster, and have RYI_DIRECT_WARPS slices each. */
-
     bool conjugate[2], pointers;
 } ryi_direct_shape;
 
