@@ -15,7 +15,8 @@ lib_libcore_la_SOURCES += \
 	lib/backend/cpu/fft_twiddle.inc lib/backend/cpu/fft_lines.c lib/backend/cpu/fft_lines.h \
 	lib/backend/cpu/fft_butterfly.h lib/backend/cpu/fft_kernel.c lib/backend/cpu/fft_kernel.h \
 	lib/backend/cpu/fft_rows.c lib/backend/cpu/fft_rows.h lib/backend/cpu/fft_tile.h \
-	lib/backend/cpu/spectral.c lib/backend/cpu/spectral_sweep.c lib/backend/cpu/spectral_sweep.h
+	lib/backend/cpu/spectral.c lib/backend/cpu/spectral_choice.c lib/backend/cpu/spectral_choice.h \
+	lib/backend/cpu/spectral_sweep.c lib/backend/cpu/spectral_sweep.h
 else
 lib_libcore_la_SOURCES += lib/backend/cpu/fft_absent.c
 endif

@@ -6,6 +6,7 @@
 #include "backend/spectral.h"
 
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/spectral_choice.h"
 #include "backend/cpu/spectral_sweep.h"
 #include "backend/cpu/team.h"
 #include "base/type.h"
@@ -17,8 +18,6 @@
 
 enum {
     MOST_SWEEPS = 2 * RYI_FFT_AXES - 1,
-    LONGEST_LONE_AXIS = 1 << 15,
-    SHORTEST_ROW = 64, /* In complex numbers. FFTW has shorter ones unrolled whole. */
     LEAST_CHUNK_BYTES = 16 << 10,
     SMALL_BYTES = 64 << 10,       /* An array that is not worth prefetching. */
     THREAD_CACHE_BYTES = 1 << 20, /* While threads hold the array among them, prefetches steal its lines. */
@@ -73,80 +72,12 @@ static int64_t bytes_of(const cpu_plan *plan, const int64_t *extents)
     return bytes;
 }
 
-static bool is_real_axis(const ryi_spectral_spec *spec, int dim)
-{
-    return spec->real && dim == RYI_FFT_DIMS - 1;
-}
-
-/* Lists the axes that change anything, or else one that does not. */
-static int find_axes(const ryi_spectral_spec *spec, int *axes)
-{
-    int count = 0;
-    for (int dim = 0; dim < RYI_FFT_DIMS; dim++) {
-        if (spec->dims[dim].length > 1 || is_real_axis(spec, dim))
-            axes[count++] = dim;
-        else if (spec->dims[dim].length == 1 && count == 0)
-            axes[0] = dim;
-    }
-    return count > 0 ? count : 1;
-}
-
-/* Whether writing one line of `out` may spoil another of `in`. */
-static bool may_clash(const ryi_spectral_spec *spec)
-{
-    bool differ = spec->real && spec->kind != RYI_CONVOLVE;
-    for (const ryi_spectral_dim *dim = spec->dims; dim < spec->dims + RYI_FFT_DIMS; dim++)
-        differ |= (dim->points > 1 && dim->in_stride != dim->out_stride) ||
-                  (spec->kind != RYI_CONVOLVE && dim->points != dim->modes);
-    return spec->in_place && differ;
-}
-
-static int64_t count_lines(const ryi_spectral_spec *spec, int axis)
-{
-    int64_t lines = 1;
-    for (int dim = 0; dim < RYI_FFT_DIMS; dim++)
-        lines *= dim != axis ? spec->dims[dim].points : 1;
-    return lines;
-}
-
-/* The fft table folds a long line, and shares it among the threads that would be idle here. */
-static bool takes(const ryi_device *device, const ryi_spectral_spec *spec)
-{
-    int axes[RYI_FFT_AXES] = {0};
-    if (find_axes(spec, axes) > 1)
-        return true;
-    const bool leaves_idle = count_lines(spec, axes[0]) <= device->threads / 8;
-    const int64_t longest = leaves_idle ? (int64_t)RYI_MEASURED_LENGTH << spec->real : LONGEST_LONE_AXIS;
-    return spec->dims[axes[0]].length <= longest && !may_clash(spec);
-}
-
-/*
- * For planes and volumes, or batches of lines, that go wholly to the own kernel, and have rows enough to fill
- * its vectors on most of the threads.
- */
-static bool outruns_fft(const ryi_device *device, const ryi_spectral_spec *spec)
-{
-    const ryi_spectral_dim *last = &spec->dims[RYI_FFT_DIMS - 1];
-    bool wins = takes(device, spec) && last->in_stride == 1 && last->out_stride == 1 &&
-                last->points / (spec->real ? 2 : 1) >= SHORTEST_ROW;
-    int64_t rows = 1;
-    for (const ryi_spectral_dim *dim = spec->dims; dim <= last; dim++) {
-        wins &= dim->length <= 1 || ryi_column_fft_radix(device, dim->length) != 0;
-        rows = ryi_max(rows, dim < last ? dim->points : 1);
-    }
-    const int64_t element = ryi_type(spec->type)->bytes, lanes = RYI_VECTOR_BYTES / element;
-    const int64_t lines = count_lines(spec, RYI_FFT_DIMS - 1);
-    const int threads =
-        ryi_cpu_fft_team(device, lines, lines * last->points * element / (spec->real ? 2 : 1));
-    return wins && rows >= lanes && 2 * ryi_ceil_div(lines, lanes) >= threads;
-}
-
 /* `extents` are the array's, before and after. */
 static void add_stage(cpu_plan *plan, int axis, int sign, int64_t *extents)
 {
     const ryi_spectral_spec *spec = &plan->common.spec;
     const ryi_spectral_dim *dim = &spec->dims[axis];
-    const bool real = is_real_axis(spec, axis);
+    const bool real = ryi_sweeps_is_real_axis(spec, axis);
     const ryi_stored grid = {dim->points, 0},
                      spectrum = {dim->modes / 2 + 1, real ? 0 : (dim->modes - 1) / 2};
     stage *added = &plan->stages[plan->stage_count++];
@@ -164,7 +95,7 @@ static void list_stages(cpu_plan *plan)
     const ryi_spectral_spec *spec = &plan->common.spec;
     const int convolves = spec->kind == RYI_CONVOLVE;
     int64_t extents[RYI_FFT_DIMS];
-    plan->axis_count = find_axes(spec, plan->axes);
+    plan->axis_count = ryi_sweeps_find_axes(spec, plan->axes);
     plan->innermost = plan->axes[plan->axis_count - 1];
     for (int dim = 0; dim < RYI_FFT_DIMS; dim++) {
         extents[dim] =
@@ -267,7 +198,8 @@ static void list_passes(cpu_plan *plan)
     const ryi_spectral_kind kind = plan->common.spec.kind;
     int first = 0;
     if (plan->axis_count < 3) {
-        add_passes(plan, &first, plan->stage_count, may_clash(&plan->common.spec) ? 0 : MOST_CHUNK_BYTES);
+        add_passes(plan, &first, plan->stage_count,
+                   ryi_sweeps_may_clash(&plan->common.spec) ? 0 : MOST_CHUNK_BYTES);
     } else if (takes_slabs(plan)) {
         add_passes(plan, &first, 1, 0);
         add_passes(plan, &first, 3, INT64_MAX);
@@ -299,7 +231,7 @@ static void connect_passes(cpu_plan *plan)
     plan->stages[0].from = IN, plan->stages[0].sweep.from = view_of(plan, IN);
     last->to = OUT, last->sweep.to = view_of(plan, OUT);
     int64_t most[RYI_FFT_DIMS] = {0};
-    bool fits = last->sweep.to.element == element_of(plan) && !may_clash(&plan->common.spec);
+    bool fits = last->sweep.to.element == element_of(plan) && !ryi_sweeps_may_clash(&plan->common.spec);
     for (int i = 1; i < plan->pass_count; i++) {
         for (int dim = 0; dim < RYI_FFT_DIMS; dim++) {
             most[dim] = ryi_max(most[dim], plan->passes[i].stages[-1].extents[dim]);
@@ -518,10 +450,10 @@ static void destroy(ryi_spectral_plan *common)
 }
 
 const ryi_spectral_ops ryi_cpu_spectral = {.variants = 1,
-                                           .takes = takes,
+                                           .takes = ryi_sweeps_take,
                                            .create = create,
                                            .arrange = arrange,
                                            .run = run,
                                            .destroy = destroy,
-                                           .outruns_fft = outruns_fft,
+                                           .outruns_fft = ryi_sweeps_outrun_fft,
                                            .trails_fft = ryi_sweeps_trail_fft};
