@@ -17,7 +17,8 @@ double bench_difference(const double *found, const double *expected, int count, 
 /* Fills `bytes` of the back end's memory with copies of a tile from the host. */
 void bench_tile(const bench_run *run, void *data, size_t bytes, const void *tile, size_t tile_bytes);
 
-/* Random parts from -0.5 to 1 that repeat with a long odd period, and so are quick to make. For bench_free.
+/*
+ * Random parts from -0.5 to 1 that repeat with a long odd period, and so are quick to make. For bench_free.
  */
 void *bench_tiled_random(const bench_run *run, ry_type type, int64_t count);
 

@@ -102,7 +102,8 @@ static bool takes(const bench_run *run, const conv_case *c, const conv_problem *
                                                                      : QUICK_CPU)) != 0;
 }
 
-/* Room for both sides' arrays and multipliers, and for five spectra of scratch and work areas between them.
+/*
+ * Room for both sides' arrays and multipliers, and for five spectra of scratch and work areas between them.
  */
 static bool fits(const conv_problem *problem)
 {

@@ -1,4 +1,5 @@
-/* The reduction suites. A case's elements are shared among the ranks; the peer is BLAS, then MPI_Allreduce.
+/*
+ * The reduction suites. A case's elements are shared among the ranks; the peer is BLAS, then MPI_Allreduce.
  */
 #include "cases.h"
 
@@ -265,7 +266,8 @@ static void plan_fast(reduction *r, bool on_host)
     RY_CHECK(ry_reduce_create(r->run->rt, &config, &r->plan));
 }
 
-/* BLAS has no complex sum or largest modulus, and no real part of a dot, so it takes the parts as a vector.
+/*
+ * BLAS has no complex sum or largest modulus, and no real part of a dot, so it takes the parts as a vector.
  */
 static reduction for_peers(reduction r)
 {

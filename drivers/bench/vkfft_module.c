@@ -38,7 +38,8 @@ struct bench_vkfft {
     VkFFTApplication preparation, convolution;
 };
 
-/* Fields are VkFFT's coordinates, as the backward half of its convolution leaves out all but the first batch.
+/*
+ * Fields are VkFFT's coordinates, as the backward half of its convolution leaves out all but the first batch.
  */
 static VkFFTConfiguration configure(const bench_vkfft_shape *shape, bench_vkfft *plan)
 {

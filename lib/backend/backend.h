@@ -84,7 +84,8 @@ typedef struct ryi_stream_ops {
     /* The same for every stream of the device. */
     ry_status (*finish_all)(ryi_device *device);
     ry_status (*is_capturing)(ryi_device *device, ry_stream stream, bool *capturing);
-    /* Between these, what the thread does on its own streams spoils no capture of the program's. They nest.
+    /*
+     * Between these, what the thread does on its own streams spoils no capture of the program's. They nest.
      */
     int (*relax)(void);
     void (*restore)(int relaxed);

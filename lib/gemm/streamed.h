@@ -13,7 +13,8 @@ ryi_effort ryi_streaming_effort(const ryi_product *product);
 /* The least that a plan across ranks spends on its steps through the GPU. */
 #define RYI_SPREAD_STREAMING_SECONDS 1e-3
 
-/* For a product that is not empty. Every failure is a declined one, as when no tile fits the workspace limit.
+/*
+ * For a product that is not empty. Every failure is a declined one, as when no tile fits the workspace limit.
  */
 ry_status ryi_streamed_create(ryi_device *device, const ryi_product *product, ryi_streamed **created);
 

@@ -119,7 +119,8 @@ static void visit_tasks(workload *w, bool in_messages)
     }
 }
 
-/* Many short polls are one wait. The warning is late, so that no single poll that the system delays draws it.
+/*
+ * Many short polls are one wait. The warning is late, so that no single poll that the system delays draws it.
  */
 static void visit_polls(void)
 {

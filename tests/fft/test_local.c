@@ -115,7 +115,8 @@ static void many_threads_share_a_few_long_real_lines(void **state)
     test_rt->host->threads = threads;
 }
 
-/* The caller is one of a team whose other thread never arrives, and the pool has room only for plain passes.
+/*
+ * The caller is one of a team whose other thread never arrives, and the pool has room only for plain passes.
  */
 static void a_plane_needs_neither_its_threads_nor_much_of_the_pool(void **state)
 {

@@ -1,4 +1,5 @@
-/* A value's text agrees with the C library and survives a round trip, and a name is found only if it is one.
+/*
+ * A value's text agrees with the C library and survives a round trip, and a name is found only if it is one.
  */
 #include "base/text.h"
 #include "base/type.h"

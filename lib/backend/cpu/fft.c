@@ -83,7 +83,7 @@ static void lay_out_pass(ryi_fft_plan *common, pass *added, int64_t rows, int64_
     added->tile_row_bytes = (size_t)(width * ryi_type(common->shape.type)->bytes);
     added->buffer_pitch = tile_bytes / added->rows;
     added->tiles = (size_t)ryi_ceil_div((int64_t)added->row_bytes, (int64_t)added->tile_row_bytes);
-    added->buffer_bytes = (size_t)ryi_ceil_div((int64_t)tile_bytes, BUFFER_ALIGNMENT) * BUFFER_ALIGNMENT;
+    added->buffer_bytes = ryi_align(tile_bytes, BUFFER_ALIGNMENT);
     added->threads = team_of(common, (int64_t)(added->groups * added->tiles));
     const size_t scratch_bytes = 2 * added->buffer_bytes * (size_t)added->threads;
     if (scratch_bytes > common->scratch_bytes)
@@ -120,7 +120,8 @@ static ryi_line_shape line_of(const ryi_fft_shape *shape, int64_t length, bool r
                             .real = real};
 }
 
-/* Whether the processor has the vectors, and the matrix a shape, that make the own kernel faster than FFTW.
+/*
+ * Whether the processor has the vectors, and the matrix a shape, that make the own kernel faster than FFTW.
  */
 static bool suits_columns(const ryi_fft_plan *common, int64_t rows, int64_t columns)
 {
@@ -160,7 +161,8 @@ static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inn
 {
     const ryi_fft_shape *shape = &plan->common.shape;
     const int64_t element = ryi_type(shape->type)->bytes, points = (int64_t)plan->common.bytes / element;
-    /* Leave every thread several tiles; or one, if another pass would only move lines between their caches.
+    /*
+     * Leave every thread several tiles; or one, if another pass would only move lines between their caches.
      */
     const int64_t threads = team_of(&plan->common, points);
     const int64_t most =
@@ -263,7 +265,8 @@ static ry_status add_folded_passes(cpu_plan *plan, int64_t rows)
     return RY_OK;
 }
 
-/* Whether there are too few lines for the threads, and each can be folded. An odd real one doubles the work.
+/*
+ * Whether there are too few lines for the threads, and each can be folded. An odd real one doubles the work.
  */
 static bool takes_lines_in_turn(const ryi_fft_plan *common)
 {

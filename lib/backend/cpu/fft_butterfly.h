@@ -1,4 +1,5 @@
-/* Short transforms of AVX-512 vectors of complex numbers, which stay in registers if the radix is a constant.
+/*
+ * Short transforms of AVX-512 vectors of complex numbers, which stay in registers if the radix is a constant.
  */
 #ifndef RYI_CPU_FFT_BUTTERFLY_H
 #define RYI_CPU_FFT_BUTTERFLY_H

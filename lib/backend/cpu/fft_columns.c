@@ -81,7 +81,8 @@ static ry_status pick_roots(const ryi_column_fft *fft, int sign, int64_t count, 
     return RY_OK;
 }
 
-/* The first step leaves independent blocks, an odd number of rows apart to spread them over the cache's sets.
+/*
+ * The first step leaves independent blocks, an odd number of rows apart to spread them over the cache's sets.
  */
 int64_t ryi_column_fft_row_before(const ryi_column_fft *fft, int64_t point)
 {

@@ -30,7 +30,7 @@ ryi_fft_plan ryi_lines_line(const ryi_fft_plan *whole)
 
 static size_t copy_offset(const ryi_lines *lines)
 {
-    return (lines->line->scratch_bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return ryi_align(lines->line->scratch_bytes, ALIGNMENT);
 }
 
 ry_status ryi_lines_create(ryi_fft_plan *whole, ryi_lines *lines)

@@ -1,4 +1,5 @@
-/* A few long lines, real or complex, each taken through a plan for one complex line that all threads share.
+/*
+ * A few long lines, real or complex, each taken through a plan for one complex line that all threads share.
  */
 #ifndef RYI_CPU_FFT_LINES_H
 #define RYI_CPU_FFT_LINES_H

@@ -20,7 +20,8 @@ int ryi_row_fft_radix(const ryi_device *device, const ryi_line_shape *shape)
     return ryi_column_fft_radix(device, is_paired(shape) ? shape->length / 2 : shape->length);
 }
 
-/* Lists the buffer's rows for one side of the transform. What a last square has too many goes to the spare.
+/*
+ * Lists the buffer's rows for one side of the transform. What a last square has too many goes to the spare.
  */
 static ry_status list_rows(const ryi_row_fft *fft, bool entering, int16_t **points, int16_t **listed,
                            int64_t *bytes)

@@ -133,7 +133,7 @@ static ry_status offer(ryi_device *device, const ryi_product *product, ryi_offer
 
 static int64_t whole_panels(int64_t extent, int panel)
 {
-    return ryi_ceil_div(ryi_min(extent, TILE), panel) * panel;
+    return ryi_round_up(ryi_min(extent, TILE), panel);
 }
 
 static ry_status lay_out(const ryi_device *device, const ryi_product *product, state *s)

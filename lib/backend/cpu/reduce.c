@@ -1,4 +1,5 @@
-/* Runs a reduction or a block dot on the host: each thread takes a run of tiles through the program's steps.
+/*
+ * Runs a reduction or a block dot on the host: each thread takes a run of tiles through the program's steps.
  */
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/team.h"

@@ -56,7 +56,7 @@ typedef struct cpu_plan {
 
 static int64_t aligned(int64_t bytes)
 {
-    return ryi_ceil_div(bytes, ALIGNMENT) * ALIGNMENT;
+    return ryi_round_up(bytes, ALIGNMENT);
 }
 
 static int64_t element_of(const cpu_plan *plan)
@@ -182,7 +182,8 @@ static void add_passes(cpu_plan *plan, int *first, int count, int64_t most_bytes
     *first += count;
 }
 
-/* Whole planes of modes would take far more memory than slabs a vector wide, taken through both other axes.
+/*
+ * Whole planes of modes would take far more memory than slabs a vector wide, taken through both other axes.
  */
 static bool takes_slabs(const cpu_plan *plan)
 {

@@ -43,7 +43,8 @@ static int choose_across(int axis, const int64_t *extents, int64_t lanes)
     return best;
 }
 
-/* Of one group of lines, in FFTW's buffer: an odd number of cache lines, so that groups use different sets.
+/*
+ * Of one group of lines, in FFTW's buffer: an odd number of cache lines, so that groups use different sets.
  */
 static int64_t group_bytes(const ryi_sweep *sweep)
 {

@@ -7,7 +7,8 @@
 #define RYI_TARGET_AVX512 __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl,fma")))
 #define RYI_TARGET_AVX2 __attribute__((target("avx2,fma")))
 
-/* For kernels that are specialised by inlining. With sanitizers, their copies would take minutes to compile.
+/*
+ * For kernels that are specialised by inlining. With sanitizers, their copies would take minutes to compile.
  */
 #ifdef SANITIZED
 #define RYI_SPECIALISED static inline

@@ -58,7 +58,8 @@ struct ryi_patch {
 typedef ryi_kernel *const ryi_kernel_table[2][RYI_MOST_HEIGHT][RYI_MOST_LINES];
 
 typedef struct ryi_kernels {
-    /* Of the widest vectors, and of the highest patch. One that is at most two high may have two more lines.
+    /*
+     * Of the widest vectors, and of the highest patch. One that is at most two high may have two more lines.
      */
     int bytes, height, lines;
     /*

@@ -1,4 +1,5 @@
-/* Batches of small products. Each thread takes a run of entries through libxsmm's code or the patch kernels.
+/*
+ * Batches of small products. Each thread takes a run of entries through libxsmm's code or the patch kernels.
  */
 #include "backend/cpu/product/grid.h"
 #include "backend/cpu/product/xsmm.h"

@@ -11,7 +11,8 @@ typedef struct combination {
     reals sign, re, im; /* The factor's imaginary part is negated in the even lanes. */
 } combination;
 
-/* `vectors` is a constant, and each has `count` lanes. A product with the sign is exact, so it may be fused.
+/*
+ * `vectors` is a constant, and each has `count` lanes. A product with the sign is exact, so it may be fused.
  */
 INLINE void combine(const combination *c, ptrdiff_t at, int vectors, int count)
 {
