@@ -32,6 +32,7 @@ static bool has_dense_result(const ryi_fft_direction *direction)
 bool ryi_fft_detour_pays(const ry_runtime *rt, const ryi_fft_direction *direction, bool pinned)
 {
     static const double CORE_FLOPS = 1.1e10, GPU_BYTES = 3e11, ROUGHNESS = 8;
+    enum { SHORTEST_FULL_ROW = 8, SCANT_COST = 3 }; /* Shorter rows leave a core's vectors half empty. */
     if (!ryi_device_is_gpu(rt->device) || direction->pruned || direction->in_bytes > MOST_ARRAY_BYTES ||
         direction->out_bytes > MOST_ARRAY_BYTES || !has_dense_result(direction))
         return false;
@@ -40,7 +41,8 @@ bool ryi_fft_detour_pays(const ry_runtime *rt, const ryi_fft_direction *directio
     for (int dim = RYI_FFT_LEVELS; dim < RYI_FFT_DIMS; dim++)
         rough |= ryi_has_prime_above(spec->extents[dim], LARGEST_DIRECT_PRIME);
     const double bytes = (double)(direction->in_bytes + direction->out_bytes), cost = rough ? ROUGHNESS : 1;
-    const double rate = spec->type == RY_CF32 ? 1.5 * CORE_FLOPS : CORE_FLOPS;
+    const double rate = (spec->type == RY_CF32 ? 1.5 : 1) * CORE_FLOPS /
+                        (spec->extents[RYI_FFT_LAST] < SHORTEST_FULL_ROW ? SCANT_COST : 1);
     const ryi_effort effort = {cost * ryi_fft_work(direction).flops / rate, cost * bytes / GPU_BYTES, bytes,
                                .copies = 2};
     return ryi_offload_pays(rt, effort, pinned);

@@ -60,16 +60,17 @@ typedef struct cpu_plan {
     ryi_lines lines;     /* In place of the passes, if it has a line. */
 } cpu_plan;
 
-/* FFTW takes about twice as long on a byte if a length is no power of two, and longer with a large prime. */
+/* FFTW takes about twice as long on a byte if a length is short or no power of two, and longer with a large
+ * prime. */
 static int team_of(const ryi_fft_plan *common, int64_t tasks)
 {
-    enum { LARGEST_UNROLLED_PRIME = 13 };
+    enum { SHORT = 32, LARGEST_UNROLLED_PRIME = 13 };
     int64_t cost = 1;
     for (int axis = 0; axis < common->shape.axes; axis++) {
         const int64_t length = common->shape.extents[axis];
         cost = ryi_max(cost, ryi_has_prime_above(length, LARGEST_UNROLLED_PRIME)
                                  ? 6
-                                 : 1 + ryi_has_prime_above(length, 2));
+                                 : 1 + (length < SHORT || ryi_has_prime_above(length, 2)));
     }
     return ryi_cpu_shares(common->device, tasks, (double)cost * (double)common->bytes / RYI_SHARED_FFT_BYTES);
 }
