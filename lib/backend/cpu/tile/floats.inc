@@ -17,7 +17,9 @@ INLINE bool condense(const float *floats, int rounds, bool absolute, double *con
         sums[v] = broadcast(0);
     for (const float *end = floats + rounds * CONDENSED; floats < end; floats += CONDENSED) {
         UNROLLED (v, CONDENSED_VECTORS / 2) {
+            foresee_line(floats + 2 * v * LANES);
             patterns sizes;
+
             memcpy(&sizes, floats + 2 * v * LANES, sizeof sizes);
             sizes &= ~sign;
             largest = LARGER_HALVES(largest, (words)sizes);

@@ -125,6 +125,27 @@ INLINE reals add_product(source s, reals a, reals b, reals c)
     return of_floats(s.format) ? (reals)FUSED(a, b, c) : a * b + c;
 }
 
+/*
+ * An exact term takes so many instructions that the processor has few loads in flight. So a line is asked for
+ * a page ahead, into the second-level cache, and again just before its turn.
+ */
+INLINE void foresee_line(const void *at)
+{
+    enum { FAR = 4096, NEAR = 512 };
+    __builtin_prefetch((const char *)at + FAR, 0, 2);
+    __builtin_prefetch((const char *)at + NEAR, 0, 3);
+}
+
+INLINE void foresee_terms(source s, ptrdiff_t at)
+{
+    enum { LINE = 64 };
+    const int bytes = (of_floats(s.format) ? 4 : 8) * (of_pairs(s.format) ? 2 : 1);
+    const int operands = reads_y(s.form) ? 2 : 1, lines = (bytes * LANES + LINE - 1) / LINE;
+    UNROLLED (which, operands)
+        UNROLLED (line, lines)
+            foresee_line((const char *)s.in[which] + at * bytes + line * LINE);
+}
+
 /* Up to LANES terms from element `at`, then zeros. A modulus is left squared, and a larger part as both. */
 INLINE parts load_terms(source s, ptrdiff_t at, int count)
 {

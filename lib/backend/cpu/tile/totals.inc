@@ -264,6 +264,7 @@ INLINE bool try_windows(const ryi_step_tile *tile, int sum, source s, bool norm,
     if (whole < s.count)
         keep_terms(scratch, s, whole, take_exact(&re, &im, s, norm, whole, s.count - whole));
     for (ptrdiff_t i = 0; i < whole; i += LANES) {
+        foresee_terms(s, i);
         const parts left = take_exact(&re, &im, s, norm, i, LANES);
         if (scattered)
             keep_terms(scratch, s, i, left);
