@@ -78,7 +78,10 @@ static void leave(ryi_team *common)
     free(team);
 }
 
-/* The group is ended whatever became of what was `queued` in it. */
+/*
+ * The peers wait for every call of a group, so each is made, and the group ended, whatever became of those
+ * that were `queued` before.
+ */
 static ry_status end_group(ry_status queued)
 {
     const ncclResult_t ended = nccl.ncclGroupEnd();
@@ -90,11 +93,11 @@ static ry_status send_receive(ryi_team *team, ryi_team_message out, ryi_team_mes
 {
     ncclComm_t comm = ((nccl_team *)team)->comm;
     RYI_TRY(nccl_status(nccl.ncclGroupStart(), "ncclGroupStart"));
-    ry_status queued =
+    const ry_status sent =
         out.bytes != 0 ? NCCL(ncclSend, out.data, out.bytes, ncclInt8, out.peer, comm, stream) : RY_OK;
-    if (queued == RY_OK && in.bytes != 0)
-        queued = NCCL(ncclRecv, in.data, in.bytes, ncclInt8, in.peer, comm, stream);
-    return end_group(queued);
+    const ry_status received =
+        in.bytes != 0 ? NCCL(ncclRecv, in.data, in.bytes, ncclInt8, in.peer, comm, stream) : RY_OK;
+    return end_group(sent != RY_OK ? sent : received);
 }
 
 const ryi_team_ops ryi_cuda_team = {.load = load,
@@ -107,13 +110,14 @@ const ryi_team_ops ryi_cuda_team = {.load = load,
 static ry_status queue_merge(const nccl_team *team, ryi_layout layout, int64_t *partial, ry_stream stream)
 {
     const int summed = ryi_extreme_word(layout, 0);
-    RYI_TRY(NCCL(ncclAllReduce, partial, partial, (size_t)summed, layout.exact ? ncclInt64 : ncclFloat64,
-                 ncclSum, team->comm, stream));
+    const ry_status added = NCCL(ncclAllReduce, partial, partial, (size_t)summed,
+                                 layout.exact ? ncclInt64 : ncclFloat64, ncclSum, team->comm, stream);
     if (layout.extremes == 0)
-        return RY_OK;
+        return added;
     const int record = ryi_record_words(layout);
-    return NCCL(ncclAllGather, partial + summed, partial + summed + record, (size_t)record, ncclInt64,
-                team->comm, stream);
+    const ry_status gathered = NCCL(ncclAllGather, partial + summed, partial + summed + record,
+                                    (size_t)record, ncclInt64, team->comm, stream);
+    return added != RY_OK ? added : gathered;
 }
 
 /* Bytes of 1 are an odd integer and a positive double, so no number of them adds up to zero. */
@@ -128,10 +132,12 @@ static ry_status flag_failure(ryi_layout layout, const int64_t *partial, ry_stre
 ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, ry_status status, int64_t *partial,
                          ry_stream stream)
 {
+    bool capturing = false;
+    const ry_status asked = ryi_cuda_stream.is_capturing(NULL, stream, &capturing);
+    status = status != RY_OK ? status : asked;
     if (status != RY_OK)
         RYI_TRY(flag_failure(layout, partial, stream));
-    bool capturing;
-    RYI_TRY(ryi_cuda_stream.is_capturing(NULL, stream, &capturing));
+
     ((nccl_team *)team)->in_graph |= capturing;
     RYI_TRY(nccl_status(nccl.ncclGroupStart(), "ncclGroupStart"));
     ryi_talk_begin(team->device, stream);
