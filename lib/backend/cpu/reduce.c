@@ -45,7 +45,7 @@ struct ryi_pass {
 
 static ry_status allocate_lines(size_t bytes, void **memory)
 {
-    const size_t whole = (bytes + LINE - 1) / LINE * LINE;
+    const size_t whole = ryi_align(bytes, LINE);
     *memory = aligned_alloc(LINE, whole);
     if (*memory == NULL)
         return RYI_FAIL(RY_ERR_MEMORY, "cannot allocate %zu bytes for a reduction's tiles", whole);

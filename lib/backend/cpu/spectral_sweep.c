@@ -129,7 +129,7 @@ int64_t ryi_sweep_lay_out_multiplier(ryi_sweep *sweep, const int64_t *extents)
     int64_t *strides = sweep->multiplier.strides, bytes = modes_of(&sweep->line) * factor_bytes(sweep);
     memcpy(sweep->multiplier_extents, extents, sizeof sweep->multiplier_extents);
     strides[sweep->across] = extents[sweep->across] > 1 ? bytes : 0;
-    bytes *= ryi_ceil_div(extents[sweep->across], sweep->group) * sweep->group;
+    bytes *= ryi_round_up(extents[sweep->across], sweep->group);
     for (int dim = RYI_FFT_DIMS - 1; dim >= 0; dim--) {
         if (dim != sweep->axis && dim != sweep->across && extents[dim] > 1) {
             strides[dim] = bytes;

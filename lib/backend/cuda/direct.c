@@ -135,16 +135,7 @@ static ry_status run(void *state, const ryi_product_arguments *arguments)
 }
 
 const ryi_method ryi_cuda_direct = {
-    {sizeof(ry_gemm_operation),
-     "direct",
-     RYI_SHAPED_TYPES,
-     RYI_SHAPED_TYPES,
-     1U << RY_GEMM_PLAIN | 1U << RY_GEMM_BATCHED | 1U << RY_GEMM_ARRAY,
-     RYI_SHAPED_LAYOUTS,
-     16,
-     {0},
-     {16, 8, 4},
-     RY_TENSOR_OP},
+    {RYI_SHAPED_ABOUT("direct", true), .instruction = {16, 8, 4}, .opcode_class = RY_TENSOR_OP},
     .offer = offer,
     .create = create,
     .run = run,

@@ -102,16 +102,7 @@ static ry_status small_run(void *state, const ryi_product_arguments *arguments)
 }
 
 const ryi_method ryi_cuda_small = {
-    {sizeof(ry_gemm_operation),
-     "small",
-     RYI_SHAPED_TYPES,
-     RYI_SHAPED_TYPES,
-     1U << RY_GEMM_PLAIN | 1U << RY_GEMM_BATCHED | 1U << RY_GEMM_ARRAY,
-     RYI_SHAPED_LAYOUTS,
-     16,
-     {0},
-     {1, 1, 1},
-     RY_SIMT},
+    {RYI_SHAPED_ABOUT("small", true), .instruction = {1, 1, 1}, .opcode_class = RY_SIMT},
     .offer = small_offer,
     .create = small_create,
     .run = small_run,
@@ -192,16 +183,7 @@ static ry_status panels_run(void *state, const ryi_product_arguments *arguments)
 }
 
 const ryi_method ryi_cuda_panels = {
-    {sizeof(ry_gemm_operation),
-     "panels",
-     RYI_SHAPED_TYPES,
-     RYI_SHAPED_TYPES,
-     1U << RY_GEMM_PLAIN | 1U << RY_GEMM_BATCHED,
-     RYI_SHAPED_LAYOUTS,
-     16,
-     {0},
-     {1, 1, 1},
-     RY_SIMT},
+    {RYI_SHAPED_ABOUT("panels", false), .instruction = {1, 1, 1}, .opcode_class = RY_SIMT},
     .offer = panels_offer,
     .create = panels_create,
     .run = panels_run,

@@ -54,7 +54,7 @@ static void reserve(blas_plan *plan, form *block, int64_t rows, int64_t columns)
         return;
     block->ld = (int)rows;
     block->offset = plan->thread_bytes;
-    plan->thread_bytes += (size_t)(ryi_ceil_div(rows * columns * plan->job.bytes, LINE) * LINE);
+    plan->thread_bytes += (size_t)ryi_round_up(rows * columns * plan->job.bytes, LINE);
 }
 
 static void size_blocks(blas_plan *plan, int64_t side)
@@ -109,10 +109,8 @@ static ry_status lay_out(const ryi_device *device, const ryi_product *given, bla
 static char *present(const ryi_job *job, const form *how, ryi_submatrix block, int64_t rows, int64_t columns,
                      char *workspace)
 {
-    const ryi_matrix *matrix = block.matrix;
     if (!how->packed)
-        return block.entry +
-               (block.row * matrix->rows.stride + block.column * matrix->columns.stride) * job->bytes;
+        return ryi_submatrix_start(job, block);
     const ryi_matrix packed = ryi_job_packed(job, how->ld);
     ryi_submatrix_copy(job, (ryi_submatrix){&packed, workspace + how->offset, 0, 0}, block, rows, columns);
     return workspace + how->offset;

@@ -125,6 +125,14 @@ typedef struct ryi_submatrix {
     int64_t row, column;
 } ryi_submatrix;
 
+/* Of a plain matrix. */
+static inline char *ryi_submatrix_start(const ryi_job *job, ryi_submatrix block)
+{
+    const ryi_matrix *matrix = block.matrix;
+    return block.entry +
+           (block.row * matrix->rows.stride + block.column * matrix->columns.stride) * job->bytes;
+}
+
 /* Column-major, and of the job's type. */
 static inline ryi_matrix ryi_job_packed(const ryi_job *job, int64_t ld)
 {

@@ -58,7 +58,7 @@ static ry_status lay_out(const ryi_device *device, const ryi_product *product, d
     enum { TERMS_A_FETCH = 16 };
     plan->threads = (int)fmin(threads_for_an_entry(plan->job, device),
                               sqrt((double)product->k * plan->job.parts / TERMS_A_FETCH));
-    plan->reals = (size_t)ryi_ceil_div(product->m * product->n * plan->job.parts, LINE / 8) * (LINE / 8);
+    plan->reals = (size_t)ryi_round_up(product->m * product->n * plan->job.parts, LINE / 8);
     *bytes = 2 * plan->reals * sizeof(double) * (size_t)plan->threads;
     if (*bytes > product->workspace_limit)
         return RYI_FAIL(RY_ERR_UNSUPPORTED, "workspace_limit is too small for its partial sums");

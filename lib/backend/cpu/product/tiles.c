@@ -46,7 +46,7 @@ static void cut(tiles_plan *plan, const ryi_kernels *kernels)
     const int64_t most = ryi_ceil_div(p->n * plan->job.parts, kernels->lines);
     for (plan->across = ryi_ceil_div(p->n, MOST_COLUMNS); plan->across < most; plan->across++) {
         const int64_t tiles = plan->down * plan->across;
-        if ((ryi_ceil_div(tiles, plan->threads) * plan->threads - tiles) * UNEVENNESS <= tiles)
+        if ((ryi_round_up(tiles, plan->threads) - tiles) * UNEVENNESS <= tiles)
             break;
     }
 }
@@ -78,8 +78,8 @@ static ry_status create_tiles(ryi_device *device, const ryi_product *product, in
 static char *corner_of(const ryi_job *job, const ryi_matrix *matrix, const void *operand, int64_t row,
                        int64_t column)
 {
-    return ryi_job_entry(job, matrix, operand, 0) +
-           (row * matrix->rows.stride + column * matrix->columns.stride) * job->bytes;
+    return ryi_submatrix_start(job,
+                               (ryi_submatrix){matrix, ryi_job_entry(job, matrix, operand, 0), row, column});
 }
 
 /* Tiles go down the columns, so that few lines of the cache are written by two threads. */

@@ -32,11 +32,6 @@ enum { STRETCH_VECTORS = 8, STRETCH = STRETCH_VECTORS * sizeof(words) };
 _Static_assert(RYI_MAXIMUM_TILE_BYTES / STRETCH_VECTORS <= RYI_MOST_TERMS / 2 * sizeof(double),
                "they fit there");
 
-INLINE int element_bytes(source s)
-{
-    return (of_floats(s.format) ? 4 : 8) * (of_pairs(s.format) ? 2 : 1);
-}
-
 /* The largest rough size, after noting each stretch's in `peaks`. 0 where there are no rough sizes. */
 INLINE int32_t survey(source s, words *peaks)
 {

@@ -49,6 +49,11 @@ INLINE bool of_pairs(ryi_slot_format format)
     return format >= RYI_DOUBLE_PAIRS;
 }
 
+INLINE int element_bytes(source s)
+{
+    return (of_floats(s.format) ? 4 : 8) * (of_pairs(s.format) ? 2 : 1);
+}
+
 INLINE bool reads_y(ryi_form form)
 {
     return form == RYI_FORM_PRODUCT || form == RYI_FORM_REAL_DOT || form == RYI_FORM_DOT;
@@ -139,7 +144,7 @@ INLINE void foresee_line(const void *at)
 INLINE void foresee_terms(source s, ptrdiff_t at)
 {
     enum { LINE = 64 };
-    const int bytes = (of_floats(s.format) ? 4 : 8) * (of_pairs(s.format) ? 2 : 1);
+    const int bytes = element_bytes(s);
     const int operands = reads_y(s.form) ? 2 : 1, lines = (bytes * LANES + LINE - 1) / LINE;
     UNROLLED (which, operands)
         UNROLLED (line, lines)
