@@ -1,7 +1,7 @@
 # What every service needs of a back end. Each service's local.mk lists its own back-end files.
 lib_libcore_la_SOURCES += \
 	lib/backend/backend.h lib/backend/list.c lib/backend/meter.c lib/backend/meter.h \
-	lib/backend/clock.h lib/backend/ledger.c lib/backend/ledger.h \
+	lib/backend/clock.h lib/backend/ledger.c lib/backend/ledger.h lib/backend/threads.h \
 	lib/backend/cpu/cpu.h lib/backend/cpu/device.c lib/backend/cpu/memory.c lib/backend/cpu/stream.c
 
 if HAVE_CUDA

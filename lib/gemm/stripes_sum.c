@@ -2,6 +2,7 @@
  * An inner product's one message: the columns of C, or of its triangle, end to end, then a trailer. Each
  * number in the trailer is 0 or 1 on each rank, so its sums are exact in either precision.
  */
+#include "backend/threads.h"
 #include "base/type.h"
 #include "gemm/stripes.h"
 
@@ -144,31 +145,44 @@ static void update_complex(bool wide, const ryi_stripes_call *call, const void *
     }
 }
 
-/* One core reads a long message several times slower than the GPU formed it. */
-static int update_threads(const ry_stripes *plan)
+/* Columns are dealt out in turn, since a triangle's differ in length. */
+enum { DEALT_COLUMNS = 6 };
+
+typedef struct update {
+    const ry_stripes *plan;
+    const ryi_stripes_call *call;
+    char *c;
+    int64_t ld;
+} update;
+
+static void update_share(const void *state, int share, int shares)
 {
-    enum { LEAST_SHARED_BYTES = 128 << 10 };
-    const ryi_stripes_request *r = &plan->request;
-    return ryi_stripes_summed(r) * r->element > LEAST_SHARED_BYTES ? plan->rt->host->threads : 1;
+    const update u = *(const update *)state;
+    const ryi_stripes_request *r = &u.plan->request;
+    const double *alpha = u.call->alpha, *beta = u.call->beta;
+    const bool wide = is_wide(r), is_complex = ryi_type(r->type)->is_complex;
+    const bool is_packed = u.plan->comm.size > 1 || !has_panels(u.plan, u.call);
+    for (int64_t hand = share; hand * DEALT_COLUMNS < r->n; hand += shares)
+        for (int64_t j = hand * DEALT_COLUMNS; j < ryi_min((hand + 1) * DEALT_COLUMNS, r->n); j++) {
+            const char *sum = is_packed ? packed_column(u.plan, j) : fetch_column(u.plan, j);
+            const span rows = rows_of(r, j);
+            char *column = u.c + (j * u.ld + rows.first) * r->element;
+            const int64_t parts = rows.count << is_complex;
+            if (alpha[1] != 0 || beta[1] != 0)
+                update_complex(wide, u.call, sum, column, parts);
+            else if (wide)
+                update_parts(true, alpha[0], beta[0], sum, column, parts);
+            else
+                update_parts(false, alpha[0], beta[0], sum, column, parts);
+        }
 }
 
+/* One core reads a long message several times slower than the GPU formed it. */
 void ryi_stripes_update(const ry_stripes *plan, const ryi_stripes_call *call, char *c, int64_t ld)
 {
-    enum { DEALT_COLUMNS = 6 };
     const ryi_stripes_request *r = &plan->request;
-    const bool wide = is_wide(r), is_complex = ryi_type(r->type)->is_complex;
-    const bool is_packed = plan->comm.size > 1 || !has_panels(plan, call);
-#pragma omp parallel for schedule(static, DEALT_COLUMNS) num_threads(update_threads(plan))
-    for (int64_t j = 0; j < r->n; j++) {
-        const char *sum = is_packed ? packed_column(plan, j) : fetch_column(plan, j);
-        const span rows = rows_of(r, j);
-        char *column = c + (j * ld + rows.first) * r->element;
-        const int64_t parts = rows.count << is_complex;
-        if (call->alpha[1] != 0 || call->beta[1] != 0)
-            update_complex(wide, call, sum, column, parts);
-        else if (wide)
-            update_parts(true, call->alpha[0], call->beta[0], sum, column, parts);
-        else
-            update_parts(false, call->alpha[0], call->beta[0], sum, column, parts);
-    }
+    const ryi_device *host = plan->rt->host;
+    const int shares =
+        ryi_cpu_team(host, ryi_ceil_div(r->n, DEALT_COLUMNS), ryi_stripes_summed(r) * r->element);
+    ryi_cpu_share_out(host, shares, update_share, &(update){plan, call, c, ld});
 }

@@ -1,4 +1,5 @@
 /* Products of row stripes of random heights, against a serial product of the whole matrices. */
+#include "runtime/runtime.h"
 #include "tests/support/support.h"
 
 #include <complex.h>
@@ -234,11 +235,14 @@ static void inner_products_match(void **state)
     }
 }
 
+/* They are large enough for the threads to share the update of C. */
 static void triangles_of_several_panels_match(void **state)
 {
     (void)state;
+    const int threads = test_rt->host->threads;
     uint64_t seed = 2;
     for (int i = 0; i < 8; i++) {
+        test_rt->host->threads = 1 + i % 3;
         const int64_t n = i < 6 ? 257 + test_random_below(&seed, 150) : 801;
         problem p = random_problem(&seed, RY_STRIPES_INNER, n, n, 5);
         p.config.triangle = "UL"[i % 2];
@@ -246,6 +250,7 @@ static void triangles_of_several_panels_match(void **state)
         p.alpha = 1;
         check_problem(p);
     }
+    test_rt->host->threads = threads;
 }
 
 static void combinations_match(void **state)

@@ -13,7 +13,7 @@
 #include "backend/cpu/fft_piece.h"
 #include "backend/cpu/fft_rows.h"
 #include "backend/cpu/fft_twiddle.h"
-#include "backend/cpu/team.h"
+#include "backend/threads.h"
 #include "base/size.h"
 #include "base/type.h"
 

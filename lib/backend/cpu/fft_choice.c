@@ -4,7 +4,7 @@
 #include "backend/cpu/fft_columns.h"
 #include "backend/cpu/fft_lines.h"
 #include "backend/cpu/fft_piece.h"
-#include "backend/cpu/team.h"
+#include "backend/threads.h"
 #include "base/type.h"
 
 #include <math.h>

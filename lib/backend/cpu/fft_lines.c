@@ -6,7 +6,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/fft_move.h"
-#include "backend/cpu/team.h"
+#include "backend/threads.h"
 #include "base/type.h"
 
 #include <string.h>

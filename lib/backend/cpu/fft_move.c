@@ -1,7 +1,7 @@
 /* Strided copies, products and clearing on the host. */
 #include "backend/cpu/fft_move.h"
 
-#include "backend/cpu/team.h"
+#include "backend/threads.h"
 
 enum { BLOCK_POINTS = 4096, CLEARED_BYTES = 1 << 16 };
 

@@ -2,8 +2,8 @@
  * The method that takes every product. A thread converts blocks of A and B to the type of the sums, in panels
  * with a plane for each part, and multiplies planes with a real kernel.
  */
-#include "backend/cpu/team.h"
 #include "backend/general/setup.h"
+#include "backend/threads.h"
 #include "base/float_modes.h"
 
 #include <omp.h>

@@ -2,7 +2,7 @@
 #include "backend/pack.h"
 
 #include "backend/cpu/cpu.h"
-#include "backend/cpu/team.h"
+#include "backend/threads.h"
 
 #ifdef __x86_64__
 #include <emmintrin.h>

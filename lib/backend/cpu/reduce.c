@@ -2,9 +2,9 @@
  * Runs a reduction or a block dot on the host: each thread takes a run of tiles through the program's steps.
  */
 #include "backend/cpu/cpu.h"
-#include "backend/cpu/team.h"
 #include "backend/cpu/tile/steps.h"
 #include "backend/cpu/vectors.h"
+#include "backend/threads.h"
 #include "base/float_modes.h"
 #include "base/size.h"
 #include "base/type.h"
@@ -40,7 +40,6 @@ struct ryi_pass {
     int64_t pitches[RY_BLOCK_DOT_MOST_VECTORS]; /* Bytes between elements; 0 for a vector that is not used. */
     int64_t cached_elements;
     double weight;
-
     const ryi_schedule *schedule; /* One of the two below, for the run in hand. */
     ryi_schedule general, in_place;
 };
@@ -204,7 +203,6 @@ static void run_shares(const ryi_pass *pass, const ryi_pass_arguments *arguments
         for (int64_t word = 0; word < words; word += LINE / (int64_t)sizeof word)
             __builtin_prefetch(pass->workers[share].tile.partial + word);
     int64_t *partial = pass->workers[0].tile.partial;
-
     for (int share = 1; share < shares; share++)
         ryi_partial_merge(pass->program->layout, partial, pass->workers[share].tile.partial, partial);
 }

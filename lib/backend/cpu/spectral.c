@@ -8,7 +8,7 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/spectral_choice.h"
 #include "backend/cpu/spectral_sweep.h"
-#include "backend/cpu/team.h"
+#include "backend/threads.h"
 #include "base/type.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #include "backend/cpu/spectral_choice.h"
 
 #include "backend/cpu/spectral_sweep.h"
-#include "backend/cpu/team.h"
+#include "backend/threads.h"
 #include "base/type.h"
 
 enum {

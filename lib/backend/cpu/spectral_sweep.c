@@ -5,7 +5,7 @@
 #include "backend/cpu/spectral_sweep.h"
 
 #include "backend/cpu/fft_move.h"
-#include "backend/cpu/team.h"
+#include "backend/threads.h"
 #include "base/type.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Turns a product and its arguments to suit the host's fast methods, and copies blocks between layouts. */
 #include "backend/cpu/product/job.h"
 
-#include "backend/cpu/team.h"
+#include "backend/threads.h"
 #include "base/type.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
  * double precision. The threads' totals are then added in order, so results repeat.
  */
 #include "backend/cpu/product/grid.h"
-#include "backend/cpu/team.h"
+#include "backend/threads.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-/* How the host shares work among its threads. */
-#ifndef RYI_CPU_TEAM_H
-#define RYI_CPU_TEAM_H
+/* How work on the host is shared among its threads, by the CPU back end and by services. */
+#ifndef RYI_BACKEND_THREADS_H
+#define RYI_BACKEND_THREADS_H
 
 #include "backend/backend.h"
 #include "base/size.h"
