@@ -14,6 +14,8 @@ static int run_backend(const char *name, ry_backend backend, const struct CMUnit
     const char *backend_name = backend == RY_BACKEND_CPU ? "cpu" : "cuda", *only = getenv("TEST_BACKEND");
     if (only != NULL && strcmp(only, backend_name) != 0)
         return 0;
+    /* It would override the option, and pass off one back end as the other. */
+    unsetenv("RANKYARD_BACKEND");
     ry_options options = RY_OPTIONS_INIT;
     options.backend = backend;
     const ry_status status = runtime_init(MPI_COMM_WORLD, &options, &test_rt);
