@@ -191,6 +191,8 @@ static void block_cyclic(const scenario *self)
 const scenario gemm_scenarios[] = {
     {"gemm one line", one_line, 1, .size = {9, 7, 5}},
     {"gemm one line, larger", one_line, 1, .size = {150, 140, 130}},
+    {"gemm one line, k among threads", one_line, 1, RY_HOST, .size = {80, 70, 600},
+     .options = {.threads = 2}},
     {"gemm one line, mixed", one_line, 1, RY_HOST, true, .size = {9, 7, 5}, .variant = MIXED},
     {"gemm one line, streamed", one_line, 1, RY_HOST, true, .offloads = true, .size = {40, 40, 60}},
     {"gemm streamed", local_plan, 1, RY_HOST, true, .offloads = true, .size = {40, 40, 60}},

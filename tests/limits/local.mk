@@ -7,6 +7,9 @@ dist_check_SCRIPTS += tests/limits/test_refusals
 test_helpers += tests/limits/refusals
 tests_limits_refusals_SOURCES = tests/limits/refusal_subjects.c tests/limits/refusals.c tests/limits/refusals.h
 
+dist_check_SCRIPTS += tests/limits/test_growth
+test_helpers += tests/limits/growth
+
 if HAVE_CUDA
 check_PROGRAMS += tests/limits/test_generations
 tests_limits_test_generations_SOURCES = tests/limits/pretend_gpu.c tests/limits/pretend_gpu.h \
