@@ -75,7 +75,8 @@ static void run_plan(void *state)
 {
     const multiplication *m = state;
     RY_CHECK(ry_gemm_run(m->plan, &m->args));
-    m->run->vendor->queue->wait();
+    if (m->problem->config.space == RY_DEVICE) /* A run on host operands has finished. */
+        m->run->vendor->queue->wait();
 }
 
 static void run_one_line(void *state)
