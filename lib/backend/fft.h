@@ -37,6 +37,7 @@ typedef struct ryi_fft_plan {
     ryi_fft_shape shape;
     size_t bytes;         /* Of the complex array. */
     size_t scratch_bytes; /* What a run needs. */
+    bool is_hermitian;    /* The caller promises it of a complex-to-real input, to within rounding. */
     bool embedded;        /* Only for a complex shape whose `inner` is 1, on a back end that `embeds`. */
     ryi_fft_embedding in, out;
 } ryi_fft_plan;
@@ -55,7 +56,7 @@ typedef struct ryi_fft_ops {
      */
     ry_status (*run)(ryi_fft_plan *plan, const void *in, void *out, void *scratch, ry_stream stream);
     void (*destroy)(ryi_fft_plan *plan);
-    /* Does the compiling that `move` and `multiply` would otherwise do on first use. */
+    /* Does the compiling that the steps below would otherwise do on first use. */
     ry_status (*prepare_moves)(ryi_device *device);
     ry_status (*move)(ryi_device *device, const ryi_fft_move *move, ry_stream stream);
     /*
@@ -63,7 +64,10 @@ typedef struct ryi_fft_ops {
      * no scale. On a GPU both are aligned as their elements.
      */
     ry_status (*multiply)(ryi_device *device, const ryi_fft_move *move, ry_stream stream);
-    ry_status (*clear)(ryi_device *device, void *array, size_t bytes, ry_stream stream);
+    /* The packed array is aligned to 256. */
+    ry_status (*pad)(ryi_device *device, const ryi_fft_padding *padding, ry_stream stream);
+    /* Keeps the Hermitian part. NULL if a transform spends nothing on doing so. */
+    ry_status (*make_hermitian)(ryi_device *device, const ryi_fft_spectra *spectra, ry_stream stream);
     bool embeds;
 } ryi_fft_ops;
 

@@ -20,11 +20,18 @@ typedef struct ryi_fft_move {
     int dims, single, parts;
 } ryi_fft_move;
 
+/* A move into the first corner of a packed array of `points`, the rest of which becomes 0. */
+typedef struct ryi_fft_padding {
+    ryi_fft_move move;
+    int64_t points;
+} ryi_fft_padding;
+
 /* Packed half spectra of `count` x `planes` x `rows` real rows of `length` points. */
 typedef struct ryi_fft_spectra {
     char *data;
     int64_t count, planes, rows, length;
-    int single;
+    int single, parts;
+    int keeps_nan; /* Even in an imaginary part that does not count. */
 } ryi_fft_spectra;
 
 /* Multiplies the two parts of `value` by the one or two `parts` of `factor`. */
@@ -34,6 +41,11 @@ typedef struct ryi_fft_spectra {
         (value)[0] = (parts) == 1 ? re * (factor)[0] : re * (factor)[0] - im * (factor)[(parts)-1]; \
         (value)[1] = (parts) == 1 ? im * (factor)[0] : im * (factor)[0] + re * (factor)[(parts)-1]; \
     } while (0)
+
+static inline int64_t ryi_fft_move_element_bytes(const ryi_fft_move *move, int parts)
+{
+    return parts * (int64_t)(move->single ? sizeof(float) : sizeof(double));
+}
 
 /* Where point number `index` of a move lies on each side. */
 static inline void ryi_fft_move_find(const ryi_fft_move *move, int64_t index, char **to, const char **from)

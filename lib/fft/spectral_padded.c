@@ -141,6 +141,14 @@ static void lay_out_side(padded_plan *plan, bool input)
         add_corner(plan, input, strides, negative);
 }
 
+/* A real grid's spectrum times a Hermitian multiplier is Hermitian, which spares each run a step. */
+static bool symmetrises(const padded_plan *plan)
+{
+    const ryi_spectral_spec *spec = &plan->common.spec;
+    return spec->real && spec->kind == RYI_CONVOLVE &&
+           plan->common.device->backend->fft->make_hermitian != NULL;
+}
+
 static ry_status create_transform(padded_plan *plan, int sign, double scale, ryi_transform **transform)
 {
     const ryi_spectral_spec *spec = &plan->common.spec;
@@ -150,6 +158,7 @@ static ry_status create_transform(padded_plan *plan, int sign, double scale, ryi
                                 sign,
                                 spec->real,
                                 .gives_up_input = true,
+                                .is_hermitian = symmetrises(plan),
                                 .extents = {1, 1, 1, 1, 1},
                                 {1, 1, 1, 1, 1},
                                 {1, 1, 1, 1, 1},
@@ -239,6 +248,18 @@ static ry_status create(const ryi_spectral_plan *common, ryi_spectral_plan **cre
     return RY_OK;
 }
 
+static ry_status symmetrise(const padded_plan *plan, void *multiplier, ry_stream stream)
+{
+    const ryi_spectral_spec *spec = &plan->common.spec;
+    ryi_fft_spectra spectra = {
+        multiplier,       1, 1, 1, spec->dims[RYI_FFT_LAST].length, plan->product.single, plan->product.parts,
+        .keeps_nan = true};
+    int64_t *const axes[] = {&spectra.rows, &spectra.planes};
+    for (int dim = RYI_FFT_LAST - 1, found = 0; dim >= 0; dim--)
+        *(role_of(spec, dim) == AXIS ? axes[found++] : &spectra.count) *= plan->multiplier.extents[dim];
+    return plan->common.device->backend->fft->make_hermitian(plan->common.device, &spectra, stream);
+}
+
 static ry_status arrange(ryi_spectral_plan *common, const void *from, const int64_t strides[RYI_FFT_DIMS],
                          void *multiplier, ry_stream stream)
 {
@@ -249,17 +270,22 @@ static ry_status arrange(ryi_spectral_plan *common, const void *from, const int6
     move.to = multiplier;
     move.from = from;
     move.scale = common->spec.scale;
-    return common->device->backend->fft->move(common->device, &move, stream);
+    RYI_TRY(common->device->backend->fft->move(common->device, &move, stream));
+    return symmetrises(plan) ? symmetrise(plan, multiplier, stream) : RY_OK;
 }
 
-static ry_status copy_corners(ryi_device *device, const side *own, char *to, const char *from,
+/* With `pads`, the first corner brings zeros for all the rest of the whole. */
+static ry_status copy_corners(ryi_device *device, const side *own, bool pads, char *to, const char *from,
                               ry_stream stream)
 {
+    const ryi_fft_ops *fft = device->backend->fft;
+    const int64_t points = (int64_t)own->whole->bytes / ryi_type(own->whole->type)->bytes;
     for (const corner *each = own->corners; each < own->corners + own->corner_count; each++) {
         ryi_fft_move move = each->move;
         move.to = to + each->to_offset;
         move.from = from + each->from_offset;
-        RYI_TRY(device->backend->fft->move(device, &move, stream));
+        RYI_TRY(pads && each == own->corners ? fft->pad(device, &(ryi_fft_padding){move, points}, stream)
+                                             : fft->move(device, &move, stream));
     }
     return RY_OK;
 }
@@ -292,16 +318,14 @@ static ry_status run(ryi_spectral_plan *common, const ryi_spectral_arrays *array
     const void *from = arrays->in;
     if (!stands_in(common, &plan->in, from)) {
         char *padded = (char *)arrays->scratch + plan->in.whole->offset;
-        if (plan->in.partial)
-            RYI_TRY(device->backend->fft->clear(device, padded, plan->in.whole->bytes, stream));
-        RYI_TRY(copy_corners(device, &plan->in, padded, from, stream));
+        RYI_TRY(copy_corners(device, &plan->in, plan->in.partial, padded, from, stream));
         from = padded;
     }
     if (stands_in(common, &plan->out, arrays->out))
         return transform_whole(plan, arrays, from, arrays->out, stream);
     char *result = (char *)arrays->scratch + plan->out.whole->offset;
     RYI_TRY(transform_whole(plan, arrays, from, result, stream));
-    return copy_corners(device, &plan->out, arrays->out, result, stream);
+    return copy_corners(device, &plan->out, false, arrays->out, result, stream);
 }
 
 static void destroy(ryi_spectral_plan *common)

@@ -203,7 +203,8 @@ static ry_status prepare(ryi_transform *made)
     const ryi_transform_spec *spec = &made->spec;
     const ryi_fft_ops *fft = made->device->backend->fft;
     const packing order = choose_packing(made->device, spec);
-    ryi_fft_plan core = {.device = made->device, .shape = core_shape(spec, order)};
+    ryi_fft_plan core = {
+        .device = made->device, .shape = core_shape(spec, order), .is_hermitian = spec->is_hermitian};
     const bool staged = core.shape.axes == 0 || (spec->misaligned && ryi_device_is_gpu(made->device));
     const bool spoils_input = spec->real && spec->sign > 0 && !spec->gives_up_input && !spec->in_place;
     made->gathers = staged || spoils_input || !is_packed(spec, true, order);

@@ -20,8 +20,9 @@ typedef struct ryi_transform_spec {
     bool real;           /* As in ryi_fft_shape, and so are the extents. */
     bool in_place;       /* `in` may be `out`. Complex arrays of one layout always may. */
     bool gives_up_input; /* Spares a complex-to-real transform a copy. */
-    bool misaligned; /* The scratch has room for arrays that the device cannot transform where they lie. */
-    bool patient;    /* As in ryi_fft_shape. */
+    bool misaligned;   /* The scratch has room for arrays that the device cannot transform where they lie. */
+    bool patient;      /* As in ryi_fft_shape. */
+    bool is_hermitian; /* As in ryi_fft_plan. */
     int64_t extents[RYI_FFT_DIMS], in_strides[RYI_FFT_DIMS], out_strides[RYI_FFT_DIMS];
     double scale; /* 0 means 1. */
 } ryi_transform_spec;

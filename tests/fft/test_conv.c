@@ -4,6 +4,8 @@
 #include "tests/fft/conv_check.h"
 #include "tests/fft/spectral_check.h"
 
+#include <math.h>
+
 #define OPEN_3                    \
     {                             \
         RY_OPEN, RY_OPEN, RY_OPEN \
@@ -30,6 +32,9 @@ static void chosen_plans_match_their_definitions(void **state)
         CONV_CONFIG(RY_CF64, 3, {27, 32, 40}, .ghosts = {{1, 1, 1}, {1, 1, 1}}),
         CONV_CONFIG(RY_F64, 2, {101, 270}, {RY_PERIODIC, RY_OPEN}, .form = RY_CONV_KERNEL),
         CONV_CONFIG(RY_F32, 1, {1 << 15}, {RY_OPEN}, .fields = 2),
+        /* A prime above 31 keeps these from the GPU's own kernels. */
+        CONV_CONFIG(RY_F64, 3, {3, 37, 4}, OPEN_3, .fields = 2, .real_multiplier = true),
+        CONV_CONFIG(RY_F32, 3, {4, 6, 41}, {RY_OPEN, RY_PERIODIC, RY_PERIODIC}, .fields = 1),
     };
     uint64_t seed = 2;
     for (size_t i = 0; i < COUNT(configs); i++)
@@ -41,6 +46,32 @@ static void give_one(const int64_t *at, void *context, double *value)
     (void)at;
     (void)context;
     value[0] = 1;
+}
+
+static void give_nan_at_the_origin(const int64_t *at, void *context, double *value)
+{
+    (void)context;
+    value[0] = 1;
+    value[1] = at[0] == 0 ? NAN : 0;
+}
+
+/* It is in a part that is otherwise dropped, as not Hermitian. */
+static void a_nan_in_the_multiplier_spoils_the_result(void **state)
+{
+    (void)state;
+    enum { N = 37 };
+    ry_conv *plan;
+    assert_ok(ry_conv_create(test_rt, &CONV_CONFIG(RY_F64, 1, {N}, .fields = 1), &plan));
+    assert_ok(ry_conv_set_multiplier(plan, &(ry_conv_multiplier){sizeof(ry_conv_multiplier), RY_CF64,
+                                                                 .function = give_nan_at_the_origin}));
+    double values[N] = {1};
+    void *array = test_upload(values, sizeof values);
+    assert_ok(ry_conv_run(plan, array, array, NULL));
+    assert_ok(ry_copy(test_rt, values, array, sizeof values));
+    for (int i = 0; i < N; i++)
+        assert_true(isnan(values[i]));
+    assert_ok(ry_free(test_rt, array));
+    ry_conv_destroy(plan);
 }
 
 static void an_empty_array_is_left_alone(void **state)
@@ -99,6 +130,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_plans_match_their_definitions),
         cmocka_unit_test(chosen_plans_match_their_definitions),
+        cmocka_unit_test(a_nan_in_the_multiplier_spoils_the_result),
         cmocka_unit_test(an_empty_array_is_left_alone),
         cmocka_unit_test(an_open_solve_takes_half_the_memory_of_padding),
         cmocka_unit_test(bad_calls_are_refused_and_change_nothing),

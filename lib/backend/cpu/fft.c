@@ -414,4 +414,4 @@ const ryi_fft_ops ryi_cpu_fft = {.preload = preload,
                                  .prepare_moves = prepare_moves,
                                  .move = ryi_cpu_fft_move,
                                  .multiply = ryi_cpu_fft_multiply,
-                                 .clear = ryi_cpu_fft_clear};
+                                 .pad = ryi_cpu_fft_pad};

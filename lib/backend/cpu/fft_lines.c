@@ -85,7 +85,7 @@ static void run_odd(const ryi_lines *lines, const char *in, char *out, char *scr
     ryi_fft_plan *line = lines->line;
     const int64_t length = line->shape.extents[0];
     char *values = scratch + copy_offset(lines);
-    ryi_cpu_fft_clear(line->device, values, line->bytes, NULL);
+    ryi_cpu_fft_clear(line->device, values, line->bytes);
     if (line->shape.sign < 0) {
         copy(line, values, 2, in, 1, length, 1);
         ryi_cpu_fft.run(line, values, values, scratch, NULL);

@@ -22,18 +22,13 @@ void ryi_cpu_scale_numbers(bool single, double scale, char *to, const char *from
         ((loose_double *)to)[i] = ((const loose_double *)from)[i] * scale;
 }
 
-static int64_t element_bytes(const ryi_fft_move *move, int parts)
-{
-    return parts * (int64_t)(move->single ? sizeof(float) : sizeof(double));
-}
-
 /* Works on `count` points along the fastest dimension. */
 typedef void row_step(const ryi_fft_move *move, char *to, const char *from, int64_t count);
 
 static void move_row(const ryi_fft_move *move, char *to, const char *from, int64_t count)
 {
     const int64_t to_step = move->to_strides[0], from_step = move->from_strides[0];
-    if (to_step == element_bytes(move, move->parts) && from_step == to_step)
+    if (to_step == ryi_fft_move_element_bytes(move, move->parts) && from_step == to_step)
         ryi_cpu_scale_numbers(move->single, move->scale, to, from, count * move->parts);
     else
         for (int64_t i = 0; i < count; i++)
@@ -65,7 +60,8 @@ void ryi_cpu_multiply_numbers(bool single, int parts, char *to, const char *from
 static void multiply_row(const ryi_fft_move *move, char *to, const char *from, int64_t count)
 {
     const int64_t to_step = move->to_strides[0], from_step = move->from_strides[0];
-    if (to_step != element_bytes(move, 2) || from_step != element_bytes(move, move->parts))
+    if (to_step != ryi_fft_move_element_bytes(move, 2) ||
+        from_step != ryi_fft_move_element_bytes(move, move->parts))
         for (int64_t i = 0; i < count; i++)
             multiply_numbers(move->single, move->parts, to + i * to_step, from + i * from_step, 1);
     else
@@ -101,8 +97,9 @@ static void step_share(const void *state, int share, int shares)
 static void step_rows(const ryi_device *device, const ryi_fft_move *move, row_step *step)
 {
     const stepping s = {move, step, ryi_ceil_div(move->points, BLOCK_POINTS)};
-    ryi_cpu_share_out(device, ryi_cpu_team(device, s.blocks, element_bytes(move, move->parts) * move->points),
-                      step_share, &s);
+    ryi_cpu_share_out(
+        device, ryi_cpu_team(device, s.blocks, ryi_fft_move_element_bytes(move, move->parts) * move->points),
+        step_share, &s);
 }
 
 ry_status ryi_cpu_fft_move(ryi_device *device, const ryi_fft_move *move, ry_stream stream)
@@ -119,14 +116,29 @@ ry_status ryi_cpu_fft_multiply(ryi_device *device, const ryi_fft_move *move, ry_
     return RY_OK;
 }
 
-ry_status ryi_cpu_fft_clear(ryi_device *device, void *array, size_t bytes, ry_stream stream)
+typedef struct clearing {
+    char *array;
+    int64_t bytes, blocks;
+} clearing;
+
+static void clear_share(const void *state, int share, int shares)
 {
-    (void)stream;
-    const int64_t end = (int64_t)bytes, blocks = ryi_ceil_div(end, CLEARED_BYTES);
-#pragma omp parallel for schedule(static) \
-    num_threads(ryi_cpu_region(device, ryi_cpu_team(device, blocks, end)))
-    for (int64_t block = 0; block < blocks; block++)
-        memset((char *)array + block * CLEARED_BYTES, 0,
-               (size_t)ryi_min(CLEARED_BYTES, end - block * CLEARED_BYTES));
-    return RY_OK;
+    const clearing *c = state;
+    const int64_t first = c->blocks * share / shares * CLEARED_BYTES,
+                  end = ryi_min(c->blocks * (share + 1) / shares * CLEARED_BYTES, c->bytes);
+    memset(c->array + first, 0, (size_t)(end - first));
+}
+
+void ryi_cpu_fft_clear(const ryi_device *device, void *array, size_t bytes)
+{
+    const clearing c = {array, (int64_t)bytes, ryi_ceil_div((int64_t)bytes, CLEARED_BYTES)};
+    ryi_cpu_share_out(device, ryi_cpu_team(device, c.blocks, c.bytes), clear_share, &c);
+}
+
+ry_status ryi_cpu_fft_pad(ryi_device *device, const ryi_fft_padding *padding, ry_stream stream)
+{
+    const ryi_fft_move *move = &padding->move;
+    ryi_cpu_fft_clear(device, move->to,
+                      (size_t)(padding->points * ryi_fft_move_element_bytes(move, move->parts)));
+    return ryi_cpu_fft_move(device, move, stream);
 }

@@ -12,6 +12,7 @@ void ryi_cpu_multiply_numbers(bool single, int parts, char *to, const char *from
 
 ry_status ryi_cpu_fft_move(ryi_device *device, const ryi_fft_move *move, ry_stream stream);
 ry_status ryi_cpu_fft_multiply(ryi_device *device, const ryi_fft_move *move, ry_stream stream);
-ry_status ryi_cpu_fft_clear(ryi_device *device, void *array, size_t bytes, ry_stream stream);
+ry_status ryi_cpu_fft_pad(ryi_device *device, const ryi_fft_padding *padding, ry_stream stream);
+void ryi_cpu_fft_clear(const ryi_device *device, void *array, size_t bytes);
 
 #endif

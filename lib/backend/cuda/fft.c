@@ -70,7 +70,7 @@ typedef struct cuda_plan {
     ryi_fft_plan common;
     cufftHandle handles[2]; /* For a whole share, and for a shorter one at the end. */
     int handle_count;
-    CUfunction make_hermitian;
+    CUfunction make_hermitian;   /* NULL if a run needs none. */
     int64_t share;               /* How much of `outer` one call takes. */
     int64_t in_bytes, out_bytes; /* From one of `outer` to the next. */
 } cuda_plan;
@@ -95,29 +95,51 @@ static ry_status launch(CUfunction kernel, int64_t threads, const void *argument
 
 static ry_status prepare_moves(ryi_device *device)
 {
+    static const char *const names[] = {"move_array", "multiply_array", "pad_array"};
     CUfunction kernel;
-    RYI_TRY(get_kernel(device, "move_array", &kernel));
-    return get_kernel(device, "multiply_array", &kernel);
+    for (size_t i = 0; i < RYI_COUNT(names); i++)
+        RYI_TRY(get_kernel(device, names[i], &kernel));
+    return RY_OK;
+}
+
+static ry_status launch_named(ryi_device *device, const char *name, int64_t threads, const void *argument,
+                              ry_stream stream)
+{
+    CUfunction kernel;
+    RYI_TRY(get_kernel(device, name, &kernel));
+    return launch(kernel, threads, argument, stream);
 }
 
 static ry_status move(ryi_device *device, const ryi_fft_move *asked, ry_stream stream)
 {
-    CUfunction kernel;
-    RYI_TRY(get_kernel(device, "move_array", &kernel));
-    return launch(kernel, asked->points, asked, stream);
+    return launch_named(device, "move_array", asked->points, asked, stream);
 }
 
 static ry_status multiply(ryi_device *device, const ryi_fft_move *asked, ry_stream stream)
 {
-    CUfunction kernel;
-    RYI_TRY(get_kernel(device, "multiply_array", &kernel));
-    return launch(kernel, asked->points, asked, stream);
+    return launch_named(device, "multiply_array", asked->points, asked, stream);
 }
 
-static ry_status clear(ryi_device *device, void *array, size_t bytes, ry_stream stream)
+/* One launch does it all, but divides at each point; so a large array is cleared first. */
+static ry_status pad(ryi_device *device, const ryi_fft_padding *padding, ry_stream stream)
 {
-    (void)device;
-    return RYI_CU(cuMemsetD8Async, ryi_device_address(array), 0, bytes, stream);
+    enum { MOST_POINTS_AT_ONCE = 1 << 20 };
+    const ryi_fft_move *copy = &padding->move;
+    if (padding->points <= MOST_POINTS_AT_ONCE)
+        return launch_named(device, "pad_array", padding->points, padding, stream);
+    const int64_t bytes = padding->points * ryi_fft_move_element_bytes(copy, copy->parts);
+    RYI_TRY(RYI_CU(cuMemsetD8Async, ryi_device_address(copy->to), 0, (size_t)bytes, stream));
+    return move(device, copy, stream);
+}
+
+static int64_t count_rows(const ryi_fft_spectra *spectra)
+{
+    return spectra->count * spectra->planes * spectra->rows;
+}
+
+static ry_status make_hermitian(ryi_device *device, const ryi_fft_spectra *spectra, ry_stream stream)
+{
+    return launch_named(device, "make_hermitian", count_rows(spectra), spectra, stream);
 }
 
 static cufftType type_of(const ryi_fft_shape *shape)
@@ -188,7 +210,7 @@ static ry_status create(const ryi_fft_plan *common, ryi_fft_plan **created)
     RYI_NEW(plan, 1);
     plan->common = *common;
     *created = &plan->common;
-    if (common->shape.real && common->shape.sign > 0)
+    if (common->shape.real && common->shape.sign > 0 && !common->is_hermitian)
         RYI_TRY(get_kernel(common->device, "make_hermitian", &plan->make_hermitian));
     cut_batch(plan);
     RYI_TRY(add_handle(plan, plan->share));
@@ -205,8 +227,9 @@ static ry_status keep_hermitian_part(const cuda_plan *plan, void *in, ry_stream 
                                      .planes = shape->axes > 2 ? shape->extents[0] : 1,
                                      .rows = shape->axes > 1 ? shape->extents[shape->axes - 2] : 1,
                                      .length = shape->extents[shape->axes - 1],
-                                     .single = shape->type == RY_CF32};
-    return launch(plan->make_hermitian, spectra.count * spectra.planes * spectra.rows, &spectra, stream);
+                                     .single = shape->type == RY_CF32,
+                                     .parts = 2};
+    return launch(plan->make_hermitian, count_rows(&spectra), &spectra, stream);
 }
 
 static ry_status execute(const ryi_fft_shape *shape, cufftHandle handle, void *in, void *out)
@@ -252,5 +275,6 @@ const ryi_fft_ops ryi_cuda_fft = {.preload = preload,
                                   .prepare_moves = prepare_moves,
                                   .move = move,
                                   .multiply = multiply,
-                                  .clear = clear,
+                                  .pad = pad,
+                                  .make_hermitian = make_hermitian,
                                   .embeds = true};

@@ -5,10 +5,27 @@ template <typename real, int parts> struct alignas(sizeof(real) * parts) element
     real part[parts];
 };
 
+#define FOR_TYPE_OF(typed, function, argument)                                                           \
+    ((typed).single ? ((typed).parts == 1 ? function<float, 1>(argument) : function<float, 2>(argument)) \
+                    : ((typed).parts == 1 ? function<double, 1>(argument) : function<double, 2>(argument)))
+
 template <typename value> static void copy_bytes(char *to, const char *from)
 {
     for (int i = 0; i < (int)sizeof(value); i++)
         to[i] = from[i];
+}
+
+template <typename real, int parts> static element<real, parts> load_scaled(const char *from, double scale)
+{
+    typedef element<real, parts> value;
+    value held;
+    if ((size_t)from % sizeof(value) == 0)
+        held = *(const value *)from;
+    else
+        copy_bytes<value>((char *)&held, from);
+    for (int part = 0; part < parts; part++)
+        held.part[part] *= (real)scale;
+    return held;
 }
 
 template <typename real, int parts> static void move_elements(const ryi_fft_move &move)
@@ -19,13 +36,7 @@ template <typename real, int parts> static void move_elements(const ryi_fft_move
         char *to;
         const char *from;
         ryi_fft_move_find(&move, i, &to, &from);
-        value held;
-        if ((size_t)from % sizeof(value) == 0)
-            held = *(const value *)from;
-        else
-            copy_bytes<value>((char *)&held, from);
-        for (int part = 0; part < parts; part++)
-            held.part[part] *= (real)move.scale;
+        const value held = load_scaled<real, parts>(from, move.scale);
         if ((size_t)to % sizeof(value) == 0)
             *(value *)to = held;
         else
@@ -35,14 +46,35 @@ template <typename real, int parts> static void move_elements(const ryi_fft_move
 
 extern "C" __global__ void move_array(const ryi_fft_move move)
 {
-    if (move.single && move.parts == 1)
-        move_elements<float, 1>(move);
-    else if (move.single)
-        move_elements<float, 2>(move);
-    else if (move.parts == 1)
-        move_elements<double, 1>(move);
-    else
-        move_elements<double, 2>(move);
+    FOR_TYPE_OF(move, move_elements, move);
+}
+
+/* The packed array's bytes are few enough for 32 bits. */
+template <typename real, int parts> static void pad_elements(const ryi_fft_padding &padding)
+{
+    typedef element<real, parts> value;
+    const ryi_fft_move &move = padding.move;
+    for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < padding.points;
+         i += gridDim.x * blockDim.x) {
+        const char *from = move.from;
+        unsigned left = i * (unsigned)sizeof(value);
+        bool inside = true;
+#pragma unroll
+        for (int dim = RYI_FFT_DIMS - 1; dim >= 0; dim--) {
+            if (dim >= move.dims)
+                continue;
+            const unsigned place = left / (unsigned)move.to_strides[dim];
+            left -= place * (unsigned)move.to_strides[dim];
+            inside &= place < move.extents[dim];
+            from += place * move.from_strides[dim];
+        }
+        ((value *)move.to)[i] = inside && left == 0 ? load_scaled<real, parts>(from, move.scale) : value{};
+    }
+}
+
+extern "C" __global__ void pad_array(const ryi_fft_padding padding)
+{
+    FOR_TYPE_OF(padding.move, pad_elements, padding);
 }
 
 template <typename real, int parts> static void multiply_elements(const ryi_fft_move &move)
@@ -61,20 +93,13 @@ template <typename real, int parts> static void multiply_elements(const ryi_fft_
 
 extern "C" __global__ void multiply_array(const ryi_fft_move move)
 {
-    if (move.single && move.parts == 1)
-        multiply_elements<float, 1>(move);
-    else if (move.single)
-        multiply_elements<float, 2>(move);
-    else if (move.parts == 1)
-        multiply_elements<double, 1>(move);
-    else
-        multiply_elements<double, 2>(move);
+    FOR_TYPE_OF(move, multiply_elements, move);
 }
 
 /* Of a row and its mirror image, the thread of the earlier one mends both. */
-template <typename real> static void keep_hermitian_part(const ryi_fft_spectra &spectra)
+template <typename real, int parts> static void keep_hermitian_part(const ryi_fft_spectra &spectra)
 {
-    typedef element<real, 2> value;
+    typedef element<real, parts> value;
     const int64_t threads = (int64_t)gridDim.x * blockDim.x, width = spectra.length / 2 + 1;
     const int64_t each = spectra.planes * spectra.rows;
     for (int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; i < spectra.count * each; i += threads) {
@@ -84,19 +109,19 @@ template <typename real> static void keep_hermitian_part(const ryi_fft_spectra &
         for (int end = 0; i <= mirror && end < 2 - spectra.length % 2; end++) {
             value *ours = (value *)spectra.data + i * width + end * (width - 1);
             value *theirs = ours + (mirror - i) * width;
-            const value a = *ours, b = *theirs;
-            const real re = a.part[0] / 2 + b.part[0] / 2;
-            const real im = i == mirror ? 0 : a.part[1] / 2 - b.part[1] / 2;
-            *theirs = value{{re, -im}};
-            *ours = value{{re, im}};
+            value a = *ours, b = *theirs;
+            a.part[0] = b.part[0] = a.part[0] / 2 + b.part[0] / 2;
+            for (int im = 1; im < parts; im++) {
+                a.part[im] = i == mirror && !spectra.keeps_nan ? 0 : a.part[im] / 2 - b.part[im] / 2;
+                b.part[im] = -a.part[im];
+            }
+            *theirs = b;
+            *ours = a;
         }
     }
 }
 
 extern "C" __global__ void make_hermitian(const ryi_fft_spectra spectra)
 {
-    if (spectra.single)
-        keep_hermitian_part<float>(spectra);
-    else
-        keep_hermitian_part<double>(spectra);
+    FOR_TYPE_OF(spectra, keep_hermitian_part, spectra);
 }
