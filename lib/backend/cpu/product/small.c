@@ -46,13 +46,18 @@ static ry_status offer_small(ryi_device *device, const ryi_product *product, ryi
     return RY_OK;
 }
 
-/* libxsmm goes across many long columns at once, in an order that the processor cannot foresee. */
-static bool starves_xsmm(const ryi_grid *grid)
+/*
+ * libxsmm goes across many long columns at once, in an order that the processor cannot foresee. That costs
+ * little while a thread's share is in the last cache.
+ */
+static bool starves_xsmm(const small_plan *plan)
 {
-    enum { MANY_COLUMNS = 24, LONG_BYTES = 48 };
+    enum { MANY_COLUMNS = 24, LONG_BYTES = 48, CACHED_SHARE_BYTES = 8 << 20 };
+    const ryi_grid *grid = &plan->grid;
     const int64_t bytes = grid->m * grid->bytes;
-    return grid->prefetches && grid->n >= MANY_COLUMNS && grid->n > grid->m && bytes >= LONG_BYTES &&
-           (bytes <= RYI_WIDEST_BYTES || grid->k * grid->bytes > 3 * RYI_WIDEST_BYTES / 2);
+    return grid->prefetches && ryi_job_bytes(&plan->job) / plan->threads > CACHED_SHARE_BYTES &&
+           grid->n >= MANY_COLUMNS && grid->n > grid->m && bytes >= LONG_BYTES &&
+           (bytes <= RYI_WIDEST_BYTES || grid->k * grid->bytes >= 3 * RYI_WIDEST_BYTES / 2);
 }
 
 static ry_status create_small(ryi_device *device, const ryi_product *product, int variant,
@@ -73,7 +78,7 @@ static ry_status create_small(ryi_device *device, const ryi_product *product, in
                             &plan->grid));
     ryi_job above_edge = plan->job;
     above_edge.product.m = plan->grid.m;
-    if (plan->grid.m != 0 && !starves_xsmm(&plan->grid))
+    if (plan->grid.m != 0 && !starves_xsmm(plan))
         ryi_xsmm_create(&above_edge, device, &plan->xsmm);
     return RY_OK;
 }

@@ -12,7 +12,13 @@
 #include <sys/mman.h>
 
 /* The limits keep its 32-bit offsets far from overflowing. */
-enum { KERNEL_BYTES = 1 << 17, PAGES_BYTES = 2 * KERNEL_BYTES, LONGEST_SIDE = 128, LONGEST_LD = 1 << 16 };
+enum {
+    KERNEL_BYTES = 1 << 17,
+    PAGES_BYTES = 2 * KERNEL_BYTES,
+    LONGEST_SIDE = 128,
+    MOST_COLUMNS = 256,
+    LONGEST_LD = 1 << 16
+};
 
 static ryi_xsmm_kernel *generate(const ryi_job *job, int bits, double beta, void *at)
 {
@@ -52,7 +58,7 @@ void ryi_xsmm_create(const ryi_job *job, const ryi_device *device, ryi_xsmm *cod
     const ryi_product *p = &job->product;
     const int bits = ryi_cpu_vector_bits(device);
     if (bits < 256 || job->parts != 1 || p->a.rows.stride != 1 || p->hurried ||
-        ryi_max(p->m, ryi_max(p->n, p->k)) > LONGEST_SIDE)
+        ryi_max(p->m, p->k) > LONGEST_SIDE || p->n > MOST_COLUMNS)
         return;
     char *pages = mmap(NULL, PAGES_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
