@@ -9,8 +9,8 @@
 /* The pool keeps what it has lent, and a call on host arrays should not take much of the GPU. */
 enum { MOST_ARRAY_BYTES = 1 << 30 };
 
-/* Libraries take a length with a larger one as a convolution, which FFTW does on one thread. */
-enum { LARGEST_DIRECT_PRIME = 127 };
+/* A length with a larger one is taken as a convolution. The host's kernels do a few short ones at once. */
+enum { LARGEST_DIRECT_PRIME = 127, LONGEST_QUICK_ROUGH = 4096, LEAST_QUICK_LINES = 4 };
 
 struct ryi_fft_detour {
     ryi_device *gpu;
@@ -31,20 +31,26 @@ static bool has_dense_result(const ryi_fft_direction *direction)
 
 bool ryi_fft_detour_pays(const ry_runtime *rt, const ryi_fft_direction *direction, bool pinned)
 {
-    static const double CORE_FLOPS = 1.1e10, GPU_BYTES = 3e11, ROUGHNESS = 8;
+    static const double CORE_FLOPS = 1.1e10, GPU_BYTES = 3e11, ROUGHNESS = 8, QUICK_ROUGHNESS = 3;
     enum { SHORTEST_FULL_ROW = 8, SCANT_COST = 3 }; /* Shorter rows leave a core's vectors half empty. */
     if (!ryi_device_is_gpu(rt->device) || direction->pruned || direction->in_bytes > MOST_ARRAY_BYTES ||
         direction->out_bytes > MOST_ARRAY_BYTES || !has_dense_result(direction))
         return false;
     const ryi_transform_spec *spec = &direction->spec;
-    bool rough = false;
-    for (int dim = RYI_FFT_LEVELS; dim < RYI_FFT_DIMS; dim++)
-        rough |= ryi_has_prime_above(spec->extents[dim], LARGEST_DIRECT_PRIME);
+    const int64_t *n = spec->extents, points = n[0] * n[1] * n[2] * n[3] * n[4];
+    bool rough = false, quick = true;
+    for (int dim = RYI_FFT_LEVELS; dim < RYI_FFT_DIMS; dim++) {
+        if (!ryi_has_prime_above(n[dim], LARGEST_DIRECT_PRIME))
+            continue;
+        rough = true;
+        quick &= n[dim] <= LONGEST_QUICK_ROUGH && points >= LEAST_QUICK_LINES * n[dim];
+    }
     const double bytes = (double)(direction->in_bytes + direction->out_bytes), cost = rough ? ROUGHNESS : 1;
     const double rate = (spec->type == RY_CF32 ? 1.5 : 1) * CORE_FLOPS /
                         (spec->extents[RYI_FFT_LAST] < SHORTEST_FULL_ROW ? SCANT_COST : 1);
-    const ryi_effort effort = {cost * ryi_fft_work(direction).flops / rate, cost * bytes / GPU_BYTES, bytes,
-                               .copies = 2};
+    const ryi_effort effort = {(rough && quick ? QUICK_ROUGHNESS : cost) * ryi_fft_work(direction).flops /
+                                   rate,
+                               cost * bytes / GPU_BYTES, bytes, .copies = 2};
     return ryi_offload_pays(rt, effort, pinned);
 }
 

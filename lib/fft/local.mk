@@ -13,7 +13,7 @@ lib_libcore_la_SOURCES += \
 	lib/backend/cpu/fft.c lib/backend/cpu/fft_piece.c lib/backend/cpu/fft_piece.h \
 	lib/backend/cpu/fft_columns.c lib/backend/cpu/fft_columns.h lib/backend/cpu/fft_move.c lib/backend/cpu/fft_move.h lib/backend/cpu/fft_twiddle.c lib/backend/cpu/fft_twiddle.h \
 	lib/backend/cpu/fft_twiddle.inc lib/backend/cpu/fft_lines.c lib/backend/cpu/fft_lines.h \
-	lib/backend/cpu/fft_choice.c lib/backend/cpu/fft_choice.h \
+	lib/backend/cpu/fft_choice.c lib/backend/cpu/fft_choice.h lib/backend/cpu/fft_chirp.c lib/backend/cpu/fft_chirp.h \
 	lib/backend/cpu/fft_butterfly.h lib/backend/cpu/fft_kernel.c lib/backend/cpu/fft_kernel.h \
 	lib/backend/cpu/fft_rows.c lib/backend/cpu/fft_rows.h lib/backend/cpu/fft_tile.h \
 	lib/backend/cpu/spectral.c lib/backend/cpu/spectral_choice.c lib/backend/cpu/spectral_choice.h \

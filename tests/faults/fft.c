@@ -256,7 +256,7 @@ const scenario fft_scenarios[] = {
     {"fft local", local_plan, 1, .size = {4, 6, 8}, .variant = REAL | MISALIGNED},
     {"fft local, dealiased", local_plan, 1, .size = {8, 8, 16}, .variant = DEALIASED},
     {"conv local", convolution, 1, .size = {8, 8, 16}, .variant = REAL | OPEN | TUNED},
-    {"conv local, of prime lengths", convolution, 1, .size = {3, 5, 67}, .variant = FROM_ARRAY},
+    {"conv local, of prime lengths", convolution, 1, .size = {3, 5, 131}, .variant = FROM_ARRAY},
     {"conv local, from a spectrum", convolution, 1, .size = {4, 6, 8}, .variant = FROM_BOXES},
     {"fft distributed", distributed, 2, .size = {4, 6, 8}, .variant = REAL},
     {"fft distributed in messages", distributed, 2, .size = {8, 8, 16}, .variant = DEALIASED,

@@ -174,7 +174,7 @@ static void wide_columns_match_a_direct_dft(void **state)
     (void)state;
     if (ry_get_backend(test_rt) != RY_BACKEND_CPU || !can_transform(RY_DEVICE))
         skip();
-    static const int64_t lengths[] = {16, 18, 20, 27, 32, 49, 79, 120, 127, 131, 143, 256, 512};
+    static const int64_t lengths[] = {16, 18, 20, 27, 32, 49, 79, 120, 127, 131, 143, 256, 257, 512};
     uint64_t seed = 4;
     for (size_t i = 0; i < 4 * COUNT(lengths); i++) {
         ry_fft_config config = CONFIG((ry_type)(RY_F32 + i % 4), .ndims = 2);
@@ -188,6 +188,14 @@ static void wide_columns_match_a_direct_dft(void **state)
                                             {32 + 3 * i}, .in_place = i >= 12);
         check_config(&config, 4 * (size_t)test_random_below(&seed, 3), &seed);
     }
+    /* Large primes: in a few rows, alone and doubled, and in a line that is folded. */
+    for (int i = 0; i < 16; i++) {
+        const ry_fft_config config = CONFIG((ry_type)(RY_F32 + i % 4), .ndims = 1, 1, {i & 4 ? 2 * 139 : 131},
+                                            {4 + i / 2}, .in_place = i >= 8);
+        check_config(&config, 4 * (size_t)test_random_below(&seed, 3), &seed);
+    }
+    for (ry_type type = RY_F32; type <= RY_CF64; type++)
+        check_config(&CONFIG(type, .ndims = 1, .extents = {64 * 263}), 0, &seed);
     for (int64_t columns = 8200; columns <= 8201; columns++)
         check_config(&CONFIG(RY_CF64, .ndims = 1, 1, {20}, {columns}, {{columns}, {1}}, {{columns}, {1}}), 0,
                      &seed);

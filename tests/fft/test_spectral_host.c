@@ -66,6 +66,28 @@ static void every_radix_matches(void **state)
     }
 }
 
+/* These go through a chirp, pruned or not. The longest fills the kernel's longest column. */
+static void large_primes_match(void **state)
+{
+    (void)state;
+    const ryi_spectral_ops *ops = host_table();
+    static const int64_t lengths[] = {131, 2 * 137, 257, 4097};
+    uint64_t seed = 5;
+    for (size_t turn = 0; turn < 2 * KINDS * COUNT(lengths); turn++) {
+        const int64_t length = lengths[turn / (2 * KINDS)];
+        const ry_type type = turn % 2 == 0 ? RY_CF64 : RY_CF32;
+        const int kind = (int)(turn / 2 % KINDS);
+        ryi_spectral_dim line = axis(length, length - test_random_below(&seed, 2) * (length / 3));
+        line.modes -= kind != RYI_CONVOLVE ? test_random_below(&seed, 2) * (length / 3) : 0;
+        ryi_spectral_spec specs[] = {spec_of(type, kind, false, batch(1), line, batch(9)),
+                                     spec_of(type, kind, kind != RYI_CONVOLVE, batch(1), batch(9), line)};
+        for (size_t i = 0; i < COUNT(specs); i++) {
+            specs[i].real_multiplier = kind == RYI_CONVOLVE && test_random_below(&seed, 2) == 0;
+            spectral_check(ops, test_rt->device, &specs[i], 0, &seed);
+        }
+    }
+}
+
 /* Three threads take a chunk each, and seven share the larger ones. */
 static void check_large_arrays(const ryi_spectral_ops *ops)
 {
@@ -133,8 +155,8 @@ static void open_volumes_need_little_scratch(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_radix_matches), cmocka_unit_test(streamed_arrays_match),
-        ON_BORROWED_DEVICE(threads_share_the_work), ON_BORROWED_DEVICE(other_processors_use_fftw),
-        ON_BORROWED_DEVICE(open_volumes_need_little_scratch)};
+        cmocka_unit_test(every_radix_matches),         cmocka_unit_test(large_primes_match),
+        cmocka_unit_test(streamed_arrays_match),       ON_BORROWED_DEVICE(threads_share_the_work),
+        ON_BORROWED_DEVICE(other_processors_use_fftw), ON_BORROWED_DEVICE(open_volumes_need_little_scratch)};
     return run_on_backends(tests);
 }

@@ -33,7 +33,7 @@ enum {
  */
 typedef struct pass {
     ryi_piece piece;
-    ryi_column_fft columns; /* Takes the place of the piece, if it has steps. */
+    ryi_column_fft columns; /* Takes the place of the piece, if it has radices. */
     ryi_row_fft turned;     /* Likewise, if there are `lines`. */
     size_t groups, rows, row_bytes, tile_row_bytes;
     size_t tiles;        /* In each group. */
@@ -314,7 +314,7 @@ static void run_tile(const pass *each, size_t index, const char *in, char *out, 
     const size_t offset = index / each->tiles * each->rows * each->row_bytes + column;
     const size_t bytes = (size_t)ryi_min((int64_t)each->tile_row_bytes, (int64_t)(each->row_bytes - column));
     const char *from = in + offset;
-    if (each->columns.step_count != 0) {
+    if (each->columns.radix_count != 0) {
         run_column_tile(each, from, out + offset, (int64_t)bytes, buffers);
         return;
     }

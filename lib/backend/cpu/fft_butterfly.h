@@ -57,6 +57,21 @@ KERNEL vector rotate(bool single, vector a, const void *roots, size_t power)
     return times(single, a, root_part(single, roots, power, 0), root_part(single, roots, power, 1));
 }
 
+/* Times a row of a multiplier, whose rows are half as long if it is `real`. */
+KERNEL vector times_factor(bool single, bool real, vector a, const char *multiplier, size_t row)
+{
+    if (real) {
+        const __m512i twice = single ? _mm512_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7)
+                                     : _mm512_setr_epi32(0, 1, 0, 1, 2, 3, 2, 3, 4, 5, 4, 5, 6, 7, 6, 7);
+        return APPLY(mul, a,
+                     _mm512_permutexvar_ps(twice, _mm512_castps256_ps512(((const __m256 *)multiplier)[row])));
+    }
+    const vector factor = ((const vector *)multiplier)[row];
+    return single ? times(single, a, _mm512_moveldup_ps(factor), _mm512_movehdup_ps(factor))
+                  : times(single, a, (vector)_mm512_movedup_pd((__m512d)factor),
+                          (vector)_mm512_permute_pd((__m512d)factor, 0xff));
+}
+
 /* The lanes that hold the first `bytes`. */
 KERNEL __mmask16 lanes_of(int64_t bytes)
 {

@@ -11,11 +11,12 @@
 
 enum {
     LEAST_FOLDED_ROWS = 16,
-    SHORTEST_OWN = 16, /* Of the lengths that the own kernel takes. */
-    LONGEST_OWN = 2048,
+    SHORTEST_OWN = 16,     /* Of the lengths that the own kernel takes. */
+    LONGEST_OWN = 2048,    /* But for those with a large prime. */
     LONGEST_UNROLLED = 64, /* Of the powers of two. */
     LONGEST_ALL_UNROLLED = 20,
     LEAST_LARGE_PRIME = 29,
+    LEAST_SLOW_ROW = 512,
     LARGEST_QUICK_PRIME = 251 /* FFTW spends so long on others that folding saves one thread nothing. */
 };
 
@@ -57,10 +58,18 @@ static bool has_own_kernel(const ryi_fft_plan *common, int64_t length)
            ryi_column_fft_radix(common->device, length) != 0;
 }
 
+/* FFTW is then so slow that half a vector of lines repays the own kernel. */
+static bool wins_on_a_large_prime(const ryi_fft_plan *common, int64_t length, int64_t lines)
+{
+    return ryi_column_fft_radix(common->device, length) >= LEAST_LARGE_PRIME &&
+           2 * lines * ryi_type(common->shape.type)->bytes >= RYI_VECTOR_BYTES;
+}
+
 bool ryi_fft_suits_columns(const ryi_fft_plan *common, int64_t rows, int64_t columns)
 {
     const int64_t least_bytes = is_quick_in_fftw(rows) ? RYI_COLUMN_TILE_BYTES : RYI_VECTOR_BYTES;
-    return has_own_kernel(common, rows) && columns * ryi_type(common->shape.type)->bytes >= least_bytes;
+    return wins_on_a_large_prime(common, rows, columns) ||
+           (has_own_kernel(common, rows) && columns * ryi_type(common->shape.type)->bytes >= least_bytes);
 }
 
 /* It may move lines between the threads, or leave a short axis that FFTW would have done on the way. */
@@ -86,14 +95,17 @@ static bool is_slow_row_in_fftw(const ryi_fft_plan *common, int64_t length, int 
     return is_odd && is_cheap && common->bytes <= RYI_FFT_CACHED_BYTES;
 }
 
-/* The own kernel wants rows enough to fill its vectors on most of the threads, unless FFTW is very slow. */
+/*
+ * The own kernel wants rows enough to fill its vectors on most of the threads. With a large prime, a vector
+ * takes less than two of FFTW's rows, or if they are short, than one and the waking of the threads.
+ */
 bool ryi_fft_suits_rows(const ryi_fft_plan *common, int64_t length, int64_t count)
 {
     const int64_t vectors = count * ryi_type(common->shape.type)->bytes / RYI_VECTOR_BYTES;
     const int threads = ryi_fft_team(common, count);
-    return has_own_kernel(common, length) && vectors > 0 &&
-           (ryi_column_fft_radix(common->device, length) >= LEAST_LARGE_PRIME ||
-            (2 * vectors >= threads && is_slow_row_in_fftw(common, length, threads)));
+    return (wins_on_a_large_prime(common, length, count) && (count > threads || length < LEAST_SLOW_ROW)) ||
+           (has_own_kernel(common, length) && vectors > 0 && 2 * vectors >= threads &&
+            is_slow_row_in_fftw(common, length, threads));
 }
 
 /* Another pass costs little while the array stays in the cache, but cannot beat what FFTW has unrolled. */
@@ -111,13 +123,15 @@ int64_t ryi_fft_folded_rows(const ryi_fft_plan *common)
     const int64_t straight =
         shape->patient && threads == 1 ? (int64_t)RYI_PATIENT_LENGTH : RYI_MEASURED_LENGTH;
     const int64_t length = shape->extents[0];
-    if (shape->real || shape->axes != 1 || shape->outer != 1 || shape->inner != 1 || length <= straight ||
-        (threads == 1 && ryi_has_prime_above(length, LARGEST_QUICK_PRIME)))
+    if (shape->real || shape->axes != 1 || shape->outer != 1 || shape->inner != 1 ||
+        length <= RYI_MEASURED_LENGTH)
         return 0;
-    for (int64_t rows = (int64_t)sqrt((double)length); rows >= LEAST_FOLDED_ROWS; rows--)
-        if (length % rows == 0)
-            return rows;
-    return 0;
+    int64_t rows = (int64_t)sqrt((double)length);
+    while (rows >= LEAST_FOLDED_ROWS && length % rows != 0)
+        rows--;
+    const bool pays = length > straight && (threads > 1 || !ryi_has_prime_above(length, LARGEST_QUICK_PRIME));
+    return rows >= LEAST_FOLDED_ROWS && (pays || wins_on_a_large_prime(common, length / rows, rows)) ? rows
+                                                                                                     : 0;
 }
 
 /* An odd real line doubles the work. */

@@ -6,6 +6,7 @@
  */
 #include "backend/cpu/fft_columns.h"
 
+#include "backend/cpu/fft_chirp.h"
 #include "backend/cpu/vectors.h"
 #include "base/type.h"
 
@@ -50,10 +51,30 @@ static int factorize(int64_t length, int *radices)
     return 0;
 }
 
+/* The length of a chirp's convolution, or 0 if a chirp is not the way. Its two ends may share a point. */
+static int64_t chirp_length(int64_t length)
+{
+    enum { LARGEST_SMOOTH_PRIME = 7, STEPS_OF_OVERHEAD = 2 };
+    if (length > RYI_LONGEST_COLUMN / 2 + 1 || !ryi_has_prime_above(length, RYI_LARGEST_RADIX))
+        return 0;
+    int64_t best = 0, least_cost = INT64_MAX;
+    for (int64_t padded = 2 * length - 2; padded <= ryi_min(3 * length, RYI_LONGEST_COLUMN); padded++) {
+        int radices[RYI_MOST_RADICES];
+        if (ryi_has_prime_above(padded, LARGEST_SMOOTH_PRIME))
+            continue;
+        const int64_t cost = padded * (factorize(padded, radices) + STEPS_OF_OVERHEAD);
+        if (cost < least_cost)
+            best = padded, least_cost = cost;
+    }
+    return best;
+}
+
 int ryi_column_fft_radix(const ryi_device *device, int64_t length)
 {
     int radices[RYI_MOST_RADICES];
-    return ryi_cpu_vector_bits(device) == 512 && factorize(length, radices) != 0 ? radices[0] : 0;
+    if (ryi_cpu_vector_bits(device) != 512)
+        return 0;
+    return chirp_length(length) != 0 ? (int)length : factorize(length, radices) != 0 ? radices[0] : 0;
 }
 
 void ryi_store_root(ry_type type, long double turns, void *roots, int64_t index)
@@ -156,10 +177,23 @@ static ry_status plan_step(ryi_column_fft *fft, int index)
     return pick_roots(fft, step->sign, radix, &step->own_roots);
 }
 
+static ry_status plan_chirp(ryi_column_fft *fft, int64_t padded_length)
+{
+    fft->radices[fft->radix_count++] = (int)fft->shape.length;
+    RYI_TRY(ryi_chirp_create(&fft->shape, padded_length, &fft->chirp));
+    fft->buffer_bytes =
+        ((fft->shape.length + fft->chirp->convolution.buffer_bytes / RYI_VECTOR_BYTES + 2) | 1) *
+        RYI_VECTOR_BYTES;
+    return RY_OK;
+}
+
 ry_status ryi_column_fft_create(const ryi_line_shape *shape, bool in_buffer, ryi_column_fft *fft)
 {
     const int64_t length = shape->length;
     *fft = (ryi_column_fft){*shape, in_buffer, .radix_count = 0};
+    const int64_t padded_length = chirp_length(length);
+    if (padded_length != 0)
+        return plan_chirp(fft, padded_length);
     fft->radix_count = factorize(length, fft->radices);
     fft->step_count = shape->sign == RYI_THERE_AND_BACK ? 2 * fft->radix_count - 1 : fft->radix_count;
     fft->buffer_bytes = ((ryi_column_fft_row_before(fft, length) + 2) | 1) * RYI_VECTOR_BYTES;
@@ -195,6 +229,10 @@ static void run_step(const ryi_column_fft *fft, int index, const ryi_tile_job *w
 
 void ryi_column_fft_run(const ryi_column_fft *fft, const ryi_tile_job *job, char *buffer)
 {
+    if (fft->chirp != NULL) {
+        ryi_chirp_run(fft, job, buffer);
+        return;
+    }
     const int64_t vectors = ryi_ceil_div(job->bytes, RYI_VECTOR_BYTES);
     const ryi_fft_tile tile = {buffer, RYI_VECTOR_BYTES, fft->buffer_bytes};
     const int blocks = fft->radices[0];
@@ -215,6 +253,7 @@ void ryi_column_fft_run(const ryi_column_fft *fft, const ryi_tile_job *job, char
 
 void ryi_column_fft_destroy(ryi_column_fft *fft)
 {
+    ryi_chirp_destroy(fft->chirp);
     for (int i = 0; i < fft->step_count; i++) {
         free(fft->steps[i].butterflies);
         free(fft->steps[i].own_roots);

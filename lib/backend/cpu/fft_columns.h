@@ -49,9 +49,14 @@ typedef struct ryi_column_fft {
     int64_t buffer_bytes; /* For each vector of a tile's width. The last two rows are spare. */
     void *roots[2];       /* Of unity: forward and backward. */
     int16_t *stored_rows[2];
+    struct ryi_chirp
+        *chirp; /* If not NULL, it takes the place of the steps, and the one radix is the length. */
 } ryi_column_fft;
 
-/* The largest radix of a length, or 0 if the processor or the length does not suit the kernel. */
+/*
+ * The largest radix of a length, which is the length itself if it needs a chirp; or 0 if the processor or the
+ * length does not suit the kernel.
+ */
 int ryi_column_fft_radix(const ryi_device *device, int64_t length);
 
 /*

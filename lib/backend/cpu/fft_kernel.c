@@ -64,22 +64,14 @@ KERNEL void multiply(bool single, size_t radix, bool real, const char *multiplie
     multiplier += row * (real ? sizeof(__m256) : sizeof(vector));
     SETTLE(multiplier);
     if (real) {
-        const __m256 *factors = (const __m256 *)multiplier;
-        const __m512i twice = single ? _mm512_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7)
-                                     : _mm512_setr_epi32(0, 1, 0, 1, 2, 3, 2, 3, 4, 5, 4, 5, 6, 7, 6, 7);
 #pragma GCC unroll 24
         for (size_t k = 0; k < radix; k++)
-            x[k == 0 ? 0 : radix - k] =
-                APPLY(mul, y[k], _mm512_permutexvar_ps(twice, _mm512_castps256_ps512(factors[k])));
+            x[k == 0 ? 0 : radix - k] = times_factor(single, true, y[k], multiplier, k);
         return;
     }
-    const vector *factors = (const vector *)multiplier;
 #pragma GCC unroll 24
     for (size_t k = 0; k < radix; k++)
-        x[k == 0 ? 0 : radix - k] =
-            single ? times(single, y[k], _mm512_moveldup_ps(factors[k]), _mm512_movehdup_ps(factors[k]))
-                   : times(single, y[k], (vector)_mm512_movedup_pd((__m512d)factors[k]),
-                           (vector)_mm512_permute_pd((__m512d)factors[k], 0xff));
+        x[k == 0 ? 0 : radix - k] = times_factor(single, false, y[k], multiplier, k);
 }
 
 /* Into the buffer. Each store follows its product at once, so that the two kinds of work overlap. */

@@ -102,7 +102,10 @@ ry_status ryi_sweep_plan(const ryi_device *device, const int64_t *extents, ryi_s
         return RY_OK;
     }
     sweep->across = choose_across(sweep->axis, extents, lanes);
-    if (!packed || ryi_row_fft_radix(device, line) == 0 || 2 * extents[sweep->across] < lanes ||
+    const int radix = ryi_row_fft_radix(device, line);
+    /* A vector of chirps takes longer than the one row that each thread would give FFTW. */
+    const bool idles = radix > RYI_LARGEST_RADIX && ryi_sweep_tiles(sweep, extents) * lanes <= sweep->threads;
+    if (!packed || radix == 0 || idles || 2 * extents[sweep->across] < lanes ||
         (line->real && line->sign == RYI_THERE_AND_BACK)) {
         sweep->group = sweep->width = 1;
         return plan_pieces(device, sweep);
