@@ -254,9 +254,14 @@ static ry_status symmetrise(const padded_plan *plan, void *multiplier, ry_stream
     ryi_fft_spectra spectra = {
         multiplier,       1, 1, 1, spec->dims[RYI_FFT_LAST].length, plan->product.single, plan->product.parts,
         .keeps_nan = true};
-    int64_t *const axes[] = {&spectra.rows, &spectra.planes};
-    for (int dim = RYI_FFT_LAST - 1, found = 0; dim >= 0; dim--)
-        *(role_of(spec, dim) == AXIS ? axes[found++] : &spectra.count) *= plan->multiplier.extents[dim];
+    for (int dim = 0; dim < RYI_FFT_LAST; dim++) {
+        if (role_of(spec, dim) == AXIS) {
+            spectra.planes = spectra.rows;
+            spectra.rows = plan->multiplier.extents[dim];
+        } else {
+            spectra.count *= plan->multiplier.extents[dim];
+        }
+    }
     return plan->common.device->backend->fft->make_hermitian(plan->common.device, &spectra, stream);
 }
 
