@@ -60,6 +60,13 @@ static bool starves_xsmm(const small_plan *plan)
            (bytes <= RYI_WIDEST_BYTES || grid->k * grid->bytes >= 3 * RYI_WIDEST_BYTES / 2);
 }
 
+/* On half a vector of rows, libxsmm keeps too few sums apart to hide the latency of a deep k. */
+static bool stalls_xsmm(const ryi_grid *grid)
+{
+    enum { DEEP = 16 };
+    return 2 * grid->m * grid->bytes <= RYI_WIDEST_BYTES && grid->k > DEEP;
+}
+
 static ry_status create_small(ryi_device *device, const ryi_product *product, int variant,
                               ry_gemm_operation *chosen, void **state)
 {
@@ -78,7 +85,7 @@ static ry_status create_small(ryi_device *device, const ryi_product *product, in
                             &plan->grid));
     ryi_job above_edge = plan->job;
     above_edge.product.m = plan->grid.m;
-    if (plan->grid.m != 0 && !starves_xsmm(plan))
+    if (plan->grid.m != 0 && !starves_xsmm(plan) && !stalls_xsmm(&plan->grid))
         ryi_xsmm_create(&above_edge, device, &plan->xsmm);
     return RY_OK;
 }
