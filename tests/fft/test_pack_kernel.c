@@ -10,8 +10,8 @@ static void the_kernel_compiles(void **state)
     static const ryi_source sources[] = {{.file = "pack.cu", .prelude = ""},
                                          {.file = "runs.cu", .prelude = ""},
                                          {.file = "fft.cu", .prelude = ""}};
-    for (size_t i = 0; i < 2 * COUNT(architectures); i++)
-        assert_compiles(sources[i % 2], architectures[i / 2]);
+    for (size_t i = 0; i < COUNT(sources) * COUNT(architectures); i++)
+        assert_compiles(sources[i % COUNT(sources)], architectures[i / COUNT(sources)]);
 }
 
 int main(void)

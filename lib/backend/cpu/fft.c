@@ -181,7 +181,8 @@ static ry_status add_column_pass(cpu_plan *plan, int64_t rows, int64_t columns)
         const ryi_line_shape line = line_of(shape, rows, false);
         RYI_TRY(ryi_column_fft_create(&line, false, &added->columns));
         lay_out_pass(&plan->common, added, rows, columns, widest_tile(&plan->common, rows),
-                     (size_t)added->columns.buffer_bytes * TILE_ROW_BYTES / RYI_VECTOR_BYTES / 2);
+                     (size_t)ryi_column_fft_buffer_bytes(&added->columns, TILE_ROW_BYTES / RYI_VECTOR_BYTES) /
+                         2);
         return RY_OK;
     }
     const int64_t width = tile_width(&plan->common, rows, columns);

@@ -58,11 +58,12 @@ static bool has_own_kernel(const ryi_fft_plan *common, int64_t length)
            ryi_column_fft_radix(common->device, length) != 0;
 }
 
-/* FFTW is then so slow that half a vector of lines repays the own kernel. */
+/* FFTW is then so slow that half a vector of lines repays the own kernel, unless that is two long ones. */
 static bool wins_on_a_large_prime(const ryi_fft_plan *common, int64_t length, int64_t lines)
 {
     return ryi_column_fft_radix(common->device, length) >= LEAST_LARGE_PRIME &&
-           2 * lines * ryi_type(common->shape.type)->bytes >= RYI_VECTOR_BYTES;
+           2 * lines * ryi_type(common->shape.type)->bytes >= RYI_VECTOR_BYTES &&
+           (lines > 2 || length < LEAST_SLOW_ROW);
 }
 
 bool ryi_fft_suits_columns(const ryi_fft_plan *common, int64_t rows, int64_t columns)

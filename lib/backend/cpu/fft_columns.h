@@ -46,7 +46,7 @@ typedef struct ryi_column_fft {
     int step_count;
     ryi_radix_step steps[2 * RYI_MOST_RADICES];
     int64_t butterflies;
-    int64_t buffer_bytes; /* For each vector of a tile's width. The last two rows are spare. */
+    int64_t buffer_bytes; /* For one vector. The last two rows are spare. */
     void *roots[2];       /* Of unity: forward and backward. */
     int16_t *stored_rows[2];
     struct ryi_chirp
@@ -64,6 +64,12 @@ int ryi_column_fft_radix(const ryi_device *device, int64_t length);
  * stored. Then, as for any multiplier, the rows are in the orders given below.
  */
 ry_status ryi_column_fft_create(const ryi_line_shape *shape, bool in_buffer, ryi_column_fft *fft);
+
+/* For a tile so many vectors wide, which a chirp takes one at a time. */
+static inline int64_t ryi_column_fft_buffer_bytes(const ryi_column_fft *fft, int64_t vectors)
+{
+    return fft->buffer_bytes * (fft->chirp != NULL ? 1 : vectors);
+}
 
 /* The buffer's row for a point before the transform, and its row after it. */
 int64_t ryi_column_fft_row_before(const ryi_column_fft *fft, int64_t point);

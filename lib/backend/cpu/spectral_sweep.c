@@ -98,13 +98,15 @@ ry_status ryi_sweep_plan(const ryi_device *device, const int64_t *extents, ryi_s
         sweep->method = RYI_SWEEP_COLUMNS;
         RYI_TRY(ryi_column_fft_create(line, false, &sweep->columns));
         sweep->to.streams &= ryi_stored_count(line->out) == line->length;
-        sweep->buffer_bytes = vectors * sweep->columns.buffer_bytes;
+        sweep->buffer_bytes = ryi_column_fft_buffer_bytes(&sweep->columns, vectors);
         return RY_OK;
     }
     sweep->across = choose_across(sweep->axis, extents, lanes);
     const int radix = ryi_row_fft_radix(device, line);
-    /* A vector of chirps takes longer than the one row that each thread would give FFTW. */
-    const bool idles = radix > RYI_LARGEST_RADIX && ryi_sweep_tiles(sweep, extents) * lanes <= sweep->threads;
+    /* A vector of chirps takes as long as two of FFTW's rows. */
+    const bool idles =
+        radix > RYI_LARGEST_RADIX &&
+        (extents[sweep->across] <= 2 || ryi_sweep_tiles(sweep, extents) * lanes <= sweep->threads);
     if (!packed || radix == 0 || idles || 2 * extents[sweep->across] < lanes ||
         (line->real && line->sign == RYI_THERE_AND_BACK)) {
         sweep->group = sweep->width = 1;

@@ -95,7 +95,7 @@ static ry_status launch(CUfunction kernel, int64_t threads, const void *argument
 
 static ry_status prepare_moves(ryi_device *device)
 {
-    static const char *const names[] = {"move_array", "multiply_array", "pad_array"};
+    static const char *const names[] = {"move_array", "multiply_array", "pad_array", "make_hermitian"};
     CUfunction kernel;
     for (size_t i = 0; i < RYI_COUNT(names); i++)
         RYI_TRY(get_kernel(device, names[i], &kernel));
