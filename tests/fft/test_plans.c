@@ -188,14 +188,17 @@ static void wide_columns_match_a_direct_dft(void **state)
                                             {32 + 3 * i}, .in_place = i >= 12);
         check_config(&config, 4 * (size_t)test_random_below(&seed, 3), &seed);
     }
-    /* Large primes: in a few rows, alone and doubled, and in a line that is folded. */
+    /* Large primes: in a few rows, alone and doubled, and in lines that are folded. */
     for (int i = 0; i < 16; i++) {
         const ry_fft_config config = CONFIG((ry_type)(RY_F32 + i % 4), .ndims = 1, 1, {i & 4 ? 2 * 139 : 131},
                                             {4 + i / 2}, .in_place = i >= 8);
         check_config(&config, 4 * (size_t)test_random_below(&seed, 3), &seed);
     }
-    for (ry_type type = RY_F32; type <= RY_CF64; type++)
-        check_config(&CONFIG(type, .ndims = 1, .extents = {64 * 263}), 0, &seed);
+    static const int64_t folded[] = {16L * 97, 10L * 23 * 5, 8L * 131, 131L * 139, 64L * 263};
+    for (size_t i = 0; i < 4 * COUNT(folded); i++)
+        check_config(&CONFIG((ry_type)(RY_F32 + i % 4), .ndims = 1, .extents = {folded[i / 4]},
+                             .in_place = i % 3 == 0),
+                     4 * (i % 2), &seed);
     for (int64_t columns = 8200; columns <= 8201; columns++)
         check_config(&CONFIG(RY_CF64, .ndims = 1, 1, {20}, {columns}, {{columns}, {1}}, {{columns}, {1}}), 0,
                      &seed);

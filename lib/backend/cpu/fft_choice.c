@@ -15,10 +15,22 @@ enum {
     LONGEST_OWN = 2048,    /* But for those with a large prime. */
     LONGEST_UNROLLED = 64, /* Of the powers of two. */
     LONGEST_ALL_UNROLLED = 20,
+    LARGEST_UNROLLED_PRIME = 13,
     LEAST_LARGE_PRIME = 29,
     LEAST_SLOW_ROW = 512,
     LARGEST_QUICK_PRIME = 251 /* FFTW spends so long on others that folding saves one thread nothing. */
 };
+
+static bool is_lone_line(const ryi_fft_shape *shape)
+{
+    return shape->axes == 1 && shape->outer == 1 && shape->inner == 1;
+}
+
+/* It stays on one thread, even if it is folded. */
+static bool is_short_line(const ryi_fft_shape *shape)
+{
+    return is_lone_line(shape) && shape->extents[0] <= RYI_MEASURED_LENGTH;
+}
 
 /* Threads that share a plane or a small volume lose more, as its lines change cores, than idle ones do. */
 static bool is_best_one_each(const ryi_fft_plan *common, int threads)
@@ -34,7 +46,9 @@ static bool is_best_one_each(const ryi_fft_plan *common, int threads)
  * prime. */
 int ryi_fft_team(const ryi_fft_plan *common, int64_t tasks)
 {
-    enum { SHORT = 32, LARGEST_UNROLLED_PRIME = 13 };
+    enum { SHORT = 32 };
+    if (is_short_line(&common->shape))
+        return 1;
     int64_t cost = 1;
     for (int axis = 0; axis < common->shape.axes; axis++) {
         const int64_t length = common->shape.extents[axis];
@@ -117,6 +131,18 @@ bool ryi_fft_merits_own_pass(const ryi_fft_plan *common, int64_t rows, int64_t c
            ryi_fft_suits_columns(common, rows, columns);
 }
 
+/* Leaves all the primes that FFTW has not unrolled to the own kernel, in the second pass. */
+static int64_t rows_beside_large_primes(const ryi_fft_plan *common, int64_t length)
+{
+    enum { SHORTEST = 256, LEAST_ROWS = 4 };
+    if (length < SHORTEST || !ryi_has_prime_above(length, LARGEST_UNROLLED_PRIME))
+        return 0;
+    for (int64_t rows = 2 * (int64_t)sqrt((double)length); rows >= LEAST_ROWS; rows--)
+        if (length % rows == 0 && !ryi_has_prime_above(rows, LARGEST_UNROLLED_PRIME))
+            return ryi_fft_suits_columns(common, length / rows, rows) ? rows : 0;
+    return 0;
+}
+
 int64_t ryi_fft_folded_rows(const ryi_fft_plan *common)
 {
     const ryi_fft_shape *shape = &common->shape;
@@ -124,15 +150,16 @@ int64_t ryi_fft_folded_rows(const ryi_fft_plan *common)
     const int64_t straight =
         shape->patient && threads == 1 ? (int64_t)RYI_PATIENT_LENGTH : RYI_MEASURED_LENGTH;
     const int64_t length = shape->extents[0];
-    if (shape->real || shape->axes != 1 || shape->outer != 1 || shape->inner != 1 ||
-        length <= RYI_MEASURED_LENGTH)
+    if (shape->real || !is_lone_line(shape))
         return 0;
-    int64_t rows = (int64_t)sqrt((double)length);
-    while (rows >= LEAST_FOLDED_ROWS && length % rows != 0)
-        rows--;
+    const int64_t smooth_rows = rows_beside_large_primes(common, length);
+    if (smooth_rows >= LEAST_FOLDED_ROWS)
+        return smooth_rows;
     const bool pays = length > straight && (threads > 1 || !ryi_has_prime_above(length, LARGEST_QUICK_PRIME));
-    return rows >= LEAST_FOLDED_ROWS && (pays || wins_on_a_large_prime(common, length / rows, rows)) ? rows
-                                                                                                     : 0;
+    for (int64_t rows = (int64_t)sqrt((double)length); rows >= LEAST_FOLDED_ROWS; rows--)
+        if (length % rows == 0)
+            return pays || wins_on_a_large_prime(common, length / rows, rows) ? rows : smooth_rows;
+    return smooth_rows;
 }
 
 /* An odd real line doubles the work. */
@@ -141,5 +168,6 @@ bool ryi_fft_takes_lines_in_turn(const ryi_fft_plan *common)
     const ryi_fft_shape *shape = &common->shape;
     const int64_t cost = shape->real && shape->extents[0] % 2 != 0 ? 4 : 1;
     const ryi_fft_plan line = ryi_lines_line(common);
-    return cost * (2 * shape->outer - 1) <= common->device->threads && ryi_fft_folded_rows(&line) != 0;
+    const int threads = is_short_line(&line.shape) ? 1 : common->device->threads;
+    return cost * (2 * shape->outer - 1) <= threads && ryi_fft_folded_rows(&line) != 0;
 }
