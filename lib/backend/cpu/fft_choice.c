@@ -135,7 +135,8 @@ bool ryi_fft_merits_own_pass(const ryi_fft_plan *common, int64_t rows, int64_t c
 static int64_t rows_beside_large_primes(const ryi_fft_plan *common, int64_t length)
 {
     enum { SHORTEST = 256, LEAST_ROWS = 4 };
-    if (length < SHORTEST || !ryi_has_prime_above(length, LARGEST_UNROLLED_PRIME))
+    if (length < SHORTEST || length > 4L * RYI_LONGEST_COLUMN * RYI_LONGEST_COLUMN ||
+        !ryi_has_prime_above(length, LARGEST_UNROLLED_PRIME))
         return 0;
     for (int64_t rows = 2 * (int64_t)sqrt((double)length); rows >= LEAST_ROWS; rows--)
         if (length % rows == 0 && !ryi_has_prime_above(rows, LARGEST_UNROLLED_PRIME))
