@@ -57,6 +57,7 @@ typedef struct ryi_offer {
     bool preferred;         /* The rule chooses the first method that takes it and sets this. */
     int variants;           /* For the tuner; at least 1, and 0 is the default. */
     size_t workspace_bytes; /* Enough for every variant, and within the limit. */
+    size_t scratch_bytes;   /* What its state holds on the host, beyond a few fields. */
 } ryi_offer;
 
 typedef struct ryi_method {
@@ -76,11 +77,6 @@ typedef struct ryi_method {
 
 /* Each back end's methods, best first; the last is general. Each list ends with NULL. */
 extern const ryi_method *const ryi_cpu_methods[], *const ryi_cuda_methods[];
-
-extern const ryi_method ryi_cpu_general;
-
-/* What that method allocates for its threads, for a product that it takes. No other holds any scratch. */
-size_t ryi_cpu_general_scratch(const ryi_device *device, const ryi_product *product);
 
 /* Workspaces, and the parts that they are cut into, start on multiples of this. */
 enum { RYI_WORKSPACE_ALIGNMENT = 256 };

@@ -54,9 +54,8 @@ ry_status ryi_multiplier_size(ryi_device *device, const ryi_product *product, ry
     RYI_TRY(ryi_candidates_find(device, &wished, wishes.operation, &candidates));
     *workspace_bytes = ryi_candidates_workspace(&candidates);
     *host_bytes = sizeof(ryi_multiplier);
-    for (int i = 0; i < candidates.count && !ryi_product_is_empty(product); i++)
-        if (candidates.list[i].method == &ryi_cpu_general)
-            *host_bytes += ryi_cpu_general_scratch(device, product);
+    for (int i = 0; i < candidates.count; i++)
+        *host_bytes += candidates.list[i].offer.scratch_bytes;
     return RY_OK;
 }
 

@@ -122,15 +122,6 @@ static tile tile_of(const ryi_general *g, int64_t task)
 #define NAMED(name) name##_u64
 #include "backend/cpu/general.inc"
 
-static ry_status offer(ryi_device *device, const ryi_product *product, ryi_offer *offered)
-{
-    (void)device;
-    ryi_general g;
-    RYI_TRY(ryi_general_describe(product, TILE, TILE, TASKS, &g));
-    *offered = ryi_general_offer(&g);
-    return RY_OK;
-}
-
 static int64_t whole_panels(int64_t extent, int panel)
 {
     return ryi_round_up(ryi_min(extent, TILE), panel);
@@ -153,10 +144,13 @@ static ry_status lay_out(const ryi_device *device, const ryi_product *product, s
     return RY_OK;
 }
 
-size_t ryi_cpu_general_scratch(const ryi_device *device, const ryi_product *product)
+static ry_status offer(ryi_device *device, const ryi_product *product, ryi_offer *offered)
 {
     state s;
-    return lay_out(device, product, &s) == RY_OK ? s.thread_bytes * (size_t)s.threads : 0;
+    RYI_TRY(lay_out(device, product, &s));
+    *offered = ryi_general_offer(&s.g);
+    offered->scratch_bytes = s.thread_bytes * (size_t)s.threads;
+    return RY_OK;
 }
 
 static ry_status create(ryi_device *device, const ryi_product *product, int variant,

@@ -79,7 +79,7 @@ static ry_status offer(ryi_device *device, const ryi_product *p, ryi_offer *made
     const int64_t tiles = count_tiles(p);
     const int64_t load =
         ryi_ceil_div(tiles, cuda->multiprocessors) * (p->k / count_spread(cuda, tiles, p->k) + TILE_START_K);
-    *made = (ryi_offer){cuda->fast_doubles && load <= MOST_PREFERRED_K, 1, 0};
+    *made = (ryi_offer){.preferred = cuda->fast_doubles && load <= MOST_PREFERRED_K, .variants = 1};
     return RY_OK;
 }
 

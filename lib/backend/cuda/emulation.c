@@ -90,7 +90,9 @@ static ry_status offer(ryi_device *device, const ryi_product *product, ryi_offer
 {
     emulation plan;
     RYI_TRY(design(device, product, &plan));
-    *offered = (ryi_offer){plan.tiling.is_faster && plan.cuda->architecture == 90, 1, plan.workspace_bytes};
+    *offered = (ryi_offer){.preferred = plan.tiling.is_faster && plan.cuda->architecture == 90,
+                           .variants = 1,
+                           .workspace_bytes = plan.workspace_bytes};
     return RY_OK;
 }
 

@@ -79,8 +79,8 @@ static ry_status small_offer(ryi_device *device, const ryi_product *p, ryi_offer
     /* On little work, the two kernels that guard cuBLAS would cost more than it gains. */
     const bool is_guarded = p->device_scalars || (p->pointers && ryi_type(p->d.type)->is_complex);
     const bool brief = is_guarded && p->k <= 128 && p->batch <= ryi_cuda_of(device)->multiprocessors;
-    *offer = (ryi_offer){p->batch > 1 && (narrow || middling || brief) && ryi_shaped_repays(p),
-                         RYI_SMALL_VARIANTS, 0};
+    *offer = (ryi_offer){.preferred = p->batch > 1 && (narrow || middling || brief) && ryi_shaped_repays(p),
+                         .variants = RYI_SMALL_VARIANTS};
     return RY_OK;
 }
 
@@ -143,7 +143,7 @@ static ry_status panels_offer(ryi_device *device, const ryi_product *p, ryi_offe
     const ryi_product cut = panels_of(p, panel, length / panel);
     RYI_TRY(check(device, &cut, &shape));
     const bool skinny = length >= LEAST_TALL && ryi_max(ryi_min(p->m, p->n), p->k) <= LARGEST_PREFERRED;
-    *offer = (ryi_offer){skinny && ryi_shaped_repays(p), RYI_SMALL_VARIANTS, 0};
+    *offer = (ryi_offer){.preferred = skinny && ryi_shaped_repays(p), .variants = RYI_SMALL_VARIANTS};
     return RY_OK;
 }
 

@@ -287,7 +287,9 @@ static ry_status offer_blas(ryi_device *device, const ryi_product *product, ryi_
     blas_plan plan;
     RYI_TRY(lay_out(device, product, &plan));
     const size_t threads = (size_t)plan.threads;
-    *offer = (ryi_offer){true, 1, plan.thread_bytes * threads + plan.slice_bytes * (threads - 1)};
+    *offer = (ryi_offer){.preferred = true,
+                         .variants = 1,
+                         .workspace_bytes = plan.thread_bytes * threads + plan.slice_bytes * (threads - 1)};
     return RY_OK;
 }
 

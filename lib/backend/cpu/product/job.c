@@ -24,17 +24,23 @@ ry_status ryi_job_init(const ryi_product *product, ryi_job *job)
     return RY_OK;
 }
 
-void ryi_job_share_out(const ryi_device *device, int shares,
-                       void (*work)(const void *state, const ryi_job_run *run, int share), const void *state,
+typedef struct shared_run {
+    ryi_job_work *work;
+    const void *state;
+    const ryi_job_run *run;
+} shared_run;
+
+static void run_share(const void *state, int share, int shares)
+{
+    (void)shares;
+    const shared_run *shared = state;
+    shared->work(shared->state, shared->run, share);
+}
+
+void ryi_job_share_out(const ryi_device *device, int shares, ryi_job_work *work, const void *state,
                        const ryi_job_run *run)
 {
-    if (shares == 1) {
-        work(state, run, 0);
-        return;
-    }
-#pragma omp parallel for num_threads(device->threads) schedule(static, 1)
-    for (int share = 0; share < shares; share++)
-        work(state, run, share);
+    ryi_cpu_share_out(device, shares, run_share, &(shared_run){work, state, run});
 }
 
 double ryi_job_bytes(const ryi_job *job)

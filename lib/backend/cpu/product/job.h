@@ -11,7 +11,8 @@
 #define RYI_WHOLE_KINDS (1U << RY_GEMM_PLAIN | 1U << RY_GEMM_BATCHED | 1U << RY_GEMM_ARRAY)
 #define RYI_PLAIN_LAYOUTS (1U << RY_COLUMN_MAJOR | 1U << RY_ROW_MAJOR | 1U << RY_NHWC)
 
-extern const ryi_method ryi_cpu_small, ryi_cpu_tall, ryi_cpu_tall_dot, ryi_cpu_tiles, ryi_cpu_blas;
+extern const ryi_method ryi_cpu_small, ryi_cpu_tall, ryi_cpu_tall_dot, ryi_cpu_tiles, ryi_cpu_blas,
+    ryi_cpu_general;
 
 /* A product of one type. If D's columns were not contiguous, it is transposed, so A and B have swapped. */
 typedef struct ryi_job {
@@ -103,9 +104,10 @@ int ryi_job_blas_threads(const ryi_job *job, const ryi_device *device);
 /* Whether the "tiles" method is best for it, unless it is tall. */
 bool ryi_job_suits_tiles(const ryi_job *job, const ryi_device *device);
 
+typedef void ryi_job_work(const void *state, const ryi_job_run *run, int share);
+
 /* Calls `work` for each of the shares, each on a thread of its own if OpenMP has one. */
-void ryi_job_share_out(const ryi_device *device, int shares,
-                       void (*work)(const void *state, const ryi_job_run *run, int share), const void *state,
+void ryi_job_share_out(const ryi_device *device, int shares, ryi_job_work *work, const void *state,
                        const ryi_job_run *run);
 
 /* Where one entry of an operand starts. */
