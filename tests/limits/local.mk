@@ -9,8 +9,10 @@ tests_limits_refusals_SOURCES = tests/limits/refusal_subjects.c tests/limits/ref
 
 dist_check_SCRIPTS += tests/limits/test_growth
 test_helpers += tests/limits/growth
+tests_limits_growth_SOURCES = tests/limits/growth.c tests/limits/growth_gpu.h
 
 if HAVE_CUDA
+tests_limits_growth_SOURCES += tests/limits/growth_gpu.c
 check_PROGRAMS += tests/limits/test_generations
 tests_limits_test_generations_SOURCES = tests/limits/pretend_gpu.c tests/limits/pretend_gpu.h \
 	tests/limits/test_generations.c
