@@ -34,7 +34,10 @@ static const array LOCAL[] = {
 };
 
 /* On two ranks, each sends the other more than 2^32 bytes. */
-static const array DISTRIBUTED = {"fft distributed", RY_CF32, {1, 1296, 1296, 1296}, TRANSFORM};
+static const array DISTRIBUTED[] = {
+    {"fft distributed", RY_CF32, {1, 1296, 1296, 1296}, TRANSFORM},
+    {"convolution, distributed", RY_F32, {1, 1680, 1620, 1620}, PERIODIC},
+};
 
 typedef struct point {
     int64_t at[DIMS];
@@ -241,7 +244,8 @@ static ry_status convolve_with(ry_conv *plan, const array *x, const spikes *s, c
         point at = s->list[i / 2];
         for (int dim = 1; dim < DIMS; dim++)
             at.at[dim] = (at.at[dim] + i % 2 * test_random_below(&seed, KERNEL_SIDE)) % x->extents[dim];
-        RYI_TRY(huge_expect(grid->data, index_of(grid, at), convolved(x, s, at), TOLERANCE));
+        if (index_of(grid, at) >= 0)
+            RYI_TRY(huge_expect(grid->data, index_of(grid, at), convolved(x, s, at), TOLERANCE));
     }
     return RY_OK;
 }
@@ -256,6 +260,15 @@ static ry_status convolve(const array *x)
     }
     part grid = whole_of(x);
     const spikes s = spikes_of(&grid);
+    if (test_ranks > 1) {
+        /* Slabs along the first axis. */
+        const int64_t planes = grid.extents[1], first = planes * test_rank / test_ranks;
+        grid.start.at[1] = first;
+        grid.extents[1] = planes * (test_rank + 1) / test_ranks - first;
+        config.distributed = true;
+        config.box =
+            (ry_box){.start = {first}, .extents = {grid.extents[1], grid.extents[2], grid.extents[3]}};
+    }
     ry_conv *plan;
     RYI_TRY(place_spikes(&s, &grid, 0));
     RYI_TRY(ry_conv_create(test_rt, &config, &plan));
@@ -267,12 +280,12 @@ static ry_status convolve(const array *x)
 void huge_transforms(void)
 {
     const bool local = test_ranks == 1;
-    for (size_t i = 0; i < (local ? COUNT(LOCAL) : 1); i++) {
-        array x = local ? LOCAL[i] : DISTRIBUTED;
+    for (size_t i = 0; i < (local ? COUNT(LOCAL) : COUNT(DISTRIBUTED)); i++) {
+        array x = local ? LOCAL[i] : DISTRIBUTED[i];
         huge_shrink(DIMS, x.extents);
         if (huge_begin(x.name))
-            huge_report(!local                ? transform_distributed(&x)
-                        : x.does == TRANSFORM ? transform(&x)
-                                              : convolve(&x));
+            huge_report(x.does != TRANSFORM ? convolve(&x)
+                        : local             ? transform(&x)
+                                            : transform_distributed(&x));
     }
 }

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #define REQUIRE(condition) ((condition) ? (void)0 : fail(#condition))
@@ -70,10 +71,8 @@ static matrix make(int context, int rows, int columns, int padding, int seed)
 }
 
 /* C = 2 A B + beta C. Each of a large C's columns is checked on a sample of rows that differs by column. */
-static void multiply(ry_pgemm *gemm, int context, int m, int n, int k, int padding)
+static void check_product(ry_pgemm *gemm, matrix a, matrix b, matrix c, int m, int n, int k)
 {
-    const matrix a = make(context, m, k, padding, A_SEED), b = make(context, k, n, padding, B_SEED);
-    const matrix c = make(context, m, n, padding, C_SEED);
     const double alpha = 2;
     const int first = 1, step = m > 5000 ? 4093 : m > 500 ? 61 : 1;
     gemm("n", "No transpose", &m, &n, &k, &alpha, a.values, &first, &first, a.desc, b.values, &first, &first,
@@ -86,6 +85,13 @@ static void multiply(ry_pgemm *gemm, int context, int m, int n, int k, int paddi
                 expected += alpha * entry(A_SEED, row, l) * entry(B_SEED, l, column);
             REQUIRE(*element(&c, i, j) == expected);
         }
+}
+
+static void multiply(ry_pgemm *gemm, int context, int m, int n, int k, int padding)
+{
+    const matrix a = make(context, m, k, padding, A_SEED), b = make(context, k, n, padding, B_SEED);
+    const matrix c = make(context, m, n, padding, C_SEED);
+    check_product(gemm, a, b, c, m, n, k);
     free(a.values);
     free(b.values);
     free(c.values);
@@ -235,6 +241,29 @@ static void heavy(void)
     multiply(through_pcgemm, context, 40, 30, 20, 0);
 }
 
+/* Each part's last columns lie past 2^32 elements. Only the few pages that hold values are ever backed. */
+static void far(void)
+{
+    enum { SIDE = 4 * BLOCK, LD = (1 << 29) + 5 };
+    const int context = square_grid();
+    const size_t bytes = (size_t)LD * SIDE / 2 * sizeof(double);
+    double *values =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    REQUIRE(values != MAP_FAILED);
+    matrix spread[3];
+    for (int i = 0; i < 3; i++) {
+        const matrix packed = spread[i] = make(context, SIDE, SIDE, 0, A_SEED + i);
+        spread[i].desc[DESC_LLD] = LD;
+        spread[i].values = values + (ptrdiff_t)i * SIDE;
+        for (int j = 0; j < packed.local[1]; j++)
+            memcpy(element(&spread[i], 0, j), element(&packed, 0, j),
+                   (size_t)packed.local[0] * sizeof(double));
+        free(packed.values);
+    }
+    check_product(ry_pdgemm_, spread[0], spread[1], spread[2], SIDE, SIDE, SIDE);
+    munmap(values, bytes);
+}
+
 static void late(void)
 {
     const int context = square_grid();
@@ -256,7 +285,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } scenes[] = {{"subsets", subsets}, {"reuse", reuse},   {"cache", cache},     {"sizes", sizes},
                   {"column", column},   {"sloppy", sloppy}, {"scalars", scalars}, {"disagree", disagree},
-                  {"slight", slight},   {"heavy", heavy},   {"late", late}};
+                  {"slight", slight},   {"heavy", heavy},   {"far", far},         {"late", late}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     size_t scene = 0;
