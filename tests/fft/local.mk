@@ -24,7 +24,8 @@ check_PROGRAMS += tests/fft/test_conv tests/fft/mpi_conv
 tests_fft_test_conv_LDADD = $(fft_test_libs)
 tests_fft_mpi_conv_LDADD = $(fft_test_libs)
 if HAVE_FFTW
-check_PROGRAMS += tests/fft/test_fftw tests/fft/test_spectral_host
+check_PROGRAMS += tests/fft/test_fftw tests/fft/test_host_choice tests/fft/test_spectral_host
+tests_fft_test_host_choice_LDADD = $(fft_test_libs)
 tests_fft_test_spectral_host_LDADD = $(fft_test_libs)
 tests_fft_test_fftw_LDADD = $(fft_test_libs)
 endif

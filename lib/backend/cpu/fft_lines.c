@@ -5,6 +5,7 @@
 #include "backend/cpu/fft_lines.h"
 
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/fft_choice.h"
 #include "backend/cpu/fft_move.h"
 #include "backend/threads.h"
 #include "base/type.h"
@@ -57,7 +58,7 @@ static void mix_share(const void *state, int share, int shares)
 static void mix(const ryi_lines *lines, void *modes)
 {
     const ryi_device *device = lines->line->device;
-    const int shares = ryi_cpu_fft_team(device, device->threads, (int64_t)lines->line->bytes);
+    const int shares = ryi_fft_team(lines->line, device->threads);
     ryi_cpu_share_out(device, shares, mix_share, &(mixing){lines, modes});
 }
 

@@ -1,0 +1,46 @@
+/* How the host shares a few lines among its threads, which no result shows. */
+#include "tests/fft/plan_check.h"
+
+#include <glob.h>
+
+enum { THREADS = 16 };
+
+static size_t count_threads(void)
+{
+    glob_t found;
+    assert_int_equal(glob("/proc/self/task/*", GLOB_NOSORT, NULL, &found), 0);
+    const size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+/* It runs first, as OpenMP keeps the threads that it starts. */
+static void a_short_folded_line_starts_no_threads(void **state)
+{
+    (void)state;
+    static const ry_fft_config configs[] = {{.type = RY_CF64, .ndims = 1, .extents = {32L * 97}},
+                                            {.type = RY_F64, .ndims = 1, .extents = {2L * 32 * 97}}};
+    uint64_t seed = 1;
+    for (const ry_fft_config *config = configs; config < configs + COUNT(configs); config++) {
+        for (int sign = -1; sign <= 1; sign += 2) {
+            trial t = trial_begin(config, sign, 0, &seed);
+            const size_t before = count_threads();
+            assert_ok((config->type == RY_F64 ? ry_fft_real : ry_fft)(
+                test_rt, config->type, 1, config->extents, sign, t.in.array.data, t.out.array.data));
+            assert_int_equal(count_threads(), before);
+            trial_finish(&t);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_short_folded_line_starts_no_threads),
+    };
+    const ry_options options = {sizeof options, .backend = RY_BACKEND_CPU, .threads = THREADS};
+    RY_CHECK(runtime_init(MPI_COMM_WORLD, &options, &test_rt));
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    RY_CHECK(runtime_finalize(test_rt));
+    return failures;
+}
