@@ -1,6 +1,10 @@
 /* How the host shares a few lines among its threads, which no result shows. */
 #include "tests/fft/plan_check.h"
 
+#include "backend/cpu/fft_choice.h"
+#include "backend/cpu/fft_columns.h"
+#include "runtime/runtime.h"
+
 #include <glob.h>
 
 enum { THREADS = 16 };
@@ -33,10 +37,31 @@ static void a_short_folded_line_starts_no_threads(void **state)
     }
 }
 
+/* A fold of few rows keeps few threads busy, so many such lines are better side by side. */
+static void only_a_few_narrow_folds_go_in_turn(void **state)
+{
+    (void)state;
+    enum { PRIME = 4093 };
+    if (ryi_column_fft_radix(test_rt->host, PRIME) == 0)
+        skip();
+    static const struct {
+        int64_t lines, rows;
+        bool real, in_turn;
+    } cases[] = {{1, 4, true, true},   {2, 4, true, false},   {8, 4, false, false},
+                 {4, 12, false, true}, {8, 12, false, false}, {8, 16, false, true}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const int64_t length = cases[i].rows * PRIME * (cases[i].real ? 2 : 1);
+        const ryi_fft_plan plan = {test_rt->host,
+                                   .shape = {RY_CF32, -1, 1, cases[i].lines, {length}, 1, cases[i].real}};
+        assert_int_equal(ryi_fft_takes_lines_in_turn(&plan), cases[i].in_turn);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_folded_line_starts_no_threads),
+        cmocka_unit_test(only_a_few_narrow_folds_go_in_turn),
     };
     const ry_options options = {sizeof options, .backend = RY_BACKEND_CPU, .threads = THREADS};
     RY_CHECK(runtime_init(MPI_COMM_WORLD, &options, &test_rt));

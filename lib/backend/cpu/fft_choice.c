@@ -163,12 +163,16 @@ int64_t ryi_fft_folded_rows(const ryi_fft_plan *common)
     return smooth_rows;
 }
 
-/* An odd real line doubles the work. */
+/*
+ * An odd real line doubles the work. A fold of few rows has little to share: one vector of it takes about as
+ * long as FFTW does on three rows.
+ */
 bool ryi_fft_takes_lines_in_turn(const ryi_fft_plan *common)
 {
     const ryi_fft_shape *shape = &common->shape;
     const int64_t cost = shape->real && shape->extents[0] % 2 != 0 ? 4 : 1;
     const ryi_fft_plan line = ryi_lines_line(common);
     const int threads = is_short_line(&line.shape) ? 1 : common->device->threads;
-    return cost * (2 * shape->outer - 1) <= threads && ryi_fft_folded_rows(&line) != 0;
+    return cost * (2 * shape->outer - 1) <= threads &&
+           ryi_fft_folded_rows(&line) >= ryi_min(3 * shape->outer, LEAST_FOLDED_ROWS);
 }

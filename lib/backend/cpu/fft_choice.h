@@ -19,7 +19,7 @@ bool ryi_fft_merits_own_pass(const ryi_fft_plan *common, int64_t rows, int64_t c
 /* The rows of the squarest matrix that a single long axis folds into, or 0 if it is best left straight. */
 int64_t ryi_fft_folded_rows(const ryi_fft_plan *common);
 
-/* Whether there are too few lines for the threads, and each can be folded. */
+/* Whether there are too few lines for the threads, and each can be folded widely enough to share. */
 bool ryi_fft_takes_lines_in_turn(const ryi_fft_plan *common);
 
 #endif
