@@ -100,7 +100,7 @@ static void check_real_lines(ryi_device *device, int64_t n, int sign, uint64_t *
     test_free(in);
 }
 
-/* An odd length, and an odd and an even number of pairs. */
+/* An odd length, and an odd and an even number of pairs; then with a large prime, beside few rows or many. */
 static void many_threads_share_a_few_long_real_lines(void **state)
 {
     (void)state;
@@ -109,9 +109,10 @@ static void many_threads_share_a_few_long_real_lines(void **state)
     const int threads = test_rt->host->threads;
     test_rt->host->threads = 12;
     uint64_t seed = 4;
-    for (int64_t n = 8415; n <= 4 * 8415; n *= 2)
+    static const int64_t lengths[] = {8415, 2L * 8415, 4L * 8415, 9L * 1031, 2L * 9 * 1031, 2L * 64 * 263};
+    for (size_t i = 0; i < COUNT(lengths); i++)
         for (int sign = -1; sign <= 1; sign += 2)
-            check_real_lines(test_rt->host, n, sign, &seed);
+            check_real_lines(test_rt->host, lengths[i], sign, &seed);
     test_rt->host->threads = threads;
 }
 
