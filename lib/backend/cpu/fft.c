@@ -1,7 +1,7 @@
 /*
  * Transforms on the host, as passes over the array in which threads take one cache-sized tile at a time.
  * The first pass takes as many of the contiguous axes as fit a tile; each other axis has a pass of its own.
- * A single long axis is folded into a matrix and takes two passes, the first of which transposes it.
+ * A lone line that is long, or has a large prime, is folded into a matrix, which the first pass transposes.
  * The contiguous pass of a real transform is the real one, so complex to real takes the passes in reverse.
  */
 #include "backend/fft.h"

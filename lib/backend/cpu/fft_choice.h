@@ -16,7 +16,7 @@ bool ryi_fft_suits_rows(const ryi_fft_plan *common, int64_t length, int64_t coun
 /* Whether an axis is better left out of the contiguous pass that could take it. */
 bool ryi_fft_merits_own_pass(const ryi_fft_plan *common, int64_t rows, int64_t columns);
 
-/* The rows of the squarest matrix that a single long axis folds into, or 0 if it is best left straight. */
+/* The rows of the matrix that a lone line folds into, or 0 if it is best left straight. */
 int64_t ryi_fft_folded_rows(const ryi_fft_plan *common);
 
 /* Whether there are too few lines for the threads, and each can be folded widely enough to share. */
