@@ -3,7 +3,7 @@ lib_libcore_la_SOURCES += $(reduce_headers) lib/base/float_modes.h \
 	lib/backend/reduce.h lib/backend/reduce/program.c lib/backend/reduce/program.h \
 	lib/backend/cpu/reduce.c lib/backend/cpu/tile/avx2.c lib/backend/cpu/tile/avx512.c \
 	lib/backend/cpu/tile/baseline.c lib/backend/cpu/tile/elements.inc lib/backend/cpu/tile/floats.inc lib/backend/cpu/tile/schedule.c \
-	lib/backend/cpu/tile/steps.h lib/backend/cpu/tile/table.inc lib/backend/cpu/tile/totals.inc \
+	lib/backend/cpu/tile/foresight.h lib/backend/cpu/tile/steps.h lib/backend/cpu/tile/table.inc lib/backend/cpu/tile/totals.inc \
 	lib/backend/cpu/tile/block.inc lib/backend/cpu/tile/maxima.inc lib/backend/cpu/tile/terms.inc \
 	lib/backend/cpu/tile/pattern.c lib/backend/cpu/tile/pattern.h lib/backend/cpu/tile/linear.inc \
 	lib/reduce/algebra.c lib/reduce/algebra.h lib/reduce/engine.c lib/reduce/engine.h lib/reduce/global.c \

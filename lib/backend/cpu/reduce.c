@@ -2,6 +2,7 @@
  * Runs a reduction or a block dot on the host: each thread takes a run of tiles through the program's steps.
  */
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/tile/foresight.h"
 #include "backend/cpu/tile/steps.h"
 #include "backend/cpu/vectors.h"
 #include "backend/threads.h"
@@ -156,14 +157,24 @@ static void fill_uniforms(const ryi_pass *pass, const ryi_step_tile *tile, int64
     }
 }
 
-static void run_tile(const ryi_pass *pass, ryi_step_tile *tile)
+static void run_tile(const ryi_pass *pass, const ryi_foresight *ahead, ryi_step_tile *tile)
 {
     const ryi_schedule *schedule = pass->schedule;
     for (int v = 0; v < pass->program->vector_count; v++)
         if (pass->pitches[v] != 0)
             tile->slots[v] = (char *)tile->arguments->vectors[v] + tile->first * pass->pitches[v];
-    for (const ryi_step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++)
-        pass->table->run[step->kind](tile, step);
+    for (int s = 0; s < schedule->step_count; s++) {
+        ryi_foresee(ahead, tile, s);
+        pass->table->run[schedule->steps[s].kind](tile, &schedule->steps[s]);
+    }
+}
+
+/* Within the last cache, which the threads share, prefetches cost a tenth and gain nothing. */
+static bool comes_from_memory(const ryi_pass *pass, int64_t n, int64_t share)
+{
+    enum { SHARE_BYTES = 4 << 20, RUN_BYTES = 16 << 20 };
+    return share > pass->cached_elements * (SHARE_BYTES / CACHED_BYTES) &&
+           n > pass->cached_elements * (RUN_BYTES / CACHED_BYTES);
 }
 
 static void run_share(const ryi_pass *pass, const ryi_pass_arguments *arguments, int share, int shares)
@@ -173,6 +184,11 @@ static void run_share(const ryi_pass *pass, const ryi_pass_arguments *arguments,
     const int64_t span = shares == 1 ? arguments->n : ryi_ceil_div(arguments->n, unit * shares) * unit;
     const int64_t origin = ryi_min(share * span, arguments->n), end = ryi_min(origin + span, arguments->n);
     const int64_t length = span <= pass->cached_elements ? pass->schedule->cached_tile : pass->schedule->tile;
+    const int steps = pass->schedule->step_count;
+    ryi_foresight ahead;
+    ahead.count = 0;
+    if (steps > 1 && comes_from_memory(pass, arguments->n, span))
+        ryi_foresight_add(&ahead, pass->program->vector_count, pass->pitches, length, steps);
     ryi_step_tile *tile = &pass->workers[share].tile;
     tile->arguments = arguments;
     tile->origin = origin;
@@ -181,7 +197,7 @@ static void run_share(const ryi_pass *pass, const ryi_pass_arguments *arguments,
     int64_t done = 0;
     for (tile->first = origin; tile->first < end; tile->first += length) {
         tile->count = (int)ryi_min(length, end - tile->first);
-        run_tile(pass, tile);
+        run_tile(pass, &ahead, tile);
         if (++done % TILES_BETWEEN_CARRIES == 0)
             ryi_partial_carry(layout, tile->partial);
     }

@@ -354,10 +354,7 @@ static void add_block_dot(scheduler *s)
     }
 }
 
-/*
- * Memory is idle while later steps work on a tile, once the processor's prefetcher has run ahead as far as it
- * will, so tiles that several steps share are short.
- */
+/* Prefetches run only a page ahead, so tiles that several steps share are short. */
 static int usual_tile(const ryi_program *program, const ryi_schedule *schedule)
 {
     if (program->rows != 0)
