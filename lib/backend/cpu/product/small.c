@@ -60,7 +60,7 @@ static bool starves_xsmm(const small_plan *plan)
            (bytes <= RYI_WIDEST_BYTES || grid->k * grid->bytes >= 3 * RYI_WIDEST_BYTES / 2);
 }
 
-/* On half a vector of rows, libxsmm keeps too few sums apart to hide the latency of a deep k. */
+/* On 32 bytes of rows, libxsmm keeps too few sums apart to hide the latency of a deep k. */
 static bool stalls_xsmm(const ryi_grid *grid)
 {
     enum { DEEP = 16 };
