@@ -158,6 +158,8 @@ static ry_status create_transform(padded_plan *plan, int sign, double scale, ryi
                                 sign,
                                 spec->real,
                                 .gives_up_input = true,
+                                /* A long complex line is as fast folded. */
+                                .patient = spec->kind == RYI_CONVOLVE && spec->real,
                                 .is_hermitian = symmetrises(plan),
                                 .extents = {1, 1, 1, 1, 1},
                                 {1, 1, 1, 1, 1},

@@ -38,6 +38,21 @@ static void wisdom_returns_from_the_disk(void **state)
     assert_true(has_wisdom_for(48));
 }
 
+/* A one-line call would only estimate a line so long. */
+static void a_convolution_measures_a_long_smooth_line(void **state)
+{
+    (void)state;
+    enum { SMOOTH = 19683, ROUGH = 17 * 512 };
+    for (int rough = 0; rough <= 1; rough++) {
+        const int length = rough ? ROUGH : SMOOTH;
+        ry_conv *plan;
+        assert_ok(ry_conv_create(
+            test_rt, &(ry_conv_config){sizeof(ry_conv_config), RY_CF64, 1, .extents = {length}}, &plan));
+        ry_conv_destroy(plan);
+        assert_int_equal(has_wisdom_for(length), !rough);
+    }
+}
+
 static void the_programs_thread_count_is_kept(void **state)
 {
     (void)state;
@@ -52,6 +67,7 @@ static void start_runtime(void)
     ry_options options = RY_OPTIONS_INIT;
     options.backend = RY_BACKEND_CPU;
     options.fftw_lock = RY_OFF;
+    options.threads = 2;
     RY_CHECK(runtime_init(MPI_COMM_WORLD, &options, &test_rt));
 }
 
@@ -123,6 +139,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_option_replaces_the_programs_hooks),
         cmocka_unit_test(wisdom_returns_from_the_disk),
+        cmocka_unit_test(a_convolution_measures_a_long_smooth_line),
         cmocka_unit_test(the_program_may_plan_at_the_same_time),
         cmocka_unit_test(the_programs_thread_count_is_kept),
         cmocka_unit_test(wisdom_outlives_a_program_with_threads),

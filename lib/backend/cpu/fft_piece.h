@@ -15,6 +15,9 @@ enum { RYI_MEASURED_POINTS = 1 << 16, RYI_MEASURED_LENGTH = 1 << 13 };
 /* A patient plan measures this many on one axis. */
 enum { RYI_PATIENT_LENGTH = 1 << 17 };
 
+/* FFTW has code of its own for the primes up to this. */
+enum { RYI_LARGEST_UNROLLED_PRIME = 13 };
+
 typedef struct ryi_piece_shape {
     ry_type type;
     int sign, axes;

@@ -56,13 +56,20 @@ static ry_status plan_pieces(const ryi_device *device, ryi_sweep *sweep)
 {
     const ryi_line_shape *line = &sweep->line;
     const int64_t group = sweep->group, distance = group == 1 ? modes_of(line) : 1;
+    /* FFTW's estimate for a long, smooth row can be half as fast. */
+    const bool repays_measuring =
+        group == 1 && !ryi_has_prime_above(line->length, RYI_LARGEST_UNROLLED_PRIME);
     sweep->method = RYI_SWEEP_FFTW;
     sweep->to.streams = false;
     sweep->buffer_bytes = (sweep->width / group + 1) * group_bytes(sweep);
     for (int sign = -1; sign <= 1; sign += 2) {
-        const ryi_piece_shape shape = {
-            line->type,        sign, 1, {{line->length, group, group}}, .batch = {group, distance, distance},
-            .real = line->real};
+        const ryi_piece_shape shape = {line->type,
+                                       sign,
+                                       1,
+                                       {{line->length, group, group}},
+                                       .batch = {group, distance, distance},
+                                       .real = line->real,
+                                       .patient = repays_measuring};
         if (line->sign != -sign)
             RYI_TRY(ryi_piece_create(device->options, &shape, &sweep->pieces[sign > 0]));
     }
