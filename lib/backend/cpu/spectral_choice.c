@@ -55,6 +55,17 @@ bool ryi_sweeps_take(const ryi_device *device, const ryi_spectral_spec *spec)
     return spec->dims[axes[0]].length <= longest && !ryi_sweeps_may_clash(spec);
 }
 
+/* Where FFTW is at its best, the own kernel only ties with it, so a few lines must nearly fill their vectors.
+ */
+static bool wastes_lanes(const ryi_spectral_spec *spec, int64_t lines, int64_t lanes)
+{
+    int axes[RYI_FFT_AXES];
+    const int64_t length = spec->dims[RYI_FFT_DIMS - 1].length;
+    const bool suits_fftw =
+        length > 0 && length / (length & -length) <= 3 && !(spec->real && spec->type == RY_CF32);
+    return suits_fftw && ryi_sweeps_find_axes(spec, axes) == 1 && 10 * lines < 9 * ryi_round_up(lines, lanes);
+}
+
 /*
  * For planes and volumes, or batches of lines, that go wholly to the own kernel, and have rows enough to fill
  * its vectors on most of the threads.
@@ -73,5 +84,6 @@ bool ryi_sweeps_outrun_fft(const ryi_device *device, const ryi_spectral_spec *sp
     const int64_t lines = count_lines(spec, RYI_FFT_DIMS - 1);
     const int threads =
         ryi_cpu_fft_team(device, lines, lines * last->points * element / (spec->real ? 2 : 1));
-    return wins && rows >= lanes && 2 * ryi_ceil_div(lines, lanes) >= threads;
+    return wins && rows >= lanes && 2 * ryi_ceil_div(lines, lanes) >= threads &&
+           !wastes_lanes(spec, lines, lanes);
 }
