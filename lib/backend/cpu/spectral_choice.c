@@ -55,8 +55,7 @@ bool ryi_sweeps_take(const ryi_device *device, const ryi_spectral_spec *spec)
     return spec->dims[axes[0]].length <= longest && !ryi_sweeps_may_clash(spec);
 }
 
-/* Where FFTW is at its best, the own kernel only ties with it, so a few lines must nearly fill their vectors.
- */
+/* The own kernel only ties with FFTW at its best, so a few lines must nearly fill their vectors. */
 static bool wastes_lanes(const ryi_spectral_spec *spec, int64_t lines, int64_t lanes)
 {
     int axes[RYI_FFT_AXES];

@@ -130,15 +130,11 @@ INLINE reals add_product(source s, reals a, reals b, reals c)
     return of_floats(s.format) ? (reals)FUSED(a, b, c) : a * b + c;
 }
 
-/*
- * An exact term takes so many instructions that the processor has few loads in flight. So a line is asked for
- * a page ahead, into the second-level cache, and again just before its turn.
- */
+/* An exact term takes so many instructions that the processor has few loads in flight. */
 INLINE void foresee_line(const void *at)
 {
-    enum { FAR = 4096, NEAR = 512 };
-    __builtin_prefetch((const char *)at + FAR, 0, 2);
-    __builtin_prefetch((const char *)at + NEAR, 0, 3);
+    enum { DISTANCE = 8192 };
+    __builtin_prefetch((const char *)at + DISTANCE);
 }
 
 INLINE void foresee_terms(source s, ptrdiff_t at)
