@@ -15,6 +15,8 @@ enum {
     MOST_TALL_DEPTH = 32
 };
 
+enum { CACHED_SHARE_BYTES = 8 << 20 };
+
 typedef struct small_plan {
     const ryi_device *device;
     ryi_job job;
@@ -52,12 +54,22 @@ static ry_status offer_small(ryi_device *device, const ryi_product *product, ryi
  */
 static bool starves_xsmm(const small_plan *plan)
 {
-    enum { MANY_COLUMNS = 24, LONG_BYTES = 48, CACHED_SHARE_BYTES = 8 << 20 };
+    enum { MANY_COLUMNS = 24, LONG_BYTES = 48 };
     const ryi_grid *grid = &plan->grid;
     const int64_t bytes = grid->m * grid->bytes;
     return grid->prefetches && ryi_job_bytes(&plan->job) / plan->threads > CACHED_SHARE_BYTES &&
            grid->n >= MANY_COLUMNS && grid->n > grid->m && bytes >= LONG_BYTES &&
            (bytes <= RYI_WIDEST_BYTES || grid->k * grid->bytes >= 3 * RYI_WIDEST_BYTES / 2);
+}
+
+/* Its masked vectors take twice as long as the own kernels to come from memory, but are quicker in a cache.
+ */
+static bool masks_slow_xsmm(const small_plan *plan)
+{
+    const ryi_grid *grid = &plan->grid;
+    return grid->kernels->bytes == RYI_WIDEST_BYTES && grid->m * grid->bytes < RYI_WIDEST_BYTES &&
+           (grid->m & (grid->m - 1)) != 0 &&
+           ryi_job_bytes(&plan->job) / plan->threads > 2 * CACHED_SHARE_BYTES;
 }
 
 /* On 32 bytes of rows, libxsmm keeps too few sums apart to hide the latency of a deep k. */
@@ -85,7 +97,7 @@ static ry_status create_small(ryi_device *device, const ryi_product *product, in
                             &plan->grid));
     ryi_job above_edge = plan->job;
     above_edge.product.m = plan->grid.m;
-    if (plan->grid.m != 0 && !starves_xsmm(plan) && !stalls_xsmm(&plan->grid))
+    if (plan->grid.m != 0 && !starves_xsmm(plan) && !masks_slow_xsmm(plan) && !stalls_xsmm(&plan->grid))
         ryi_xsmm_create(&above_edge, device, &plan->xsmm);
     return RY_OK;
 }
