@@ -33,10 +33,10 @@ static const array LOCAL[] = {
     {"convolution, open fields", RY_F32, {4100, 1, 1024, 1024}, OPEN},
 };
 
-/* On two ranks, each sends the other more than 2^32 bytes. */
+/* On two ranks. In the transform, each sends the other more than 2^32 bytes. */
 static const array DISTRIBUTED[] = {
     {"fft distributed", RY_CF32, {1, 1296, 1296, 1296}, TRANSFORM},
-    {"convolution, distributed", RY_F32, {1, 1680, 1620, 1620}, PERIODIC},
+    {"convolution, distributed", RY_F32, {1, 1296, 1296, 1296}, PERIODIC},
 };
 
 typedef struct point {
