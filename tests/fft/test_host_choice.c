@@ -3,6 +3,7 @@
 
 #include "backend/cpu/fft_choice.h"
 #include "backend/cpu/fft_columns.h"
+#include "backend/cpu/spectral_choice.h"
 #include "runtime/runtime.h"
 
 #include <glob.h>
@@ -57,11 +58,55 @@ static void only_a_few_narrow_folds_go_in_turn(void **state)
     }
 }
 
+/* FFTW's estimate for a whole long line is slower than either. */
+static void a_long_line_on_one_thread_is_measured_or_folded(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t length;
+        bool real, folded;
+    } cases[] = {{1 << 17, false, false}, {1 << 18, false, true}, {1 << 17, true, false},
+                 {1 << 18, true, true},   {3 << 16, true, true},  {104006, false, true},
+                 {118864, true, true}};
+    ryi_device lone = *test_rt->host;
+    lone.threads = 1;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const ryi_fft_plan plan = {
+            &lone, .shape = {RY_CF64, -1, 1, 1, {cases[i].length}, 1, cases[i].real, .patient = true}};
+        assert_int_equal(cases[i].real ? ryi_fft_takes_lines_in_turn(&plan) : ryi_fft_folded_rows(&plan) != 0,
+                         cases[i].folded);
+    }
+}
+
+static void sweeps_leave_a_power_of_two_that_wastes_their_lanes(void **state)
+{
+    (void)state;
+    if (ryi_column_fft_radix(test_rt->host, 1024) == 0)
+        skip();
+    static const struct {
+        int64_t lines, length;
+        bool swept;
+    } cases[] = {{8, 1024, true}, {5, 1024, false}, {5, 768, false}, {5, 360, true}, {65, 1024, true}};
+    ryi_device lone = *test_rt->host;
+    lone.threads = 1;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const int64_t n = cases[i].length;
+        ryi_spectral_spec spec = {RY_CF64, RYI_TO_SPECTRUM, .scale = 1};
+        for (int dim = 0; dim < RYI_FFT_DIMS - 1; dim++)
+            spec.dims[dim] =
+                (ryi_spectral_dim){.points = dim == 0 ? cases[i].lines : 1, .in_stride = n, .out_stride = n};
+        spec.dims[RYI_FFT_DIMS - 1] = (ryi_spectral_dim){n, n, .modes = n, .in_stride = 1, .out_stride = 1};
+        assert_int_equal(ryi_sweeps_outrun_fft(&lone, &spec), cases[i].swept);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_folded_line_starts_no_threads),
         cmocka_unit_test(only_a_few_narrow_folds_go_in_turn),
+        cmocka_unit_test(a_long_line_on_one_thread_is_measured_or_folded),
+        cmocka_unit_test(sweeps_leave_a_power_of_two_that_wastes_their_lanes),
     };
     const ry_options options = {sizeof options, .backend = RY_BACKEND_CPU, .threads = THREADS};
     RY_CHECK(runtime_init(MPI_COMM_WORLD, &options, &test_rt));

@@ -147,11 +147,11 @@ int64_t ryi_fft_folded_rows(const ryi_fft_plan *common)
 {
     const ryi_fft_shape *shape = &common->shape;
     const int threads = common->device->threads;
-    const int64_t straight =
-        shape->patient && threads == 1 ? (int64_t)RYI_PATIENT_LENGTH : RYI_MEASURED_LENGTH;
     const int64_t length = shape->extents[0];
     if (shape->real || !is_lone_line(shape))
         return 0;
+    const int64_t straight =
+        shape->patient && threads == 1 ? ryi_patient_points(length) : RYI_MEASURED_LENGTH;
     const int64_t smooth_rows = rows_beside_large_primes(common, length);
     if (smooth_rows >= LEAST_FOLDED_ROWS)
         return smooth_rows;

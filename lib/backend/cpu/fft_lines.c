@@ -7,6 +7,7 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/fft_choice.h"
 #include "backend/cpu/fft_move.h"
+#include "backend/cpu/fft_piece.h"
 #include "backend/threads.h"
 #include "base/type.h"
 
@@ -24,6 +25,8 @@ ryi_fft_plan ryi_lines_line(const ryi_fft_plan *whole)
     ryi_fft_plan line = {whole->device, .shape = whole->shape};
     line.shape.extents[0] /= is_halved(&whole->shape) ? 2 : 1;
     line.shape.outer = 1;
+    /* A real line that is too long to measure whole is better folded, though its half is not too long. */
+    line.shape.patient &= whole->shape.extents[0] <= ryi_patient_points(whole->shape.extents[0]);
     line.shape.real = false;
     line.bytes = (size_t)(line.shape.extents[0] * ryi_type(line.shape.type)->bytes);
     return line;

@@ -159,10 +159,7 @@ ry_status ryi_piece_create(const ry_options *options, const ryi_piece_shape *sha
         points *= shape->dimensions[axis].n;
         measure &= shape->dimensions[axis].n <= RYI_MEASURED_LENGTH && points <= RYI_MEASURED_POINTS;
     }
-    /* With a large prime, the longest would take tens of seconds. */
-    const bool is_rough =
-        ryi_has_prime_above(shape->dimensions[shape->axes - 1].n, RYI_LARGEST_UNROLLED_PRIME);
-    measure |= shape->patient && points <= RYI_PATIENT_LENGTH / (is_rough ? 2 : 1);
+    measure |= shape->patient && points <= ryi_patient_points(shape->dimensions[shape->axes - 1].n);
     piece->real_sign = shape->real ? shape->sign : 0;
     /* A real piece is packed, and its batch strides are the sizes of one transform. */
     const ptrdiff_t elements = shape->real

@@ -3,6 +3,7 @@
 #define RYI_CPU_FFT_PIECE_H
 
 #include "backend/fft.h"
+#include "base/size.h"
 
 #include <fftw3.h>
 
@@ -12,11 +13,15 @@ enum { RYI_PIECE_ALIGNMENT = 16 };
 /* Measuring takes tenths of a second up to these many points, in all and on one axis, and seconds beyond. */
 enum { RYI_MEASURED_POINTS = 1 << 16, RYI_MEASURED_LENGTH = 1 << 13 };
 
-/* A patient plan measures this many on one axis. */
-enum { RYI_PATIENT_LENGTH = 1 << 17 };
-
 /* FFTW has code of its own for the primes up to this. */
 enum { RYI_LARGEST_UNROLLED_PRIME = 13 };
+
+/* How many points a patient plan measures. With a large prime in `length`, more would take tens of seconds.
+ */
+static inline int64_t ryi_patient_points(int64_t length)
+{
+    return ryi_has_prime_above(length, RYI_LARGEST_UNROLLED_PRIME) ? 1 << 16 : 1 << 17;
+}
 
 typedef struct ryi_piece_shape {
     ry_type type;

@@ -55,14 +55,17 @@ bool ryi_sweeps_take(const ryi_device *device, const ryi_spectral_spec *spec)
     return spec->dims[axes[0]].length <= longest && !ryi_sweeps_may_clash(spec);
 }
 
-/* The own kernel only ties with FFTW at its best, so a few lines must nearly fill their vectors. */
+/*
+ * On a power of two, or three times one, sweeps at best tie with the fft table, so a few lines must nearly
+ * fill their vectors.
+ */
 static bool wastes_lanes(const ryi_spectral_spec *spec, int64_t lines, int64_t lanes)
 {
     int axes[RYI_FFT_AXES];
     const int64_t length = spec->dims[RYI_FFT_DIMS - 1].length;
-    const bool suits_fftw =
+    const bool only_ties =
         length > 0 && length / (length & -length) <= 3 && !(spec->real && spec->type == RY_CF32);
-    return suits_fftw && ryi_sweeps_find_axes(spec, axes) == 1 && 10 * lines < 9 * ryi_round_up(lines, lanes);
+    return only_ties && ryi_sweeps_find_axes(spec, axes) == 1 && 10 * lines < 9 * ryi_round_up(lines, lanes);
 }
 
 /*

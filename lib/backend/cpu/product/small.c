@@ -12,10 +12,9 @@ enum {
     MOST_LONE_MULTIPLIES = 32 * 32 * 32,
     LEAST_DOT_DEPTH = 256,
     LEAST_TALL_SIDE = 128,
-    MOST_TALL_DEPTH = 32
+    MOST_TALL_DEPTH = 32,
+    CACHED_SHARE_BYTES = 8 << 20
 };
-
-enum { CACHED_SHARE_BYTES = 8 << 20 };
 
 typedef struct small_plan {
     const ryi_device *device;
