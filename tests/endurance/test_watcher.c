@@ -2,7 +2,6 @@
 #include "base/waits.h"
 #include "tests/endurance/children.h"
 
-#include <glob.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -51,19 +50,10 @@ static void *wait_on_thread(void *drawn)
     return NULL;
 }
 
-static size_t threads(void)
-{
-    glob_t found;
-    assert_int_equal(glob("/proc/self/task/*", GLOB_NOSORT, NULL, &found), 0);
-    const size_t count = found.gl_pathc;
-    globfree(&found);
-    return count;
-}
-
 static void each_call_is_named_once_and_the_watcher_goes(void **state)
 {
     (void)state;
-    const size_t usual = threads();
+    const size_t usual = test_thread_count();
     for (int round = 0; round < 2; round++) {
         int drawn = 0;
         pthread_t thread;
@@ -72,11 +62,11 @@ static void each_call_is_named_once_and_the_watcher_goes(void **state)
         pthread_join(thread, NULL);
         assert_int_equal(drawn, 1);
         assert_int_equal(wait_twice(), 1);
-        assert_true(threads() > usual);
+        assert_true(test_thread_count() > usual);
         ryi_listener_close(&listener);
-        for (int waited = 0; threads() != usual && waited < PATIENCE_MS; waited++)
+        for (int waited = 0; test_thread_count() != usual && waited < PATIENCE_MS; waited++)
             usleep(1000);
-        assert_int_equal(threads(), usual);
+        assert_int_equal(test_thread_count(), usual);
     }
     assert_int_equal(open_signals, 0);
 }

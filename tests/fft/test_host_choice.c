@@ -6,18 +6,7 @@
 #include "backend/cpu/spectral_choice.h"
 #include "runtime/runtime.h"
 
-#include <glob.h>
-
 enum { THREADS = 16 };
-
-static size_t count_threads(void)
-{
-    glob_t found;
-    assert_int_equal(glob("/proc/self/task/*", GLOB_NOSORT, NULL, &found), 0);
-    const size_t count = found.gl_pathc;
-    globfree(&found);
-    return count;
-}
 
 /* It runs first, as OpenMP keeps the threads that it starts. */
 static void a_short_folded_line_starts_no_threads(void **state)
@@ -29,10 +18,10 @@ static void a_short_folded_line_starts_no_threads(void **state)
     for (const ry_fft_config *config = configs; config < configs + COUNT(configs); config++) {
         for (int sign = -1; sign <= 1; sign += 2) {
             trial t = trial_begin(config, sign, 0, &seed);
-            const size_t before = count_threads();
+            const size_t before = test_thread_count();
             assert_ok((config->type == RY_F64 ? ry_fft_real : ry_fft)(
                 test_rt, config->type, 1, config->extents, sign, t.in.array.data, t.out.array.data));
-            assert_int_equal(count_threads(), before);
+            assert_int_equal(test_thread_count(), before);
             trial_finish(&t);
         }
     }

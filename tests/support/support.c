@@ -1,6 +1,7 @@
 /* What the tests share. */
 #include "tests/support/support.h"
 
+#include <glob.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,6 +86,15 @@ size_t test_heap_bytes(void)
     const struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;
 #endif
+}
+
+size_t test_thread_count(void)
+{
+    glob_t found;
+    assert_int_equal(glob("/proc/self/task/*", GLOB_NOSORT, NULL, &found), 0);
+    const size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
 }
 
 void *test_upload(const void *host, size_t bytes)

@@ -51,6 +51,9 @@ double test_random_real(uint64_t *state);
 /* What malloc has given out and not got back. */
 size_t test_heap_bytes(void);
 
+/* The threads that the process has now. */
+size_t test_thread_count(void);
+
 /* A copy of host data in ry_alloc's memory, to be freed with ry_free. */
 void *test_upload(const void *host, size_t bytes);
 
