@@ -16,8 +16,7 @@ enum { RYI_MEASURED_POINTS = 1 << 16, RYI_MEASURED_LENGTH = 1 << 13 };
 /* FFTW has code of its own for the primes up to this. */
 enum { RYI_LARGEST_UNROLLED_PRIME = 13 };
 
-/* How many points a patient plan measures. With a large prime in `length`, more would take tens of seconds.
- */
+/* How many points a patient plan measures. With a large prime in `length`, more take tens of seconds. */
 static inline int64_t ryi_patient_points(int64_t length)
 {
     return ryi_has_prime_above(length, RYI_LARGEST_UNROLLED_PRIME) ? 1 << 16 : 1 << 17;

@@ -61,8 +61,7 @@ static bool starves_xsmm(const small_plan *plan)
            (bytes <= RYI_WIDEST_BYTES || grid->k * grid->bytes >= 3 * RYI_WIDEST_BYTES / 2);
 }
 
-/* Its masked vectors take twice as long as the own kernels to come from memory, but are quicker in a cache.
- */
+/* From memory, its masked kernels take twice as long as ours; in a cache they are quicker. */
 static bool masks_slow_xsmm(const small_plan *plan)
 {
     const ryi_grid *grid = &plan->grid;

@@ -18,8 +18,7 @@ typedef struct ryi_foresight {
     } streams[RY_BLOCK_DOT_MOST_VECTORS];
 } ryi_foresight;
 
-/* `pitches` are the bytes between each vector's elements. Vectors that are unused or skip lines are left out.
- */
+/* `pitches` are the bytes between each vector's elements. Unused vectors, and sparse ones, are left out. */
 static inline void ryi_foresight_add(ryi_foresight *ahead, int vectors, const int64_t *pitches, int64_t tile,
                                      int steps)
 {
