@@ -22,7 +22,7 @@ use_sanitizers() {
 sanitizers_are_silent() {
     local reports
     mapfile -t reports < <(grep -rlE 'ERROR: |SUMMARY: |runtime error: |fatal error' "$1")
-    ((${#reports[@]} == 0)) && return
+    ((${#reports[@]} == 0)) && return 0 # In a trap, a bare return gives the status from before the trap.
     head -n 45 "${reports[0]}"
     echo "The sanitizers wrote ${#reports[@]} reports:"
     grep -h 'SUMMARY: ' "${reports[@]}" | sort | uniq -c | head -n 10
