@@ -10,6 +10,7 @@ INLINE bool condense(const float *floats, int rounds, bool absolute, double *con
 {
     typedef uint32_t patterns __attribute__((vector_size(sizeof(words))));
     const uint32_t sign = 1U << 31;
+    const bool staged = prefetches_in_stages();
     /* As signed integers, sign - size orders the sizes backwards, but for 0, which stays the least. */
     words largest = {0}, reversed = (words)((patterns){0} + sign);
     reals sums[CONDENSED_VECTORS];
@@ -17,9 +18,8 @@ INLINE bool condense(const float *floats, int rounds, bool absolute, double *con
         sums[v] = broadcast(0);
     for (const float *end = floats + rounds * CONDENSED; floats < end; floats += CONDENSED) {
         UNROLLED (v, CONDENSED_VECTORS / 2) {
-            foresee_line(floats + 2 * v * LANES);
+            foresee_line(floats + 2 * v * LANES, staged);
             patterns sizes;
-
             memcpy(&sizes, floats + 2 * v * LANES, sizeof sizes);
             sizes &= ~sign;
             largest = LARGER_HALVES(largest, (words)sizes);

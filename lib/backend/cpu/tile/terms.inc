@@ -130,21 +130,36 @@ INLINE reals add_product(source s, reals a, reals b, reals c)
     return of_floats(s.format) ? (reals)FUSED(a, b, c) : a * b + c;
 }
 
-/* An exact term takes so many instructions that the processor has few loads in flight. */
-INLINE void foresee_line(const void *at)
+/*
+ * Intel's first-level cache has too few misses in flight to hide memory, so a line goes to the second level
+ * first. On AMD's processors two stages cost up to a fifth of the bandwidth.
+ */
+INLINE bool prefetches_in_stages(void)
 {
-    enum { DISTANCE = 8192 };
-    __builtin_prefetch((const char *)at + DISTANCE);
+#ifdef __x86_64__
+    return __builtin_cpu_is("intel");
+#else
+    return false;
+#endif
 }
 
-INLINE void foresee_terms(source s, ptrdiff_t at)
+/* An exact term takes so many instructions that the processor has few loads in flight. */
+INLINE void foresee_line(const void *at, bool staged)
+{
+    enum { FAR = 8192, NEAR = 1024 };
+    if (staged)
+        __builtin_prefetch((const char *)at + FAR, 0, 2);
+    __builtin_prefetch((const char *)at + (staged ? NEAR : FAR));
+}
+
+INLINE void foresee_terms(source s, ptrdiff_t at, int count, bool staged)
 {
     enum { LINE = 64 };
     const int bytes = element_bytes(s);
-    const int operands = reads_y(s.form) ? 2 : 1, lines = (bytes * LANES + LINE - 1) / LINE;
+    const int operands = reads_y(s.form) ? 2 : 1, lines = (bytes * count + LINE - 1) / LINE;
     UNROLLED (which, operands)
         UNROLLED (line, lines)
-            foresee_line((const char *)s.in[which] + at * bytes + line * LINE);
+            foresee_line((const char *)s.in[which] + at * bytes + line * LINE, staged);
 }
 
 /* Up to LANES terms from element `at`, then zeros. A modulus is left squared, and a larger part as both. */

@@ -65,9 +65,13 @@ INLINE void sum_fast(ryi_step_tile *tile, const ryi_step *step, source s)
     UNROLLED (c, chains)
         sums[c].part[0] = sums[c].part[1] = broadcast(0);
     ptrdiff_t i = 0;
-    for (; i + chains * LANES <= s.count; i += chains * LANES)
+    for (; i + chains * LANES <= s.count; i += chains * LANES) {
+        /* Widening leaves too few loads in flight for Intel's own prefetcher. */
+        if (of_floats(s.format) && prefetches_in_stages())
+            foresee_terms(s, i, chains * LANES, true);
         UNROLLED (c, chains)
             take_fast(&sums[c], s, i + c * LANES, LANES);
+    }
     UNROLLED (c, chains - 1)
         if (i + (c + 1) * LANES <= s.count)
             take_fast(&sums[c], s, i + c * LANES, LANES);
@@ -253,7 +257,7 @@ INLINE void settle(const window *w, ryi_window_hint *hint, double *left, int cou
  * Adds the terms only if the last tile's windows suit them. They must take the terms whole, unless those are
  * `scattered`: then what they leave is kept for lower windows.
  */
-INLINE bool try_windows(const ryi_step_tile *tile, int sum, source s, bool norm, bool scattered)
+INLINE bool try_windows(const ryi_step_tile *tile, int sum, source s, bool norm, bool scattered, bool staged)
 {
     const bool two = s.form >= RYI_FORM_PARTS;
     const int whole = s.count / LANES * LANES;
@@ -264,7 +268,7 @@ INLINE bool try_windows(const ryi_step_tile *tile, int sum, source s, bool norm,
     if (whole < s.count)
         keep_terms(scratch, s, whole, take_exact(&re, &im, s, norm, whole, s.count - whole));
     for (ptrdiff_t i = 0; i < whole; i += LANES) {
-        foresee_terms(s, i);
+        foresee_terms(s, i, LANES, staged);
         const parts left = take_exact(&re, &im, s, norm, i, LANES);
         if (scattered)
             keep_terms(scratch, s, i, left);
@@ -280,11 +284,13 @@ INLINE bool try_windows(const ryi_step_tile *tile, int sum, source s, bool norm,
     return true;
 }
 
+/* A constant `staged` keeps a branch out of the usual loop. */
 INLINE bool follow_hints(const ryi_step_tile *tile, int sum, source s, bool norm)
 {
     if (tile->hints[sum].holds && tile->hints[sum + (s.form >= RYI_FORM_PARTS)].holds)
-        return try_windows(tile, sum, s, norm, false);
-    return tile->hints[sum].patience > 0 && try_windows(tile, sum, s, norm, true);
+        return prefetches_in_stages() ? try_windows(tile, sum, s, norm, false, true)
+                                      : try_windows(tile, sum, s, norm, false, false);
+    return tile->hints[sum].patience > 0 && try_windows(tile, sum, s, norm, true, false);
 }
 
 INLINE void sum_exact(ryi_step_tile *tile, const ryi_step *step, source s)
