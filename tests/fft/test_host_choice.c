@@ -47,6 +47,21 @@ static void only_a_few_narrow_folds_go_in_turn(void **state)
     }
 }
 
+static void more_odd_real_lines_go_in_turn_as_they_grow(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t length, most_lines;
+    } cases[] = {{19683, 2}, {59049, 4}, {637875, 8}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        ryi_fft_plan plan = {test_rt->host,
+                             .shape = {RY_CF64, -1, 1, cases[i].most_lines, {cases[i].length}, 1, true}};
+        assert_true(ryi_fft_takes_lines_in_turn(&plan));
+        plan.shape.outer++;
+        assert_false(ryi_fft_takes_lines_in_turn(&plan));
+    }
+}
+
 /* FFTW's estimate for a whole long line is slower than either. */
 static void a_long_line_on_one_thread_is_measured_or_folded(void **state)
 {
@@ -94,6 +109,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_folded_line_starts_no_threads),
         cmocka_unit_test(only_a_few_narrow_folds_go_in_turn),
+        cmocka_unit_test(more_odd_real_lines_go_in_turn_as_they_grow),
         cmocka_unit_test(a_long_line_on_one_thread_is_measured_or_folded),
         cmocka_unit_test(sweeps_leave_a_power_of_two_that_wastes_their_lanes),
     };

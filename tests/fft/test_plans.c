@@ -168,6 +168,23 @@ static void chosen_configs_match_a_direct_dft(void **state)
         check_config(&cases[i].config, cases[i].offset, &seed);
 }
 
+/* A prime number of short transforms leaves the host's last tile part empty. */
+static void prime_batches_match_a_direct_dft(void **state)
+{
+    (void)state;
+    if (!can_transform(RY_DEVICE))
+        skip();
+    static const int64_t counts[] = {67, 131, 1009};
+    uint64_t seed = 8;
+    for (int i = 0; i < 48; i++) {
+        ry_fft_config config = CONFIG((ry_type)(RY_F32 + i % 4), .ndims = 1 + i / 4 % 2, 1,
+                                      .batch = {counts[i % 3]}, .in_place = i >= 24);
+        for (int axis = 0; axis < config.ndims; axis++)
+            config.extents[axis] = 2 + test_random_below(&seed, 6);
+        check_config(&config, 4 * (size_t)test_random_below(&seed, 3), &seed);
+    }
+}
+
 /* Every radix, ragged and misaligned tiles, and arrays that are written past the cache. */
 static void wide_columns_match_a_direct_dft(void **state)
 {
@@ -308,6 +325,7 @@ int main(void)
         cmocka_unit_test(dealiased_configs_match_a_direct_dft),
         cmocka_unit_test(host_arrays_can_go_through_the_gpu),
         cmocka_unit_test(chosen_configs_match_a_direct_dft),
+        cmocka_unit_test(prime_batches_match_a_direct_dft),
         cmocka_unit_test(wide_columns_match_a_direct_dft),
         cmocka_unit_test(one_line_calls_tell_their_plans_apart),
         cmocka_unit_test(scratch_is_counted_in_bytes_of_64_bits),

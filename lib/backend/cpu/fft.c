@@ -39,7 +39,8 @@ typedef struct pass {
     size_t tiles;        /* In each group. */
     size_t buffer_bytes; /* Each thread has two buffers. */
     size_t buffer_pitch;
-    size_t in_bytes, out_bytes; /* Of a tile, in a pass over contiguous axes; otherwise 0. */
+    size_t in_bytes, out_bytes; /* Of a transform, in a pass over contiguous axes; otherwise 0. */
+    size_t batch, last_batch;   /* How many of them a tile has, and the last tile. */
     size_t lines;               /* How many rows a contiguous pass turns into columns. */
     int threads;
     ryi_twiddles twiddles; /* Only a pass that transposes has them. */
@@ -58,7 +59,7 @@ static void lay_out_pass(ryi_fft_plan *common, pass *added, int64_t rows, int64_
 {
     added->rows = (size_t)rows;
     added->row_bytes = (size_t)(columns * ryi_type(common->shape.type)->bytes);
-    added->groups = common->bytes / added->rows / added->row_bytes;
+    added->groups = (size_t)ryi_ceil_div((int64_t)common->bytes / rows, (int64_t)added->row_bytes);
     added->tile_row_bytes = (size_t)(width * ryi_type(common->shape.type)->bytes);
     added->buffer_pitch = tile_bytes / added->rows;
     added->tiles = (size_t)ryi_ceil_div((int64_t)added->row_bytes, (int64_t)added->tile_row_bytes);
@@ -78,13 +79,20 @@ static ry_status add_pass(cpu_plan *plan, const ryi_piece_shape *tile, int64_t r
     return RY_OK;
 }
 
-/* How many of `count` transforms of `points` each go in one tile. */
-static int64_t tile_batch(int64_t count, int64_t points, int64_t most)
+/*
+ * How many of `count` transforms of `points` each go in one tile. A divisor of `count` wastes no work on
+ * padding the last tile, but a small one spends much of the time between FFTW's calls.
+ */
+static int64_t tile_batch(int64_t count, int64_t points, int64_t most, int64_t threads)
 {
-    int64_t batch = ryi_max(1, ryi_min(count, ryi_min(most, BATCHED_POINTS) / points));
-    while (count % batch != 0)
-        batch--;
-    return batch;
+    enum { FEWEST_PADDED_TILES = 16, LEAST_GAIN = 4 };
+    const int64_t largest = ryi_max(1, ryi_min(count, ryi_min(most, BATCHED_POINTS) / points));
+    const int64_t tiles = ryi_round_up(ryi_max(FEWEST_PADDED_TILES, ryi_ceil_div(count, largest)), threads);
+    const int64_t padded = ryi_ceil_div(count, tiles);
+    int64_t divisor = largest;
+    while (count % divisor != 0)
+        divisor--;
+    return padded >= LEAST_GAIN * divisor ? padded : divisor;
 }
 
 static ryi_line_shape line_of(const ryi_fft_shape *shape, int64_t length, bool real)
@@ -142,13 +150,16 @@ static ry_status add_contiguous_pass(cpu_plan *plan, int64_t *axes, int64_t *inn
         strides[0] *= shape->extents[first + i];
         strides[1] *= ryi_fft_complex_extent(shape, first + i);
     }
-    const int64_t batch = tile_batch(points / *inner, *inner, most);
+    const int64_t count = points / *inner, batch = tile_batch(count, *inner, most, threads);
     tile.batch = (fftw_iodim64){batch, strides[in], strides[out]};
     *axes = first;
     RYI_TRY(add_pass(plan, &tile, 1, batch * *inner, batch * *inner));
     const int64_t bytes[2] = {strides[0] * (shape->real ? element / 2 : element), strides[1] * element};
-    plan->passes[0].in_bytes = (size_t)(batch * bytes[in]);
-    plan->passes[0].out_bytes = (size_t)(batch * bytes[out]);
+    pass *added = plan->passes;
+    added->in_bytes = (size_t)bytes[in];
+    added->out_bytes = (size_t)bytes[out];
+    added->batch = (size_t)batch;
+    added->last_batch = (size_t)((count - 1) % batch + 1);
     return RY_OK;
 }
 
@@ -244,14 +255,20 @@ static bool suits_fftw(const pass *each, const void *tile)
     return each->tiles == 1 && (uintptr_t)tile % RYI_PIECE_ALIGNMENT == 0;
 }
 
-static void run_contiguous_tile(const pass *each, const char *from, char *to, char *buffers)
+static void run_contiguous_tile(const pass *each, size_t index, const char *in, char *out, char *buffers)
 {
-    if (from == to || !suits_fftw(each, from))
-        from = memcpy(buffers, from, each->in_bytes);
-    char *result = suits_fftw(each, to) ? to : buffers + each->buffer_bytes;
+    const size_t count = index + 1 < each->groups ? each->batch : each->last_batch;
+    const bool is_whole = count == each->batch;
+    const char *from = in + index * each->batch * each->in_bytes;
+    char *to = out + index * each->batch * each->out_bytes;
+    if (!is_whole)
+        memset(buffers, 0, each->piece.bytes);
+    if (!is_whole || from == to || !suits_fftw(each, from))
+        from = memcpy(buffers, from, count * each->in_bytes);
+    char *result = is_whole && suits_fftw(each, to) ? to : buffers + each->buffer_bytes;
     ryi_piece_run(&each->piece, from, result);
     if (result != to)
-        memcpy(to, result, each->out_bytes);
+        memcpy(to, result, count * each->out_bytes);
 }
 
 /* The tile's columns become whole rows of `out`. */
@@ -308,7 +325,7 @@ static void run_tile(const pass *each, size_t index, const char *in, char *out, 
         return;
     }
     if (each->in_bytes != 0) {
-        run_contiguous_tile(each, in + index * each->in_bytes, out + index * each->out_bytes, buffers);
+        run_contiguous_tile(each, index, in, out, buffers);
         return;
     }
     const size_t column = index % each->tiles * each->tile_row_bytes;

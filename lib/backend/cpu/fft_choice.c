@@ -52,7 +52,7 @@ int ryi_fft_team(const ryi_fft_plan *common, int64_t tasks)
     for (int axis = 0; axis < common->shape.axes; axis++) {
         const int64_t length = common->shape.extents[axis];
         cost = ryi_max(cost, ryi_has_prime_above(length, RYI_LARGEST_UNROLLED_PRIME)
-                                 ? 6
+                                 ? RYI_LARGE_PRIME_COST
                                  : 1 + (length < SHORT || ryi_has_prime_above(length, 2)));
     }
     const double worth = (double)cost * (double)common->bytes / RYI_SHARED_FFT_BYTES;
@@ -162,16 +162,19 @@ int64_t ryi_fft_folded_rows(const ryi_fft_plan *common)
     return smooth_rows;
 }
 
-/*
- * An odd real line doubles the work. A fold of few rows has little to share: one vector of it takes about as
- * long as FFTW does on three rows.
- */
+/* Folding an odd real line doubles the work, but FFTW falls ever further behind as the line grows. */
+static int64_t folding_cost(const ryi_fft_shape *shape)
+{
+    const int64_t length = shape->extents[0];
+    return !shape->real || length % 2 == 0 || length > 1 << 18 ? 1 : length > 1 << 15 ? 2 : 4;
+}
+
+/* A fold of few rows has little to share: one vector of it takes about as long as FFTW does on three rows. */
 bool ryi_fft_takes_lines_in_turn(const ryi_fft_plan *common)
 {
     const ryi_fft_shape *shape = &common->shape;
-    const int64_t cost = shape->real && shape->extents[0] % 2 != 0 ? 4 : 1;
     const ryi_fft_plan line = ryi_lines_line(common);
     const int threads = is_short_line(&line.shape) ? 1 : common->device->threads;
-    return cost * (2 * shape->outer - 1) <= threads &&
+    return folding_cost(shape) * (2 * shape->outer - 1) <= threads &&
            ryi_fft_folded_rows(&line) >= ryi_min(3 * shape->outer, LEAST_FOLDED_ROWS);
 }

@@ -4,7 +4,10 @@
 
 #include "backend/fft.h"
 
-enum { RYI_FFT_CACHED_BYTES = 2 << 20 };
+enum {
+    RYI_FFT_CACHED_BYTES = 2 << 20,
+    RYI_LARGE_PRIME_COST = 6 /* Of a byte, over its cost in a power of two. */
+};
 
 /* The threads for a pass that divides into `tasks`. */
 int ryi_fft_team(const ryi_fft_plan *common, int64_t tasks);

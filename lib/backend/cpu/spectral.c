@@ -6,6 +6,8 @@
 #include "backend/spectral.h"
 
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/fft_choice.h"
+#include "backend/cpu/fft_piece.h"
 #include "backend/cpu/spectral_choice.h"
 #include "backend/cpu/spectral_sweep.h"
 #include "backend/threads.h"
@@ -265,12 +267,24 @@ static bool merits_sharing(const pass *each, int64_t bytes, int apart, int toget
            fmin(together, (double)bytes / (double)each->chunks / RYI_SHARED_FFT_BYTES) > gain_apart;
 }
 
+/* The largest array of the pass, counted several times if FFTW has a large prime to do. */
+static int64_t weighted_bytes(const cpu_plan *plan, const pass *each)
+{
+    int64_t most = 1;
+    for (const stage *next = each->stages; next < each->stages + each->count; next++) {
+        const ryi_line_shape *line = &next->sweep.line;
+        const bool is_slow =
+            ryi_sweep_needs_fftw(line) && ryi_has_prime_above(line->length, RYI_LARGEST_UNROLLED_PRIME);
+        most = ryi_max(most, bytes_of(plan, next->extents) * (is_slow ? RYI_LARGE_PRIME_COST : 1));
+    }
+    return most;
+}
+
 static ry_status plan_pass(cpu_plan *plan, pass *each)
 {
     const ryi_device *device = plan->common.device;
-    int64_t tiles = 1, bytes = 1;
-    for (int i = 0; i < each->count; i++)
-        bytes = ryi_max(bytes, bytes_of(plan, each->stages[i].extents));
+    const int64_t bytes = weighted_bytes(plan, each);
+    int64_t tiles = 1;
     const int apart = ryi_cpu_fft_team(device, each->chunks, bytes),
               together = ryi_cpu_fft_team(device, device->threads, bytes / each->chunks);
     /* The threads' own slabs may add only a fraction to the work array. */

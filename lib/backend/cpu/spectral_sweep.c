@@ -89,6 +89,11 @@ static int64_t tile_vectors(int64_t length, int64_t vectors, int64_t share)
     return ryi_ceil_div(vectors, ryi_ceil_div(vectors, ryi_min(most, share)));
 }
 
+bool ryi_sweep_needs_fftw(const ryi_line_shape *line)
+{
+    return line->real && line->sign == RYI_THERE_AND_BACK;
+}
+
 ry_status ryi_sweep_plan(const ryi_device *device, const int64_t *extents, ryi_sweep *sweep)
 {
     const ryi_line_shape *line = &sweep->line;
@@ -114,8 +119,7 @@ ry_status ryi_sweep_plan(const ryi_device *device, const int64_t *extents, ryi_s
     const bool idles =
         radix > RYI_LARGEST_RADIX &&
         (extents[sweep->across] <= 2 || ryi_sweep_tiles(sweep, extents) * lanes <= sweep->threads);
-    if (!packed || radix == 0 || idles || 2 * extents[sweep->across] < lanes ||
-        (line->real && line->sign == RYI_THERE_AND_BACK)) {
+    if (!packed || radix == 0 || idles || 2 * extents[sweep->across] < lanes || ryi_sweep_needs_fftw(line)) {
         sweep->group = sweep->width = 1;
         return plan_pieces(device, sweep);
     }

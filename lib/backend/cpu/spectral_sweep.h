@@ -57,6 +57,9 @@ static inline int64_t ryi_offset_of(const int64_t *strides, const int64_t *point
     return offset;
 }
 
+/* The own kernel cannot convolve real lines in one sweep. */
+bool ryi_sweep_needs_fftw(const ryi_line_shape *line);
+
 /* For boxes of about these extents, which begin at whole vectors along the innermost dimension. */
 ry_status ryi_sweep_plan(const ryi_device *device, const int64_t *extents, ryi_sweep *sweep);
 
