@@ -1,6 +1,7 @@
 /* How the host shares a few lines among its threads, which no result shows. */
 #include "tests/fft/plan_check.h"
 
+#include "backend/cpu/cpu.h"
 #include "backend/cpu/fft_choice.h"
 #include "backend/cpu/fft_columns.h"
 #include "backend/cpu/spectral_choice.h"
@@ -25,6 +26,51 @@ static void a_short_folded_line_starts_no_threads(void **state)
             trial_finish(&t);
         }
     }
+}
+
+static size_t threads_started_by_convolving(int64_t length)
+{
+    enum { LINES = 21, LONGEST = 256 };
+    static float values[LINES * LONGEST], factors[LONGEST];
+    const ry_conv_config config = {sizeof config, RY_F32,          1,
+                                   {length},      .fields = LINES, .real_multiplier = true};
+    const ry_conv_multiplier multiplier = {sizeof multiplier, RY_F32, .array = factors,
+                                           .extents = {length / 2 + 1}};
+    ry_conv *plan;
+    assert_ok(ry_conv_create(test_rt, &config, &plan));
+    assert_ok(ry_conv_set_multiplier(plan, &multiplier));
+    const size_t before = test_thread_count();
+    assert_ok(ry_conv_run(plan, values, values, NULL));
+    ry_conv_destroy(plan);
+    return test_thread_count() - before;
+}
+
+/* It runs second, for the same reason. */
+static void a_large_prime_makes_a_small_real_convolution_worth_threads(void **state)
+{
+    (void)state;
+    assert_int_equal(threads_started_by_convolving(210), 0);
+    assert_int_equal(threads_started_by_convolving(2L * 103), THREADS - 1);
+}
+
+/* The scratch holds a tile. */
+static size_t scratch_for_short_lines(int64_t lines)
+{
+    ryi_device lone = *test_rt->host;
+    lone.threads = 1;
+    const ryi_fft_plan wanted = {&lone, .shape = {RY_CF64, -1, 1, lines, {4}, 1},
+                                 .bytes = (size_t)lines * 4 * 2 * sizeof(double)};
+    ryi_fft_plan *plan;
+    assert_ok(ryi_cpu_fft.create(&wanted, &plan));
+    const size_t bytes = plan->scratch_bytes;
+    ryi_cpu_fft.destroy(plan);
+    return bytes;
+}
+
+static void a_prime_number_of_short_lines_share_tiles(void **state)
+{
+    (void)state;
+    assert_true(scratch_for_short_lines(1009) > scratch_for_short_lines(1));
 }
 
 /* A fold of few rows keeps few threads busy, so many such lines are better side by side. */
@@ -71,7 +117,7 @@ static void a_long_line_on_one_thread_is_measured_or_folded(void **state)
         bool real, folded;
     } cases[] = {{1 << 17, false, false}, {1 << 18, false, true}, {1 << 17, true, false},
                  {1 << 18, true, true},   {3 << 16, true, true},  {104006, false, true},
-                 {118864, true, true}};
+                 {118864, true, true},    {637875, true, false}};
     ryi_device lone = *test_rt->host;
     lone.threads = 1;
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -108,6 +154,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_folded_line_starts_no_threads),
+        cmocka_unit_test(a_large_prime_makes_a_small_real_convolution_worth_threads),
+        cmocka_unit_test(a_prime_number_of_short_lines_share_tiles),
         cmocka_unit_test(only_a_few_narrow_folds_go_in_turn),
         cmocka_unit_test(more_odd_real_lines_go_in_turn_as_they_grow),
         cmocka_unit_test(a_long_line_on_one_thread_is_measured_or_folded),

@@ -162,11 +162,13 @@ int64_t ryi_fft_folded_rows(const ryi_fft_plan *common)
     return smooth_rows;
 }
 
-/* Folding an odd real line doubles the work, but FFTW falls ever further behind as the line grows. */
-static int64_t folding_cost(const ryi_fft_shape *shape)
+/* Folding an odd real line doubles the work and the scratch, but FFTW falls behind as the line grows. */
+static int64_t fewest_folding_threads(const ryi_fft_shape *shape)
 {
-    const int64_t length = shape->extents[0];
-    return !shape->real || length % 2 == 0 || length > 1 << 18 ? 1 : length > 1 << 15 ? 2 : 4;
+    const int64_t length = shape->extents[0], threads = 2 * shape->outer - 1;
+    if (!shape->real || length % 2 == 0)
+        return threads;
+    return ryi_max(4, threads * (length > 1 << 18 ? 1 : length > 1 << 15 ? 2 : 4));
 }
 
 /* A fold of few rows has little to share: one vector of it takes about as long as FFTW does on three rows. */
@@ -175,6 +177,6 @@ bool ryi_fft_takes_lines_in_turn(const ryi_fft_plan *common)
     const ryi_fft_shape *shape = &common->shape;
     const ryi_fft_plan line = ryi_lines_line(common);
     const int threads = is_short_line(&line.shape) ? 1 : common->device->threads;
-    return folding_cost(shape) * (2 * shape->outer - 1) <= threads &&
+    return fewest_folding_threads(shape) <= threads &&
            ryi_fft_folded_rows(&line) >= ryi_min(3 * shape->outer, LEAST_FOLDED_ROWS);
 }
