@@ -51,7 +51,7 @@ int ryi_fft_team(const ryi_fft_plan *common, int64_t tasks)
     int64_t cost = 1;
     for (int axis = 0; axis < common->shape.axes; axis++) {
         const int64_t length = common->shape.extents[axis];
-        cost = ryi_max(cost, ryi_has_prime_above(length, RYI_LARGEST_UNROLLED_PRIME)
+        cost = ryi_max(cost, ryi_has_large_prime(length)
                                  ? RYI_LARGE_PRIME_COST
                                  : 1 + (length < SHORT || ryi_has_prime_above(length, 2)));
     }
@@ -135,10 +135,10 @@ static int64_t rows_beside_large_primes(const ryi_fft_plan *common, int64_t leng
 {
     enum { SHORTEST = 256, LEAST_ROWS = 4 };
     if (length < SHORTEST || length > 4L * RYI_LONGEST_COLUMN * RYI_LONGEST_COLUMN ||
-        !ryi_has_prime_above(length, RYI_LARGEST_UNROLLED_PRIME))
+        !ryi_has_large_prime(length))
         return 0;
     for (int64_t rows = 2 * (int64_t)sqrt((double)length); rows >= LEAST_ROWS; rows--)
-        if (length % rows == 0 && !ryi_has_prime_above(rows, RYI_LARGEST_UNROLLED_PRIME))
+        if (length % rows == 0 && !ryi_has_large_prime(rows))
             return ryi_fft_suits_columns(common, length / rows, rows) ? rows : 0;
     return 0;
 }

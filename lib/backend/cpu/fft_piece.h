@@ -13,13 +13,17 @@ enum { RYI_PIECE_ALIGNMENT = 16 };
 /* Measuring takes tenths of a second up to these many points, in all and on one axis, and seconds beyond. */
 enum { RYI_MEASURED_POINTS = 1 << 16, RYI_MEASURED_LENGTH = 1 << 13 };
 
-/* FFTW has code of its own for the primes up to this. */
-enum { RYI_LARGEST_UNROLLED_PRIME = 13 };
+/* Whether it has a prime factor for which FFTW has no unrolled code. */
+static inline bool ryi_has_large_prime(int64_t length)
+{
+    enum { LARGEST_UNROLLED_PRIME = 13 };
+    return ryi_has_prime_above(length, LARGEST_UNROLLED_PRIME);
+}
 
 /* How many points a patient plan measures. With a large prime in `length`, more take tens of seconds. */
 static inline int64_t ryi_patient_points(int64_t length)
 {
-    return ryi_has_prime_above(length, RYI_LARGEST_UNROLLED_PRIME) ? 1 << 16 : 1 << 17;
+    return ryi_has_large_prime(length) ? 1 << 16 : 1 << 17;
 }
 
 typedef struct ryi_piece_shape {

@@ -273,8 +273,7 @@ static int64_t weighted_bytes(const cpu_plan *plan, const pass *each)
     int64_t most = 1;
     for (const stage *next = each->stages; next < each->stages + each->count; next++) {
         const ryi_line_shape *line = &next->sweep.line;
-        const bool is_slow =
-            ryi_sweep_needs_fftw(line) && ryi_has_prime_above(line->length, RYI_LARGEST_UNROLLED_PRIME);
+        const bool is_slow = ryi_sweep_needs_fftw(line) && ryi_has_large_prime(line->length);
         most = ryi_max(most, bytes_of(plan, next->extents) * (is_slow ? RYI_LARGE_PRIME_COST : 1));
     }
     return most;

@@ -57,8 +57,7 @@ static ry_status plan_pieces(const ryi_device *device, ryi_sweep *sweep)
     const ryi_line_shape *line = &sweep->line;
     const int64_t group = sweep->group, distance = group == 1 ? modes_of(line) : 1;
     /* FFTW's estimate for a long, smooth row can be half as fast. */
-    const bool repays_measuring =
-        group == 1 && !ryi_has_prime_above(line->length, RYI_LARGEST_UNROLLED_PRIME);
+    const bool repays_measuring = group == 1 && !ryi_has_large_prime(line->length);
     sweep->method = RYI_SWEEP_FFTW;
     sweep->to.streams = false;
     sweep->buffer_bytes = (sweep->width / group + 1) * group_bytes(sweep);
