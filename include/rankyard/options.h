@@ -68,6 +68,8 @@ typedef struct ry_options {
     ry_switch hold_blas; /**< Whether a pthreads OpenBLAS has one thread in our products. Default: yes. */
     double wait_warning; /**< Seconds of waiting for other ranks before a warning. Default: 60. Negative:
                                   never. */
+    double nccl_grace; /**< Seconds from a failure that may leave ranks waiting in NCCL to the end of the job.
+                            Default: 60. Negative: never. See doc/failures.md. */
 } ry_options;
 
 #define RY_OPTIONS_INIT RY_SIZED(ry_options)

@@ -1,12 +1,11 @@
 /* The threads' notes of their waits, and the watcher that reads them. */
 #include "base/waits.h"
 
+#include "base/background.h"
 #include "base/clock.h"
 #include "base/log.h"
 
 #include <math.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 
 static const double DEFAULT_SECONDS = 60, LOOKS_PER_WAIT = 8, LEAST_PAUSE = 1e-3, MOST_PAUSE = 3600;
@@ -68,15 +67,6 @@ static void look_at(waiter *thread, double now)
     }
 }
 
-static void rest(void)
-{
-    struct timespec until;
-    timespec_get(&until, TIME_UTC);
-    const long nanoseconds = until.tv_nsec + (long)(1e9 * watch.pause), second = 1000000000;
-    until = (struct timespec){until.tv_sec + nanoseconds / second, nanoseconds % second};
-    pthread_cond_timedwait(&watch.wake, &watch.lock, &until);
-}
-
 static void *keep_watch(void *unused)
 {
     pthread_setname_np(pthread_self(), "rankyard-waits");
@@ -85,7 +75,7 @@ static void *keep_watch(void *unused)
         const double now = ryi_seconds();
         for (waiter *thread = watch.waiters; thread != NULL; thread = thread->next)
             look_at(thread, now);
-        rest();
+        ryi_background_rest(&watch.wake, &watch.lock, watch.pause);
     }
     pthread_mutex_unlock(&watch.lock);
     return unused;
@@ -103,16 +93,12 @@ static void strike_off(void *ended)
     pthread_mutex_unlock(&watch.lock);
 }
 
-/* Both locks are held. The watcher blocks every signal, so the program's handlers never run on it. */
+/* Both locks are held. */
 static void start_watcher(void)
 {
-    sigset_t all, usual;
     if (pthread_key_create(&watch.thread_end, strike_off) != 0)
         return;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &usual);
-    watch.is_running = pthread_create(&watch.thread, NULL, keep_watch, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    watch.is_running = ryi_background_start(&watch.thread, keep_watch, NULL) == 0;
     if (!watch.is_running)
         pthread_key_delete(watch.thread_end);
 }

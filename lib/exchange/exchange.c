@@ -194,7 +194,7 @@ ry_status ryi_exchange_finish(ryi_exchange *exchange, ry_status status)
     ryi_exchange_note(exchange,
                       transport->device->backend->stream->finish(transport->device, exchange->stream));
     /* The agreement is also the barrier that tells each rank that its buffer is complete. */
-    return ryi_comm_agree(transport->comm, exchange->status);
+    return ryi_transport_agree(transport, exchange->status);
 }
 
 ry_status ryi_exchange_fetch(ryi_exchange *exchange, const ryi_box_part *part, ry_stream stream)

@@ -48,6 +48,9 @@ size_t ryi_transport_bytes(const ryi_transport *transport);
 /* As collective as creating, once every rank has created every exchange. */
 ry_status ryi_transport_open(ryi_transport *transport);
 
+/* The agreement that follows a transfer. It also fails if what a team of GPUs delivered is void. */
+ry_status ryi_transport_agree(const ryi_transport *transport, ry_status status);
+
 /* Aligned to 256 bytes. */
 void *ryi_transport_buffer(const ryi_transport *transport, int buffer);
 

@@ -74,7 +74,7 @@ ry_status ryi_parcels_post(ryi_transport *transport, const ryi_parcel *parcels, 
         status = transport->device->backend->stream->finish(transport->device, stream);
     /* A rank whose GPU has failed could not answer, and its peers' streams would never end. */
     if (transport->team != NULL)
-        RYI_TRY(ryi_comm_agree(transport->comm, status));
+        RYI_TRY(ryi_transport_agree(transport, status));
     for (int turn = 1; turn < ranks; turn++) {
         const int to = (rank + turn) % ranks, from = (rank + ranks - turn) % ranks;
         const ry_status started =

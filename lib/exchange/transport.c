@@ -283,6 +283,11 @@ ry_status ryi_transport_open(ryi_transport *transport)
     return ryi_comm_agree(transport->comm, allocate_rest(transport));
 }
 
+ry_status ryi_transport_agree(const ryi_transport *transport, ry_status status)
+{
+    return ryi_team_agree(transport->team, transport->comm, status);
+}
+
 void *ryi_transport_buffer(const ryi_transport *transport, int buffer)
 {
     char *block = transport->peers[transport->rank].block.start;

@@ -78,7 +78,7 @@ static ry_status finish(ryi_exchange *exchange)
     const int rank = transport->comm->rank, ranks = transport->comm->size;
     /* A rank whose GPU has failed could not answer, and its peers' streams would never end. */
     ryi_exchange_wait(exchange);
-    exchange->status = ryi_comm_agree(transport->comm, exchange->status);
+    exchange->status = ryi_transport_agree(transport, exchange->status);
     RYI_TRY(exchange->status);
     ryi_talk_begin(transport->device, exchange->stream);
     for (int turn = 1; turn < ranks; turn++) {

@@ -261,7 +261,7 @@ static ry_status compute(ry_dist_gemm *plan, const ryi_cyclic_call *call)
     for (int64_t beat = 0; beat < s->steps + (s->stays == RYI_C ? MULTIPLY : SUM); beat++)
         /* The agreement also tells each rank that what it was sent is complete, and what it sent is used. */
         if (run_beat(plan, call, beat, &status))
-            RYI_TRY(ryi_comm_agree(&plan->comm, status));
+            RYI_TRY(ryi_transport_agree(plan->transport, status));
     return ryi_comm_agree(&plan->comm, status);
 }
 

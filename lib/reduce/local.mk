@@ -8,7 +8,7 @@ lib_libcore_la_SOURCES += $(reduce_headers) lib/base/float_modes.h \
 	lib/backend/cpu/tile/pattern.c lib/backend/cpu/tile/pattern.h lib/backend/cpu/tile/linear.inc \
 	lib/reduce/algebra.c lib/reduce/algebra.h lib/reduce/engine.c lib/reduce/engine.h lib/reduce/global.c \
 	lib/reduce/global.h lib/reduce/graph.c lib/reduce/graph.h lib/reduce/lexer.c lib/reduce/lexer.h \
-	lib/reduce/block_dot.c lib/reduce/tuning.c lib/backend/team.h lib/runtime/team.c lib/runtime/team.h \
+	lib/reduce/block_dot.c lib/reduce/tuning.c \
 	lib/reduce/arguments.c lib/reduce/catalogue.c lib/reduce/one_line.c lib/reduce/plan.c lib/reduce/plan.h lib/reduce/run.c \
 	lib/reduce/parser.c lib/reduce/parser.h
 if HAVE_CUDA

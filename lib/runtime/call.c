@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static _Noreturn void end_job(void)
+_Noreturn void ryi_end_job(void)
 {
     fflush(NULL);
     if (ryi_mpi_is_up())
@@ -18,7 +18,7 @@ void ry_check(ry_status status, const char *call, const char *file, int line)
         return;
     fprintf(stderr, "rankyard: %s:%d: %s returned %s\nrankyard: %s\n", file, line, call,
             ry_status_name(status), ry_error_message());
-    end_job();
+    ryi_end_job();
 }
 
 static bool has_gpu(const ry_runtime *rt)
@@ -54,7 +54,7 @@ ry_status ryi_call_end(const ryi_call *call, ry_status status)
     if (rt != NULL &&
         (rt->options.abort_on_error || (rt->options.abort_on_gpu_error && status == RY_ERR_DEVICE))) {
         fprintf(stderr, "rankyard: %s\n", ry_error_message());
-        end_job();
+        ryi_end_job();
     }
     return status;
 }

@@ -3,8 +3,10 @@
 #include "base/size.h"
 #include "runtime/binding.h"
 #include "runtime/call.h"
+#include "runtime/farewell.h"
 #include "runtime/heap.h"
 #include "runtime/profile.h"
+#include "runtime/team.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -107,8 +109,7 @@ static void dismantle(ry_runtime *rt)
     const ryi_call call = ryi_call_begin(rt, "runtime_finalize");
     ryi_plans_clear(&rt->plans);
     ryi_heap_release(rt);
-    if (rt->team != NULL)
-        rt->device->backend->team->leave(rt->team);
+    ryi_runtime_leave_team(rt);
     ryi_call_end(&call, RY_OK);
     ryi_listener_close(&rt->listener);
     ryi_ledger_destroy(rt->ledger);
@@ -176,7 +177,8 @@ static ry_status finish(ry_runtime *rt)
     ryi_listener listener = {0};
     ryi_listener_open(&listener, &rt->options, rt->world_rank);
     ryi_waits_enter(&listener, "runtime_finalize");
-    ryi_profile_finish(rt);
+    ryi_farewell_say(rt);
+    ryi_profile_report_alone(rt);
     ryi_merger_close(&rt->amax_merger);
     ryi_comm_close(&rt->comm);
     ryi_runtime_release(rt);

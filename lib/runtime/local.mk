@@ -11,3 +11,7 @@ lib_libcore_la_SOURCES += \
 	lib/runtime/sync.c
 lib_libcore_la_SOURCES += lib/runtime/names.c lib/runtime/values.c
 lib_libcore_la_SOURCES += lib/runtime/profile.c lib/runtime/profile.h lib/runtime/profile_report.c
+lib_libcore_la_SOURCES += lib/runtime/farewell.c lib/runtime/farewell.h
+lib_libcore_la_SOURCES += \
+	lib/backend/alarm.c lib/backend/alarm.h lib/backend/team.h lib/runtime/sentry.c lib/runtime/sentry.h \
+	lib/runtime/team.c lib/runtime/team.h

@@ -1,8 +1,9 @@
-/* Merges the ranks' ledgers, at runtime_finalize or MPI_Finalize, whichever a rank reaches first. */
+/* Merges the ranks' ledgers, as a runtime's farewell. */
 #include "runtime/profile.h"
 
 #include "base/log.h"
 #include "base/size.h"
+#include "runtime/farewell.h"
 
 #include <limits.h>
 #include <math.h>
@@ -11,19 +12,10 @@
 
 /* Allocated beforehand, so that no rank can fail to take part. */
 typedef struct merger {
-    struct merger *next;
-    ry_runtime *rt;
+    ryi_farewell farewell;
     ryi_merger adder;
-    MPI_Request request;
-    ry_status status;
     ryi_profile profile;
 } merger;
-
-static struct {
-    pthread_mutex_t lock;
-    bool awaits_finalize;
-    merger *due;
-} process = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 ry_status ryi_profile_start(ry_runtime *rt)
 {
@@ -85,64 +77,31 @@ static void add_profiles(void *term, void *total, int *count, MPI_Datatype *type
         add_row(sum, &more->rows[i]);
 }
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the request is awaited in another function. */
-static ry_status start_merge(merger *m)
+static ry_status start_merge(ryi_farewell *farewell, MPI_Request *request)
 {
-    summarise(m->rt, m->rt->comm.rank, &m->profile);
-    m->request = MPI_REQUEST_NULL;
-    return RYI_MPI(MPI_Iallreduce, MPI_IN_PLACE, &m->profile, 1, m->adder.type, m->adder.op,
-                   m->rt->comm.handle, &m->request);
+    merger *m = (merger *)farewell;
+    const ry_runtime *rt = farewell->rt;
+    summarise(rt, rt->comm.rank, &m->profile);
+    return RYI_MPI(MPI_Iallreduce, MPI_IN_PLACE, &m->profile, 1, m->adder.type, m->adder.op, rt->comm.handle,
+                   request);
 }
 
-/* All merges start before any is awaited, since another rank may be ending these runtimes in any order. */
-static void merge_and_report(merger *list)
+static void report_merged(ryi_farewell *farewell, ry_status status)
 {
-    for (merger *m = list; m != NULL; m = m->next)
-        m->status = start_merge(m);
-    for (merger *m = list, *next; m != NULL; m = next) {
-        const bool entered = ryi_waits_enter(&m->rt->listener, "MPI_Finalize");
-        if (RYI_MPI(MPI_Wait, &m->request, MPI_STATUS_IGNORE) == RY_OK && m->status == RY_OK)
-            ryi_profile_report(m->rt, &m->profile, m->rt->comm.rank);
-        else
-            ryi_log(&m->rt->options, RY_LOG_WARNING, "the profile is lost: %s", ry_error_message());
-        if (entered)
-            ryi_waits_leave();
-        next = m->next;
-        ryi_merger_close(&m->adder);
-        free(m);
-    }
-}
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
-
-/* MPI_Finalize deletes MPI_COMM_SELF's attributes first, while MPI still works. */
-static int on_mpi_finalize(MPI_Comm comm, int key, void *value, void *extra)
-{
-    (void)comm, (void)key, (void)value, (void)extra;
-    pthread_mutex_lock(&process.lock);
-    merger *due = process.due;
-    process.due = NULL;
-    pthread_mutex_unlock(&process.lock);
-    merge_and_report(due);
-    return MPI_SUCCESS;
-}
-
-static ry_status set_finalize_hook(void)
-{
-    int key;
-    RYI_TRY(RYI_MPI(MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, on_mpi_finalize, &key, NULL));
-    const ry_status status = RYI_MPI(MPI_Comm_set_attr, MPI_COMM_SELF, key, NULL);
-    MPI_Comm_free_keyval(&key);
-    process.awaits_finalize = status == RY_OK;
-    return status;
+    merger *m = (merger *)farewell;
+    const ry_runtime *rt = farewell->rt;
+    if (status == RY_OK)
+        ryi_profile_report(rt, &m->profile, rt->comm.rank);
+    else
+        ryi_log(&rt->options, RY_LOG_WARNING, "the profile is lost: %s", ry_error_message());
+    ryi_merger_close(&m->adder);
+    free(m);
 }
 
 static ry_status prepare(merger **m)
 {
     RYI_NEW(*m, 1);
-    pthread_mutex_lock(&process.lock);
-    const ry_status status = process.awaits_finalize ? RY_OK : set_finalize_hook();
-    pthread_mutex_unlock(&process.lock);
-    return status;
+    return ryi_farewell_prepare();
 }
 
 ry_status ryi_profile_join(ry_runtime *rt)
@@ -162,37 +121,16 @@ ry_status ryi_profile_join(ry_runtime *rt)
         return status;
     }
     rt->merges_profile = true;
-    m->rt = rt;
-    pthread_mutex_lock(&process.lock);
-    m->next = process.due;
-    process.due = m;
-    pthread_mutex_unlock(&process.lock);
+    m->farewell = (ryi_farewell){.rt = rt, .start = start_merge, .finish = report_merged};
+    ryi_farewell_add(&m->farewell);
     return RY_OK;
 }
 
-/* NULL if MPI_Finalize has taken it. */
-static merger *take_merger(const ry_runtime *rt)
+void ryi_profile_report_alone(const ry_runtime *rt)
 {
-    pthread_mutex_lock(&process.lock);
-    merger **link = &process.due;
-    while (*link != NULL && (*link)->rt != rt)
-        link = &(*link)->next;
-    merger *found = *link;
-    if (found != NULL) {
-        *link = found->next;
-        found->next = NULL;
-    }
-    pthread_mutex_unlock(&process.lock);
-    return found;
-}
-
-void ryi_profile_finish(ry_runtime *rt)
-{
-    if (rt->merges_profile) {
-        merge_and_report(take_merger(rt));
-    } else if (rt->ledger != NULL) {
-        ryi_profile alone;
-        summarise(rt, 0, &alone);
-        ryi_profile_report(rt, &alone, 0);
-    }
+    ryi_profile alone;
+    if (rt->merges_profile || rt->ledger == NULL)
+        return;
+    summarise(rt, 0, &alone);
+    ryi_profile_report(rt, &alone, 0);
 }

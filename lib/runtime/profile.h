@@ -25,8 +25,8 @@ ry_status ryi_profile_start(ry_runtime *rt);
 /* Collective over rt->comm, which has just been opened: finds whether any rank has a ledger to merge. */
 ry_status ryi_profile_join(ry_runtime *rt);
 
-/* Reports, unless MPI_Finalize already has. Collective if the ranks found something to merge. */
-void ryi_profile_finish(ry_runtime *rt);
+/* Reports a profile that the ranks do not merge in their farewell. */
+void ryi_profile_report_alone(const ry_runtime *rt);
 
 /* Prints and writes what falls to `rank` of the profile's ranks. It sorts the rows. */
 void ryi_profile_report(const ry_runtime *rt, ryi_profile *profile, int rank);

@@ -18,11 +18,12 @@ struct ry_runtime {
     int world_rank; /* For messages; -1 when unknown. */
     ryi_listener listener;
     struct ryi_binding *binding;
-    ryi_device *host;      /* Always the CPU back end. */
-    ryi_device *device;    /* The rank's GPU, or `host`. */
-    struct ryi_heap *heap; /* What the caller has allocated. */
-    ryi_ledger *ledger;    /* NULL unless this rank is profiled. */
-    bool merges_profile;   /* Some rank of several is. */
+    ryi_device *host;                  /* Always the CPU back end. */
+    ryi_device *device;                /* The rank's GPU, or `host`. */
+    struct ryi_heap *heap;             /* What the caller has allocated. */
+    ryi_ledger *ledger;                /* NULL unless this rank is profiled. */
+    bool merges_profile;               /* Some rank of several is. */
+    struct ryi_membership *membership; /* Of `team`. */
     ryi_team *team;
     bool team_sought;
     ryi_plan_cache plans;

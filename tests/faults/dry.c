@@ -59,6 +59,12 @@ static int give_version(int *version)
     return 0;
 }
 
+static int give_nccl_version(int *version)
+{
+    *version = 22200;
+    return 0;
+}
+
 static int give_size(const void *program, size_t *bytes)
 {
     (void)program;
@@ -238,6 +244,7 @@ static const struct {
     ANSWER("cuCtx", NULL),
     ANSWER("cuGetError", NULL),
     ANSWER("cublasGetStatus", give_words),
+    ANSWER("ncclGetVersion", give_nccl_version),
     ANSWER("ncclGetErrorString", give_words),
     ANSWER("ncclGetLastError", give_words),
     ANSWER("nvrtcCompileProgram", succeed),

@@ -4,6 +4,7 @@
  */
 #include "tests/faults/gpu.h"
 
+#include "runtime/runtime.h"
 #include "tests/faults/injector.h"
 
 #include <stdlib.h>
@@ -21,10 +22,8 @@ static const struct {
                  {"nccl", 2 /* ncclSystemError */}};
 
 /* Parts of the names of calls that cannot fail, and of those that a failure does not keep from acting. */
-static const char *const INFALLIBLE[] = {"GetError", "GetStatus",      "GetLastError",
-                                         "Destroy",  "ncclGroupStart", "CaptureMode"};
-static const char *const DONE_ANYWAY[] = {"Synchronize", "EndCapture", "ncclGroupEnd",
-                                          "ncclAll",     "ncclSend",   "ncclRecv"};
+static const char *const INFALLIBLE[] = {"GetError", "GetStatus", "GetLastError", "Destroy", "CaptureMode"};
+static const char *const DONE_ANYWAY[] = {"Synchronize", "EndCapture", "ncclGroupEnd", "ncclCommInitRank"};
 
 /* The same of calls that may spoil a capture, unless their thread's mode is relaxed. */
 static const char *const UNSAFE[] = {"Synchronize", "cuMemAlloc", "cuMemFree", "cufft", "cublas"};
@@ -46,7 +45,8 @@ static const gpu_pair PAIRS[] = {
     {"cuBLAS handle", "cublasCreate_v2", "cublasDestroy_v2", PLAIN},
     {"cuFFT plan", "cufftCreate", "cufftDestroy", INT_HANDLE},
     {"NVRTC program", "nvrtcCreateProgram", "nvrtcDestroyProgram", RELEASED_BY_ADDRESS},
-    {"NCCL communicator", "ncclCommInitRank", "ncclCommDestroy", COLLECTIVE},
+    {"NCCL communicator", "ncclCommInitRank", "ncclCommDestroy", PLAIN},
+    {"NCCL communicator", "", "ncclCommAbort", PLAIN},
 };
 
 typedef struct entry {
@@ -80,14 +80,11 @@ static word pass_on(const entry *call, GPU_PARAMETERS)
         capture_mode = *(const int *)a; /* NOLINT(performance-no-int-to-ptr) */
     if (call->is_unsafe && capture_mode != RELAXED)
         unsafe_call = call->name;
-    /* The peers of a rank that never joins wait inside NCCL, as they would inside MPI. */
-    const bool can_fail =
-        !call->infallible && pair == NULL && !(call->acquires && call->acquires->form == COLLECTIVE);
-    const bool fails = can_fail && injector_fails(call->name);
+    const bool fails = !call->infallible && pair == NULL && injector_fails(call->name);
     if (fails && !call->done_anyway)
         return call->failure;
     const word result = call->real(GPU_ARGUMENTS);
-    if (call->acquires != NULL && (int)result == 0)
+    if (call->acquires != NULL && (int)result == 0 && !fails)
         resource_acquired(call->acquires->kind, handle_at(call->acquires, a));
     return fails ? call->failure : result;
 }
@@ -142,4 +139,9 @@ WRAP(void *, dlsym, void *library, const char *name)
         if (strncmp(name, LIBRARIES[i].prefix, strlen(LIBRARIES[i].prefix)) == 0)
             return (void *)interpose(name, (gpu_function *)symbol, LIBRARIES[i].failure);
     return symbol;
+}
+
+bool is_team_alarmed(const ry_runtime *runtime)
+{
+    return runtime->team != NULL && runtime->team->alarm->is_raised;
 }

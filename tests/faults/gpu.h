@@ -2,6 +2,8 @@
 #ifndef TEST_FAULTS_GPU_H
 #define TEST_FAULTS_GPU_H
 
+#include <rankyard.h>
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,7 +19,7 @@ typedef word gpu_function(GPU_PARAMETERS);
 
 typedef struct gpu_pair {
     const char *kind, *acquire, *release;
-    enum { PLAIN, INT_HANDLE, RELEASED_BY_ADDRESS, COLLECTIVE } form;
+    enum { PLAIN, INT_HANDLE, RELEASED_BY_ADDRESS } form;
 } gpu_pair;
 
 /* Whether the driver is the test double. */
@@ -25,6 +27,8 @@ extern bool gpu_is_dry;
 
 /* The last call that would have spoiled a capture of the program's. */
 extern const char *unsafe_call;
+
+bool is_team_alarmed(const ry_runtime *runtime);
 
 /* What then stands for the call `name`, whose library has `own`, or NULL. */
 gpu_function *dry_function(const char *name, gpu_function *own, bool acquires);

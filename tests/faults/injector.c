@@ -86,9 +86,18 @@ static site *site_of(const stack *calls, int depth)
     return &sites[slot];
 }
 
+/* Its calls come at no fixed point of a trial. test_lost_rank has them fail. */
+static bool is_sentry(void)
+{
+    char name[16] = "";
+    pthread_getname_np(pthread_self(), name, sizeof name);
+    return strcmp(name, "rankyard-nccl") == 0;
+}
+
 static bool is_next(const char *call, int depth)
 {
-    if (!is_armed || failed.call != NULL || (trying.spares_mpi && strncmp(call, "MPI_", 4) == 0))
+    if (!is_armed || failed.call != NULL || (trying.spares_mpi && strncmp(call, "MPI_", 4) == 0) ||
+        is_sentry())
         return false;
     stack calls;
     calls.depth = backtrace(calls.frames, MOST_FRAMES);

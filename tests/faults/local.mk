@@ -6,6 +6,8 @@ tests_faults_mpi_faults_SOURCES = tests/faults/mpi_faults.c tests/faults/injecto
 if HAVE_CUDA
 tests_faults_mpi_faults_SOURCES += tests/faults/dry.c
 check_PROGRAMS += tests/faults/mpi_gpu_fault
+tests_faults_mpi_gpu_fault_SOURCES = tests/faults/mpi_gpu_fault.c tests/faults/fault_kernel.h
+test_helpers += tests/faults/nccl_scenes
 endif
 # It has a copy of the library, whose calls the linker diverts to every __wrap_ function that the test defines.
 tests_faults_mpi_faults_LDADD = tests/libsupport.la lib/libcore.la $(CMOCKA_LIBS)
@@ -18,4 +20,5 @@ else
 tests_faults_mpi_faults_SOURCES += tests/faults/dropin_absent.c
 endif
 
-dist_check_SCRIPTS += tests/faults/test_dry
+dist_check_SCRIPTS += tests/faults/test_dry tests/faults/test_lost_rank
+test_helpers += tests/faults/pretend_team

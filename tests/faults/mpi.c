@@ -71,6 +71,7 @@ COLLECTIVE(MPI_Iprobe, (int peer, int tag, MPI_Comm comm, int *arrived, MPI_Stat
            (peer, tag, comm, arrived, status))
 DONE_THEN_FAILS(MPI_Iallreduce, (const void *in, void *out, int n, MPI_Datatype type, MPI_Op op, MPI_Comm comm, MPI_Request *request),
        (in, out, n, type, op, comm, request), note_merge(); resource_acquired("request", (uintptr_t)*request))
+STARTS(MPI_Ibarrier, (MPI_Comm comm, MPI_Request *request), (comm, request))
 STARTS(MPI_Isend, (const void *data, int n, MPI_Datatype type, int peer, int tag, MPI_Comm comm, MPI_Request *request),
        (data, n, type, peer, tag, comm, request))
 STARTS(MPI_Irecv, (void *data, int n, MPI_Datatype type, int peer, int tag, MPI_Comm comm, MPI_Request *request),

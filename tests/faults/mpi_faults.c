@@ -8,6 +8,7 @@
 #include "runtime/runtime.h"
 #include "tests/faults/gpu.h"
 #include "tests/faults/trial.h"
+#include "tests/support/support.h"
 
 #include <fnmatch.h>
 #include <jansson.h>
@@ -87,12 +88,7 @@ int main(void)
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &job_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &job_ranks);
-    /* NCCL refuses ranks that share a GPU unless it takes them for separate hosts. */
-    char host[32];
-    snprintf(host, sizeof host, "rank%d", job_rank);
-    setenv("NCCL_HOSTID", host, 1);
-    setenv("NCCL_SOCKET_IFNAME", "lo", 1);
-    setenv("NCCL_IB_DISABLE", "1", 1);
+    test_seem_separate_to_nccl(job_rank);
     int problems = try_backend(RY_BACKEND_CPU, "cpu");
     injector_forget_sites();
     if (has_gpu())

@@ -2,8 +2,7 @@
  * A kernel on the last rank faults while a call waits for that GPU. CUDA never recovers, so a job sees that
  * in one call, which its size picks. The other calls then meet a GPU that has already faulted.
  */
-#include "backend/cuda/module.h"
-#include "runtime/runtime.h"
+#include "tests/faults/fault_kernel.h"
 #include "tests/support/support.h"
 
 #include <stdio.h>
@@ -12,11 +11,6 @@
 
 enum { SIDE = 16, POINTS = SIDE * SIDE * SIDE, PATIENCE_SECONDS = 15 };
 
-static const ryi_source FAULT = {"branch_launch.h", "extern \"C\" __global__ void fault(long long cycles) {\n"
-                                                    "    const long long end = clock64() + cycles;\n"
-                                                    "    while (clock64() < end) {}\n"
-                                                    "    __trap();\n"
-                                                    "}\n"};
 static const double ONE = 1, ZERO = 0;
 
 static ry_runtime *rt, *staged_rt;
@@ -133,14 +127,12 @@ static int make_calls(ry_status expected)
 
 static int fault_and_go_on(void)
 {
-    CUfunction kernel;
-    RY_CHECK(ryi_kernel_get(ryi_cuda_of(rt->device), &FAULT, "fault", &kernel));
     make_plans();
     int wrong = make_calls(RY_OK);
     MPI_Barrier(MPI_COMM_WORLD);
     alarm(PATIENCE_SECONDS);
     if (test_rank == test_ranks - 1)
-        RY_CHECK(ryi_kernel_launch(kernel, 1, 1, &(long long){200000000}, NULL));
+        queue_fault(NULL);
     wrong += make_calls(RY_ERR_DEVICE);
     ry_reduce_destroy(reduction);
     ry_reduce_destroy(block_dot);
@@ -162,11 +154,7 @@ static int try_gpu(void)
     RY_CHECK(started);
     options.transport = RY_TRANSPORT_STAGED;
     RY_CHECK(runtime_init(MPI_COMM_WORLD, &options, &staged_rt));
-    ry_gpu_info gpu = RY_GPU_INFO_INIT;
-    RY_CHECK(ry_get_gpu_info(rt, &gpu));
-    if (gpu.mps > 0)
-        printf("SKIPPED 1 cases of %s: under MPS a fault would reach other processes\n", __FILE__);
-    const int wrong = gpu.mps > 0 ? 0 : fault_and_go_on();
+    const int wrong = prepare_fault(rt, __FILE__) ? fault_and_go_on() : 0;
     RY_CHECK(runtime_finalize(staged_rt));
     RY_CHECK(runtime_finalize(rt));
     return wrong;

@@ -22,7 +22,7 @@ int rank, ranks;
 static struct {
     const scenario *scenario;
     MPI_Comm comm;
-    bool is_victim, is_repeat, was_blamed;
+    bool is_victim, is_repeat, was_blamed, has_lost_nccl;
     const char *step;
     int problems;
     int64_t reals_used;
@@ -65,15 +65,31 @@ static bool may_fail_alone(void)
     return is_run && (now.scenario->uses_nccl || has_merged);
 }
 
+static bool is_final(void)
+{
+    return strstr(now.step, "runtime_finalize") != NULL;
+}
+
 /* The GPU's failure is the call's only once a result is on its way back. */
 static void judge_offload(ry_status status)
 {
     const char *call = injector_failed_call();
-    if (unsafe_call != NULL && strstr(now.step, "runtime_finalize") == NULL)
+    if (unsafe_call != NULL && !is_final())
         complain("it would spoil a capture with ", unsafe_call);
     if (status != RY_OK && call != NULL && strncmp(call, "cu", 2) == 0 && strstr(call, "Memcpy") == NULL &&
         strstr(call, "Synchronize") == NULL && strstr(call, "cuPointer") == NULL)
         complain("the cores did not take over: ", ry_error_message());
+}
+
+/* The scenario goes on to its end, without results. Each of its later runs must say that NCCL is lost. */
+static bool judge_loss_of_nccl(ry_status status)
+{
+    const bool is_excused = !now.has_lost_nccl && may_fail_alone() && injector_failed_call() == NULL;
+    if (strstr(now.step, "run") != NULL && !is_excused &&
+        (status == RY_OK || strstr(ry_error_message(), "can no longer use NCCL") == NULL))
+        complain("it does not say that NCCL is lost: ", ry_error_message());
+    now.has_lost_nccl = true;
+    return false;
 }
 
 bool judge_call(ry_status status)
@@ -83,9 +99,12 @@ bool judge_call(ry_status status)
         judge_offload(status);
     const char *call = now.was_blamed ? NULL : injector_failed_call();
     now.was_blamed |= call != NULL;
-    enum { FAILED, SUCCEEDED, INJECTED, EXCUSED, FLAGS };
-    int any[FLAGS] = {status != RY_OK, status == RY_OK, call != NULL, call != NULL && may_fail_alone()};
+    enum { FAILED, SUCCEEDED, INJECTED, EXCUSED, ALARMED, FLAGS };
+    int any[FLAGS] = {status != RY_OK, status == RY_OK, call != NULL, call != NULL && may_fail_alone(),
+                      now.scenario->uses_nccl && !is_final() && is_team_alarmed(rt)};
     PMPI_Allreduce(MPI_IN_PLACE, any, FLAGS, MPI_INT, MPI_LOR, now.comm);
+    if (any[ALARMED])
+        return judge_loss_of_nccl(status);
     const bool was_repeat = now.is_repeat;
     now.is_repeat = any[FAILED];
     if (!any[FAILED])
@@ -149,7 +168,7 @@ void expect(const double *array, const double *expected, int64_t count)
 {
     double *found = reals(count), largest = 0;
     must(ry_copy(rt, found, array, (size_t)count * sizeof *array));
-    if (gpu_is_dry)
+    if (gpu_is_dry || now.has_lost_nccl)
         return;
     for (int64_t i = 0; i < count; i++)
         largest = fmax(largest, fabs(expected[i]));
@@ -222,7 +241,7 @@ enum { HAS_INJECTED, HAS_KEPT, HAS_PROBLEMS, OUTCOMES };
 static void run_trial(ry_backend backend, effort how, int any[OUTCOMES])
 {
     const int problems = now.problems;
-    now.is_repeat = now.was_blamed = false;
+    now.is_repeat = now.was_blamed = now.has_lost_nccl = false;
     now.reals_used = 0;
     now.step = "its start";
     injector_start_trial(how);

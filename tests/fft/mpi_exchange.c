@@ -374,15 +374,10 @@ static void ranks_destroy_one_after_another(void **state)
     }
 }
 
-/* NCCL refuses ranks that share a GPU unless it takes them for separate hosts. */
 static void nccl_moves_random_parts_and_survives_failure(void **state)
 {
     (void)state;
-    char host[32];
-    snprintf(host, sizeof host, "rank%d", test_rank);
-    setenv("NCCL_HOSTID", host, 1);
-    setenv("NCCL_SOCKET_IFNAME", "lo", 1);
-    setenv("NCCL_IB_DISABLE", "1", 1);
+    test_seem_separate_to_nccl(test_rank);
     if (!on_gpu() || test_rt->device->backend->team->load(test_rt->device) != RY_OK)
         skip();
     choose(RY_TRANSPORT_NCCL, 0, RY_ON);
@@ -402,6 +397,12 @@ static ry_status send_receive_by_mpi(ryi_team *team, ryi_team_message out, ryi_t
                    in.bytes != 0 ? in.peer : MPI_PROC_NULL, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+static ry_status find_nothing_wrong(ryi_team *team)
+{
+    (void)team;
+    return RY_OK;
+}
+
 static void *enter_nothing(ryi_device *device)
 {
     return device;
@@ -417,10 +418,11 @@ static void a_team_s_turns_match_up(void **state)
     (void)state;
     if (on_gpu())
         skip();
-    static const ryi_team_ops ops = {.send_receive = send_receive_by_mpi};
+    static const ryi_team_ops ops = {.check = find_nothing_wrong, .send_receive = send_receive_by_mpi};
     static const ryi_device_ops device_ops = {.enter = enter_nothing, .leave = leave_nothing};
     static ryi_backend pretend;
-    static ryi_team team;
+    static ryi_alarm quiet;
+    ryi_team team = {.device = test_rt->device, .alarm = &quiet};
     const ryi_backend *real = test_rt->device->backend;
     pretend = *real;
     pretend.id = RY_BACKEND_CUDA;

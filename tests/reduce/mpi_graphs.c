@@ -12,14 +12,9 @@ enum { N = 9000, RESULTS = 6 };
 static const char PROGRAM[] = "x *= a; b = 1/sqrt(norm(x)); s = sum(x)*a; i = argmax(x); c = atmax(x, -x); "
                               "k = argmin(x); m = mean(x)";
 
-/* NCCL refuses ranks that share a GPU unless it takes them for separate hosts. */
 static ry_runtime *runtime_with_nccl(void)
 {
-    char host[32];
-    snprintf(host, sizeof host, "rank%d", test_rank);
-    setenv("NCCL_HOSTID", host, 1);
-    setenv("NCCL_SOCKET_IFNAME", "lo", 1);
-    setenv("NCCL_IB_DISABLE", "1", 1);
+    test_seem_separate_to_nccl(test_rank);
     need_gpu();
     ry_runtime *rt;
     assert_ok(runtime_init(MPI_COMM_WORLD, &(ry_options){sizeof(ry_options), .nccl = RY_ON}, &rt));

@@ -104,3 +104,12 @@ void *test_upload(const void *host, size_t bytes)
     assert_ok(ry_copy(test_rt, copy, host, bytes));
     return copy;
 }
+
+void test_seem_separate_to_nccl(int rank)
+{
+    char host[32];
+    snprintf(host, sizeof host, "rank%d", rank);
+    setenv("NCCL_HOSTID", host, 1);
+    setenv("NCCL_SOCKET_IFNAME", "lo", 1);
+    setenv("NCCL_IB_DISABLE", "1", 1);
+}

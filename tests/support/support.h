@@ -54,6 +54,9 @@ size_t test_heap_bytes(void);
 /* The threads that the process has now. */
 size_t test_thread_count(void);
 
+/* NCCL refuses ranks that share a GPU unless it takes them for separate hosts. */
+void test_seem_separate_to_nccl(int rank);
+
 /* A copy of host data in ry_alloc's memory, to be freed with ry_free. */
 void *test_upload(const void *host, size_t bytes);
 

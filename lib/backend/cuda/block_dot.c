@@ -68,6 +68,8 @@ static ry_status create(ryi_device *device, const ryi_program *program, ryi_pass
     /* A fast partial is written once, so it can go straight to the host. */
     pass->launch.partial = pass->on_host != NULL && !layout.exact ? pass->on_host : pass->on_device;
     pass->launch.slots = (double *)pass->on_device + words;
+    if (options.team != NULL)
+        pass->launch.team_is_void = (const volatile int *)options.team->is_void;
     return RY_OK;
 }
 

@@ -41,7 +41,7 @@ static ry_status load(ryi_library *library, int driver_version)
     for (size_t i = 0; library->names[i] != NULL; i++) {
         void *symbol = dlsym(handle, library->names[i]);
         if (symbol == NULL)
-            return RYI_FAIL(RY_ERR_LIBRARY, "%s; Rankyard needs CUDA 12 or newer, and NCCL 2.13 or newer",
+            return RYI_FAIL(RY_ERR_LIBRARY, "%s; Rankyard needs CUDA 12 or newer, and NCCL 2.22 or newer",
                             dlerror());
         memcpy((void **)library->pointers + i, &symbol, sizeof symbol);
     }

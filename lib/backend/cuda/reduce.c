@@ -77,7 +77,10 @@ static ry_status make_workspace(ryi_pass *pass)
     RYI_TRY(RYI_CU(cuMemAlloc, &pass->workspace, bytes));
     pass->launch.workspace = ryi_device_pointer(pass->workspace);
     pass->launch.team_partial = pass->launch.workspace + grid_words;
-    pass->launch.team_size = pass->team != NULL ? pass->team->size : 0;
+    if (pass->team != NULL) {
+        pass->launch.team_size = pass->team->size;
+        pass->launch.team_is_void = (const volatile int *)pass->team->is_void;
+    }
     RYI_TRY(RYI_CU(cuMemsetD8Async, pass->workspace, 0, bytes, CU_STREAM_PER_THREAD));
     return RYI_CU(cuStreamSynchronize, CU_STREAM_PER_THREAD);
 }

@@ -11,6 +11,7 @@
 /* clang-format off */
 #define NCCL_CALLS(X) \
     X(ncclGetUniqueId) X(ncclCommInitRank) X(ncclCommDestroy) X(ncclGetErrorString) X(ncclGetLastError) \
+    X(ncclGetVersion) X(ncclCommGetAsyncError) X(ncclCommAbort) \
     X(ncclGroupStart) X(ncclGroupEnd) X(ncclAllReduce) X(ncclAllGather) X(ncclSend) X(ncclRecv)
 /* clang-format on */
 
@@ -25,7 +26,7 @@ static RYI_LIBRARY(library, nccl, NCCL_CALLS, "libnccl.so.2", "libnccl.so.2");
 typedef struct nccl_team {
     ryi_team common;
     ncclComm_t comm;
-    bool in_graph;
+    bool in_graph, is_halted;
 } nccl_team;
 
 static ry_status nccl_status(ncclResult_t result, const char *call)
@@ -37,7 +38,13 @@ static ry_status nccl_status(ncclResult_t result, const char *call)
 
 static ry_status load(ryi_device *device)
 {
-    return ryi_library_load(&library, ryi_cuda_of(device)->driver_version);
+    int version = 0;
+    RYI_TRY(ryi_library_load(&library, ryi_cuda_of(device)->driver_version));
+    RYI_TRY(NCCL(ncclGetVersion, &version));
+    if (version < NCCL_VERSION(2, 22, 0)) /* For `halt`. */
+        return RYI_FAIL(RY_ERR_UNSUPPORTED, "NCCL is %d.%d; Rankyard needs NCCL 2.22 or newer",
+                        version / 10000, version / 100 % 100);
+    return RY_OK;
 }
 
 static ry_status make_name(ryi_team_name *name)
@@ -50,8 +57,13 @@ static ry_status create(ryi_device *device, int rank, int size, ryi_team **made)
 {
     nccl_team *team;
     RYI_NEW(team, 1);
-    team->common = (ryi_team){rank, size, device};
+    team->common = (ryi_team){.rank = rank, .size = size, .device = device};
     *made = &team->common;
+    void *mapped;
+    RYI_TRY(RYI_CU(cuMemHostAlloc, &mapped, sizeof *team->common.is_void,
+                   CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
+    team->common.is_void = mapped;
+    *team->common.is_void = false;
     return RY_OK;
 }
 
@@ -67,57 +79,95 @@ static ry_status join(ryi_team *team, const ryi_team_name *name)
     return status;
 }
 
+/*
+ * Any call on a stream reports a fault. This one neither spoils a capture nor waits for a thread that is
+ * blocked in the driver. It may lack memory for the thread's stream, and the program may have ended CUDA.
+ */
+static ry_status check(ryi_team *team)
+{
+    CUstreamCaptureStatus capture;
+    const CUresult state = ryi_driver.cuStreamIsCapturing(CU_STREAM_PER_THREAD, &capture);
+    if (state == CUDA_ERROR_DEINITIALIZED || state == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+        state == CUDA_ERROR_OUT_OF_MEMORY)
+        return RY_OK;
+    RYI_TRY(ryi_driver_status(state, "the GPU"));
+    ncclComm_t comm = ((nccl_team *)team)->comm;
+    ncclResult_t links = ncclSuccess;
+    if (comm != NULL)
+        RYI_TRY(NCCL(ncclCommGetAsyncError, comm, &links));
+    return links == ncclInProgress ? RY_OK : nccl_status(links, "a transfer");
+}
+
+/* In a group, an abort stops kernels and calls at once, but frees nothing until the group ends, in `leave`.
+ */
+static void halt(ryi_team *common)
+{
+    nccl_team *team = (nccl_team *)common;
+    if (team->comm == NULL)
+        return;
+    nccl.ncclGroupStart();
+    nccl.ncclCommAbort(team->comm);
+    team->is_halted = true;
+}
+
 /* NCCL would wait for every graph that uses the communicator to be destroyed, which may be never. */
 static void leave(ryi_team *common)
 {
     nccl_team *team = (nccl_team *)common;
-    ryi_wait_begin();
     if (team->comm != NULL && !team->in_graph)
-        nccl.ncclCommDestroy(team->comm);
-    ryi_wait_end();
+        (void)(team->is_halted ? nccl.ncclGroupEnd() : nccl.ncclCommDestroy(team->comm));
+    if (common->is_void != NULL)
+        ryi_driver.cuMemFreeHost(common->is_void);
     free(team);
 }
 
-/*
- * The peers wait for every call of a group, so each is made, and the group ended, whatever became of those
- * that were `queued` before.
- */
-static ry_status end_group(ry_status queued)
+/* The peers wait for whatever this rank fails to queue. */
+static ry_status alarm_unless_ok(const ryi_team *team, ry_status status)
+{
+    return ryi_alarm_raise(team->alarm, team->rank, status);
+}
+
+static ry_status start_group(const ryi_team *team)
+{
+    RYI_TRY(ryi_alarm_status(team->alarm));
+    return alarm_unless_ok(team, nccl_status(nccl.ncclGroupStart(), "ncclGroupStart"));
+}
+
+static ry_status end_group(const ryi_team *team, ry_status queued)
 {
     const ncclResult_t ended = nccl.ncclGroupEnd();
-    RYI_TRY(queued);
-    return nccl_status(ended, "ncclGroupEnd");
+    return alarm_unless_ok(team, queued != RY_OK ? queued : nccl_status(ended, "ncclGroupEnd"));
 }
 
 static ry_status send_receive(ryi_team *team, ryi_team_message out, ryi_team_message in, ry_stream stream)
 {
     ncclComm_t comm = ((nccl_team *)team)->comm;
-    RYI_TRY(nccl_status(nccl.ncclGroupStart(), "ncclGroupStart"));
-    const ry_status sent =
+    RYI_TRY(start_group(team));
+    ry_status status =
         out.bytes != 0 ? NCCL(ncclSend, out.data, out.bytes, ncclInt8, out.peer, comm, stream) : RY_OK;
-    const ry_status received =
-        in.bytes != 0 ? NCCL(ncclRecv, in.data, in.bytes, ncclInt8, in.peer, comm, stream) : RY_OK;
-    return end_group(sent != RY_OK ? sent : received);
+    if (status == RY_OK && in.bytes != 0)
+        status = NCCL(ncclRecv, in.data, in.bytes, ncclInt8, in.peer, comm, stream);
+    return end_group(team, status);
 }
 
 const ryi_team_ops ryi_cuda_team = {.load = load,
                                     .name = make_name,
                                     .create = create,
                                     .join = join,
+                                    .check = check,
+                                    .halt = halt,
                                     .leave = leave,
                                     .send_receive = send_receive};
 
 static ry_status queue_merge(const nccl_team *team, ryi_layout layout, int64_t *partial, ry_stream stream)
 {
-    const int summed = ryi_extreme_word(layout, 0);
-    const ry_status added = NCCL(ncclAllReduce, partial, partial, (size_t)summed,
-                                 layout.exact ? ncclInt64 : ncclFloat64, ncclSum, team->comm, stream);
+    const int summed = ryi_extreme_word(layout, 0), record = ryi_record_words(layout);
+    RYI_TRY(NCCL(ncclAllReduce, partial, partial, (size_t)summed, layout.exact ? ncclInt64 : ncclFloat64,
+                 ncclSum, team->comm, stream));
     if (layout.extremes == 0)
-        return added;
-    const int record = ryi_record_words(layout);
-    const ry_status gathered = NCCL(ncclAllGather, partial + summed, partial + summed + record,
-                                    (size_t)record, ncclInt64, team->comm, stream);
-    return added != RY_OK ? added : gathered;
+        return RY_OK;
+    return NCCL(ncclAllGather, partial + summed, partial + summed + record, (size_t)record, ncclInt64,
+                team->comm, stream);
 }
 
 /* Bytes of 1 are an odd integer and a positive double, so no number of them adds up to zero. */
@@ -135,13 +185,14 @@ ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, ry_status status, in
     bool capturing = false;
     const ry_status asked = ryi_cuda_stream.is_capturing(NULL, stream, &capturing);
     status = status != RY_OK ? status : asked;
-    if (status != RY_OK)
-        RYI_TRY(flag_failure(layout, partial, stream));
+    const ry_status flagged = status != RY_OK ? flag_failure(layout, partial, stream) : RY_OK;
+    /* Nobody is waiting for a capture that has been spoiled. */
+    RYI_TRY(capturing ? flagged : alarm_unless_ok(team, flagged));
 
+    RYI_TRY(start_group(team));
     ((nccl_team *)team)->in_graph |= capturing;
-    RYI_TRY(nccl_status(nccl.ncclGroupStart(), "ncclGroupStart"));
     ryi_talk_begin(team->device, stream);
-    const ry_status queued = end_group(queue_merge((nccl_team *)team, layout, partial, stream));
+    const ry_status queued = end_group(team, queue_merge((nccl_team *)team, layout, partial, stream));
     ryi_talk_end();
     return queued != RY_OK ? queued : status;
 }

@@ -20,8 +20,9 @@ extern "C" __global__ void finish(const __grid_constant__ ryi_block_dot_launch l
     const int s = (int)(blockIdx.x * RYI_BLOCK_DOT_WARPS + threadIdx.x / 32);
     if (s >= SUMS)
         return;
+    const int is_void = LANE == 0 && launch.team_is_void != nullptr ? *launch.team_is_void : 0;
     const int64_t *words = launch.partial + ryi_sum_word(LAYOUT, s);
     const double sum = EXACT ? warp_exact_value(words, false) : ryi_word_double(*words);
     if (LANE == 0)
-        launch.results[s] = launch.partial[RYI_WORD_FAILURES] != 0 ? RYI_NAN : ryi_canonical(sum);
+        launch.results[s] = (launch.partial[RYI_WORD_FAILURES] | is_void) != 0 ? RYI_NAN : ryi_canonical(sum);
 }

@@ -16,8 +16,9 @@ typedef struct ryi_block_dot_launch {
     int64_t *partial;
     double *slots; /* In fast mode, each slice's sums. */
     double *results;
-    int slices;   /* How many workers share the elements of each tile of pairs. */
-    bool aligned; /* Every vector is, to 16 bytes. */
+    const volatile int *team_is_void; /* NULL without a team. */
+    int slices;                       /* How many workers share the elements of each tile of pairs. */
+    bool aligned;                     /* Every vector is, to 16 bytes. */
     const void *vectors[VECTORS];
 } ryi_block_dot_launch;
 

@@ -269,9 +269,12 @@ extern "C" __global__ void __launch_bounds__(THREADS) reduce(const ryi_reduce_la
 extern "C" __global__ void __launch_bounds__(THREADS) finish(const ryi_reduce_launch launch)
 {
     UNIFORMS
+    /* It is in host memory, so it is read well before it is needed. */
+    const int is_void = threadIdx.x == 0 ? *launch.team_is_void : 0;
     take_from_team(launch.team_partial, launch.team_size);
     const double *total = finish_totals();
     if (threadIdx.x == 0) {
+        partials[0][RYI_WORD_FAILURES] |= is_void;
         FINISH
     }
 }

@@ -20,6 +20,7 @@ typedef struct ryi_reduce_launch {
     int64_t *workspace;
     void *out;             /* The mailbox, or the results. */
     int64_t *team_partial; /* As team.h lays it out. */
+    const volatile int *team_is_void;
     int team_size;
     bool updates_host;
     /* Each vector, then any scales it has; then two words for each scalar: its parts, or its address. */

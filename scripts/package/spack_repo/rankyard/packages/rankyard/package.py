@@ -35,7 +35,7 @@ class Rankyard(AutotoolsPackage):
     depends_on("fftw@3.3.9: +openmp precision=float,double", when="+fftw")
     depends_on("libxsmm@1.16:1.17 +shared", when="+libxsmm")
     depends_on("cuda@12:13", when="+cuda")
-    depends_on("nccl@2.13:", when="+nccl")
+    depends_on("nccl@2.22:", when="+nccl")
 
     def configure_args(self):
         mpi = self.spec["mpi"]
