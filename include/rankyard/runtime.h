@@ -20,7 +20,8 @@ ry_status runtime_init(MPI_Comm comm, const ry_options *options, ry_runtime **rt
 
 /**
  * Ends the runtime, before or after MPI_Finalize. Plans that are still alive keep what they need until they
- * are destroyed. NULL is allowed. Collective while MPI is up; no other thread may be using `rt`.
+ * are destroyed. NULL is allowed. Collective while MPI is up, so it may wait until every rank has reached it
+ * or MPI_Finalize. No other thread may be using `rt`.
  */
 ry_status runtime_finalize(ry_runtime *rt);
 

@@ -48,7 +48,7 @@ size_t ryi_transport_bytes(const ryi_transport *transport);
 /* As collective as creating, once every rank has created every exchange. */
 ry_status ryi_transport_open(ryi_transport *transport);
 
-/* The agreement that follows a transfer. It also fails if what a team of GPUs delivered is void. */
+/* Any agreement in a run. It also fails if the transport's team has, and passes that on to every rank. */
 ry_status ryi_transport_agree(const ryi_transport *transport, ry_status status);
 
 /* Aligned to 256 bytes. */

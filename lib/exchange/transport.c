@@ -73,6 +73,10 @@ static ry_status seek_team(ryi_transport *transport)
     int likeness;
     if (transport->rt == NULL)
         return RY_OK;
+    if (transport->rt->is_finalized) { /* A convolution that has outlived it is taking a multiplier. */
+        transport->team = transport->rt->team;
+        return RY_OK;
+    }
     RYI_TRY(RYI_MPI(MPI_Comm_compare, transport->comm->handle, transport->rt->comm.handle, &likeness));
     if (likeness != MPI_IDENT && likeness != MPI_CONGRUENT)
         return RY_OK;

@@ -37,6 +37,12 @@ static ry_status check_arguments(const run *asked, int sign)
     return ryi_dist_check_arrays(asked->plan, asked->back, asked->in, asked->out, asked->stream);
 }
 
+static ry_status agree(const ry_dist_fft *plan, ry_status status)
+{
+    return plan->transport != NULL ? ryi_transport_agree(plan->transport, status)
+                                   : ryi_comm_agree(&plan->comm, status);
+}
+
 /* One reduction finds the lowest rank that failed, and the lowest that asked for each direction. */
 static ry_status agree_to_start(run *asked, ry_status status)
 {
@@ -48,7 +54,7 @@ static ry_status agree_to_start(run *asked, ry_status status)
     lowest[status != RY_OK ? FAILED : asked->back ? BACKWARD : FORWARD] = comm->rank;
     asked->status = RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, lowest, KINDS, MPI_INT, MPI_MIN, comm->handle);
     if (lowest[FAILED] != comm->size)
-        return ryi_comm_agree(comm, status);
+        return agree(asked->plan, status);
     RYI_REQUIRE(lowest[FORWARD] == comm->size || lowest[BACKWARD] == comm->size,
                 "sign is forward on rank %d and backward on rank %d", lowest[FORWARD], lowest[BACKWARD]);
     return RY_OK;
@@ -89,7 +95,7 @@ static ry_status follow_route(const run *asked, const void *from)
     if (stage->is_last)
         return run_stage(asked, stage, from);
     /* The result is fetched. The agreement that ends the run then keeps the buffers until all are done. */
-    RYI_TRY(ryi_comm_agree(&plan->comm, run_stage(asked, stage, from)));
+    RYI_TRY(agree(plan, run_stage(asked, stage, from)));
     return run_stage(asked, stage + 1, plan->part);
 }
 
@@ -145,7 +151,7 @@ ry_status ryi_dist_run(ry_dist_fft *plan, int sign, const void *in, void *out, r
         ryi_transport_mark_idle(plan->transport);
     const ry_status status = protect_input_and_follow(&asked);
     const ry_status finished = plan->device->backend->stream->finish(plan->device, stream);
-    return ryi_comm_agree(&plan->comm, status != RY_OK ? status : finished);
+    return agree(plan, status != RY_OK ? status : finished);
 }
 
 ry_status ry_dist_fft_run(ry_dist_fft *plan, int sign, const void *in, void *out, ry_stream stream)

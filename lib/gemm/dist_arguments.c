@@ -66,7 +66,7 @@ ry_status ryi_cyclic_read_args(const ry_dist_gemm *plan, const ry_dist_gemm_args
         call->status = RYI_MPI(MPI_Allreduce, MPI_IN_PLACE, &seen, 1 + 2 * WORDS, MPI_UINT64_T, MPI_BOR,
                                plan->comm.handle);
     if (seen.failed)
-        return ryi_comm_agree(&plan->comm, status);
+        return ryi_transport_agree(plan->transport, status);
     for (int i = 0; i < WORDS; i++)
         RYI_REQUIRE((seen.set[i] & seen.clear[i]) == 0, "the ranks disagree on args.%s",
                     i < 2 ? "alpha" : "beta");

@@ -257,12 +257,12 @@ static ry_status compute(ry_dist_gemm *plan, const ryi_cyclic_call *call)
     const ryi_cyclic_schedule *s = &plan->schedule;
     ry_status status = call->status;
     if (s->steps == 0 || ryi_gemm_scalar_is_zero(call->alpha))
-        return ryi_comm_agree(&plan->comm, status == RY_OK ? scale(plan, call) : status);
+        return ryi_transport_agree(plan->transport, status == RY_OK ? scale(plan, call) : status);
     for (int64_t beat = 0; beat < s->steps + (s->stays == RYI_C ? MULTIPLY : SUM); beat++)
         /* The agreement also tells each rank that what it was sent is complete, and what it sent is used. */
         if (run_beat(plan, call, beat, &status))
             RYI_TRY(ryi_transport_agree(plan->transport, status));
-    return ryi_comm_agree(&plan->comm, status);
+    return ryi_transport_agree(plan->transport, status);
 }
 
 ry_status ryi_cyclic_run(ry_dist_gemm *plan, const ry_dist_gemm_args *args)

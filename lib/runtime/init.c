@@ -177,6 +177,7 @@ static ry_status finish(ry_runtime *rt)
     ryi_listener listener = {0};
     ryi_listener_open(&listener, &rt->options, rt->world_rank);
     ryi_waits_enter(&listener, "runtime_finalize");
+    rt->is_finalized = true;
     ryi_farewell_say(rt);
     ryi_profile_report_alone(rt);
     ryi_merger_close(&rt->amax_merger);
@@ -224,7 +225,7 @@ ry_status ryi_collective_begin(ry_runtime *rt)
     if (atomic_exchange(&rt->in_collective, true))
         return RYI_FAIL(RY_ERR_STATE, "another thread is in a collective call on this runtime; give each "
                                       "thread a plan or a runtime of its own");
-    const ry_status status = rt->comm.size == 0 ? join_late(rt) : RY_OK;
+    const ry_status status = rt->comm.size == 0 && !rt->is_finalized ? join_late(rt) : RY_OK;
     if (status != RY_OK)
         ryi_collective_end(rt);
     return status;

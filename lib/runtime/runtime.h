@@ -31,6 +31,7 @@ struct ry_runtime {
     pthread_key_t stream;   /* Each thread's stream for one-line calls. */
     bool has_stream_key;
     atomic_int threads_per_block;
+    bool is_finalized; /* Only plans hold it now, and `comm` stays closed. */
     atomic_bool in_collective;
     atomic_int references; /* The caller's, and one for each of its live plans. */
 };

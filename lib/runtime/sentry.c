@@ -37,8 +37,7 @@ static void look(const ryi_sentry *sentry, duty *done)
     }
     if (done->is_ready && team->alarm->ranks_ready >= team->size) {
         halt(team, done);
-    } else if (!sentry->is_excused && sentry->grace >= 0 &&
-               ryi_seconds() - done->alarmed_at > sentry->grace) {
+    } else if (!team->is_at_rest && sentry->grace >= 0 && ryi_seconds() - done->alarmed_at > sentry->grace) {
         fprintf(
             stderr,
             "rankyard: %s\nrankyard: other ranks may be waiting for it, and RANKYARD_NCCL_GRACE (%g s) has "

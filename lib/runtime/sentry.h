@@ -14,7 +14,6 @@ typedef struct ryi_sentry {
     ryi_team *team;
     double grace;           /* In seconds; negative is for ever. */
     atomic_bool has_joined; /* The team's `join` has returned, so it can be checked and halted. */
-    atomic_bool is_excused; /* No rank is waiting for the team any more. */
 
     pthread_t thread;
     pthread_mutex_t lock;

@@ -61,9 +61,9 @@ static ry_status start_farewell(ryi_farewell *farewell, MPI_Request *request)
     return RYI_MPI(MPI_Ibarrier, farewell->rt->comm.handle, request);
 }
 
-static void excuse_sentry(ryi_farewell *farewell, ry_status status)
+static void note_rest(ryi_farewell *farewell, ry_status status)
 {
-    ((ryi_membership *)farewell)->sentry.is_excused = status == RY_OK;
+    ((ryi_membership *)farewell)->team->is_at_rest = status == RY_OK;
 }
 
 static void resign(const ry_runtime *rt, ryi_membership *membership)
@@ -85,7 +85,7 @@ static ry_status prepare(ry_runtime *rt, bool on_one_node, ryi_membership **made
     const ryi_team_ops *ops = rt->device->backend->team;
     RYI_NEW(*made, 1);
     ryi_membership *membership = *made;
-    membership->farewell = (ryi_farewell){.rt = rt, .start = start_farewell, .finish = excuse_sentry};
+    membership->farewell = (ryi_farewell){.rt = rt, .start = start_farewell, .finish = note_rest};
     RYI_TRY(ryi_farewell_prepare());
     RYI_TRY(ops->load(rt->device));
     RYI_TRY(ops->create(rt->device, rt->comm.rank, rt->comm.size, &membership->team));

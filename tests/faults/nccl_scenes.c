@@ -1,10 +1,11 @@
-/* Usage: nccl_scenes SCENE. The last rank's GPU faults while the others wait for it in NCCL. */
+/* Usage: nccl_scenes SCENE [between]. The last rank's GPU faults while the others wait for it in NCCL. */
 #include "tests/faults/fault_kernel.h"
 #include "tests/support/own_cuda.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { SIDE = 16, POINTS = SIDE * SIDE * SIDE, RESULTS = 3 };
 #define LOST "can no longer use NCCL"
@@ -12,6 +13,7 @@ enum { SIDE = 16, POINTS = SIDE * SIDE * SIDE, RESULTS = 3 };
 static double *x, *y;
 static ry_reduce *sums, *block_dot;
 static CUstream stream;
+static bool is_between_runs;
 static const ry_reduce_config ON_DEVICE = {sizeof ON_DEVICE, .type = RY_F64, .n = POINTS,
                                            .device_results = true};
 
@@ -65,6 +67,12 @@ static void reduce_well(void)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/* The status is RY_ERR_LIBRARY if NCCL was the first to see the fault. */
+static void expect_fault(ry_status status, const char *words)
+{
+    assert_fails(status, status == RY_ERR_LIBRARY ? status : RY_ERR_DEVICE, words);
+}
+
 /* The victim makes no call that would show it the fault. */
 static void expect_void_results(void)
 {
@@ -75,7 +83,7 @@ static void expect_void_results(void)
     }
     MPI_Barrier(MPI_COMM_WORLD);
     ry_reduce *another;
-    assert_fails(run_sums(), RY_ERR_DEVICE, is_victim() ? "" : LOST);
+    expect_fault(run_sums(), is_victim() ? "" : LOST);
     assert_int_not_equal(ry_block_dot_create(test_rt, &ON_DEVICE, 1, 1, &another), RY_OK);
 }
 
@@ -112,7 +120,7 @@ static void run_until_refused(void)
 {
     while (run_sums() == RY_OK)
         continue;
-    assert_fails(run_sums(), RY_ERR_DEVICE, is_victim() ? "" : LOST);
+    expect_fault(run_sums(), is_victim() ? "" : LOST);
 }
 
 /* The peers' hosts block, once the driver's queue is full. */
@@ -153,6 +161,28 @@ static void fault_in_next_message(void)
     test_rt->device->backend = &backend;
 }
 
+/* Between runs, the peers' GPUs are waiting in a reduction when the ranks meet. */
+static void arrange_fault(void)
+{
+    if (!is_between_runs) {
+        fault_in_next_message();
+        return;
+    }
+    reduce_well();
+    fault_on_victim(stream);
+    assert_ok(run_both());
+    if (is_victim())
+        ryi_driver.cuStreamSynchronize(stream);
+}
+
+static void outlast_the_grace(void)
+{
+    if (is_between_runs) {
+        expect_void_results();
+        usleep((useconds_t)(2e6 * test_rt->options.nccl_grace));
+    }
+}
+
 static void in_a_transform(void)
 {
     ry_dist_fft_config config = {sizeof config, RY_CF64, .extents = {SIDE, SIDE, SIDE}};
@@ -160,9 +190,10 @@ static void in_a_transform(void)
     assert_ok(ry_dist_fft_suggest(&config, RY_SPECTRUM_TRANSPOSED, test_rank, test_ranks));
     assert_ok(ry_dist_fft_create(test_rt, &config, &plan));
     assert_ok(ry_dist_fft_run(plan, RY_FFT_FORWARD, x, y, NULL));
-    fault_in_next_message();
+    arrange_fault();
     for (int run = 0; run < 2; run++)
-        assert_fails(ry_dist_fft_run(plan, RY_FFT_FORWARD, x, y, NULL), RY_ERR_DEVICE, LOST);
+        expect_fault(ry_dist_fft_run(plan, RY_FFT_FORWARD, x, y, NULL), run == 0 ? LOST : "CUDA_ERROR");
+    outlast_the_grace();
     ry_dist_fft_destroy(plan);
 }
 
@@ -183,9 +214,10 @@ static void in_a_product(void)
     ry_dist_gemm *plan;
     assert_ok(ry_dist_gemm_create(test_rt, &config, &plan));
     assert_ok(ry_dist_gemm_run(plan, &args));
-    fault_in_next_message();
+    arrange_fault();
     for (int run = 0; run < 2; run++)
-        assert_fails(ry_dist_gemm_run(plan, &args), RY_ERR_DEVICE, LOST);
+        expect_fault(ry_dist_gemm_run(plan, &args), run == 0 ? LOST : "CUDA_ERROR");
+    outlast_the_grace();
     ry_dist_gemm_destroy(plan);
 }
 
@@ -211,6 +243,7 @@ static void play(const char *name)
 
 int main(int argc, char **argv)
 {
+    is_between_runs = argc > 2;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &test_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &test_ranks);
@@ -225,7 +258,7 @@ int main(int argc, char **argv)
     else
         RY_CHECK(status);
     if (status == RY_OK && prepare_fault(test_rt, __FILE__))
-        play(argv[argc - 1]);
+        play(argv[1]);
     RY_CHECK(runtime_finalize(test_rt));
     MPI_Finalize();
     return EXIT_SUCCESS;

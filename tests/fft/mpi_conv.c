@@ -117,6 +117,27 @@ static void one_ranks_bad_call_fails_all_and_changes_nothing(void **state)
     conv_check_bad_runs(true);
 }
 
+static void a_plan_takes_a_multiplier_after_its_runtime_has_ended(void **state)
+{
+    (void)state;
+    if (!can_transform(RY_DEVICE))
+        skip();
+    const ry_options options = {sizeof options, .backend = ry_get_backend(test_rt), .ranks_per_node = 1};
+    const ry_conv_config config = open_slabs(RY_F64, 6, 5, 4);
+    ry_runtime *lasting = test_rt;
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    assert_ok(runtime_init(comm, &options, &test_rt));
+    conv_case c = conv_case_create(&config);
+    assert_ok(runtime_finalize(test_rt));
+    MPI_Comm_free(&comm);
+    test_rt = lasting;
+    uint64_t seed = 9;
+    conv_case_multiply(&c, FROM_BOXES, &seed);
+    conv_case_run(&c, &seed);
+    ry_conv_destroy(c.plan);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -125,6 +146,7 @@ int main(void)
         cmocka_unit_test(hosts_fetch_or_send_the_result),
         cmocka_unit_test(hosts_take_half_the_memory_of_padding),
         cmocka_unit_test(a_local_plan_needs_no_other_rank),
+        cmocka_unit_test(a_plan_takes_a_multiplier_after_its_runtime_has_ended),
         cmocka_unit_test(one_ranks_bad_call_fails_all_and_changes_nothing),
     };
     return run_on_backends_with_mpi(tests);

@@ -142,6 +142,7 @@ static ry_status end_group(const ryi_team *team, ry_status queued)
 static ry_status send_receive(ryi_team *team, ryi_team_message out, ryi_team_message in, ry_stream stream)
 {
     ncclComm_t comm = ((nccl_team *)team)->comm;
+    team->is_at_rest = false;
     RYI_TRY(start_group(team));
     ry_status status =
         out.bytes != 0 ? NCCL(ncclSend, out.data, out.bytes, ncclInt8, out.peer, comm, stream) : RY_OK;
@@ -183,6 +184,7 @@ ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, ry_status status, in
                          ry_stream stream)
 {
     bool capturing = false;
+    team->is_at_rest = false;
     const ry_status asked = ryi_cuda_stream.is_capturing(NULL, stream, &capturing);
     status = status != RY_OK ? status : asked;
     const ry_status flagged = status != RY_OK ? flag_failure(layout, partial, stream) : RY_OK;
