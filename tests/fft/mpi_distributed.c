@@ -90,6 +90,20 @@ static void large_ghosted_boxes_match_a_direct_dft(void **state)
     check_config(test_rt, &config, &seed);
 }
 
+/* On Hopper these take Rankyard's kernels in place of cuFFT. */
+static void long_columns_match_a_direct_dft(void **state)
+{
+    (void)state;
+    if (ry_get_backend(test_rt) == RY_BACKEND_CPU)
+        skip();
+    uint64_t seed = 15;
+    ry_dist_fft_config config = suggested(RY_CF64, 540, 4 * (int64_t)test_ranks, 33, RY_SPECTRUM_TRANSPOSED);
+    check_config(test_rt, &config, &seed);
+    config = suggested(RY_F64, 520, 4 * (int64_t)test_ranks, 66, RY_SPECTRUM_NATURAL);
+    config.grid_ghosts.after[2] = config.spectrum_ghosts.before[1] = 1;
+    check_config(test_rt, &config, &seed);
+}
+
 /* Second fields that are misaligned, flat grids, and boxes that a host sends in several uneven parts. */
 static void suggested_boxes_match_a_direct_dft(void **state)
 {
@@ -450,6 +464,7 @@ int main(void)
         cmocka_unit_test(random_boxes_match_a_direct_dft),
         cmocka_unit_test(every_transport_matches_a_direct_dft),
         cmocka_unit_test(large_ghosted_boxes_match_a_direct_dft),
+        cmocka_unit_test(long_columns_match_a_direct_dft),
         cmocka_unit_test(suggested_boxes_match_a_direct_dft),
         cmocka_unit_test(dealiased_boxes_match_a_direct_dft),
         cmocka_unit_test(dropped_modes_take_no_scratch),

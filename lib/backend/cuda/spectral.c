@@ -51,25 +51,51 @@ static bool takes(const ryi_device *device, const ryi_spectral_spec *spec)
     return make_schedule(device, spec, 0, &schedule);
 }
 
-/*
- * As measured on Hopper, for planes and volumes that repay compiling. On powers of two cuFFT is as fast, but
- * for complex volumes, and for real results, whose input it needs a copy of.
- */
+static bool is_power_of_two(int64_t n)
+{
+    return (n & (n - 1)) == 0;
+}
+
+/* Down columns of doubles, cuFFT takes up to four times as long on these lengths. */
+static bool wins_on_columns(const ryi_spectral_spec *spec, int64_t length, int64_t total)
+{
+    int64_t columns = 1;
+    for (const ryi_spectral_dim *dim = &spec->dims[RYI_FFT_DIMS - 1]; dim->length == 0; dim--)
+        columns *= dim->points;
+    return spec->type == RY_CF64 && length > 512 && !is_power_of_two(length) && columns >= 64 &&
+           total >= 1 << 16;
+}
+
+/* On powers of two cuFFT is as fast, but for complex volumes, and for real results, whose input it needs a
+ * copy of. */
+static bool wins_on_grids(const ryi_spectral_spec *spec, int axes, int64_t points, int64_t total)
+{
+    if (spec->dims[RYI_FFT_DIMS - 1].length < 64)
+        return false;
+    if (is_power_of_two(points) && !(spec->real ? spec->kind == RYI_TO_GRID : axes == 3))
+        return false;
+    if (axes == 3)
+        return points >= 1 << 18;
+    return points >= 1 << 21 || (!is_power_of_two(points) && points >= 100000 && total >= 1 << 21);
+}
+
+/* As measured on Hopper, for arrays that repay compiling. */
 static bool outruns_fft(const ryi_device *device, const ryi_spectral_spec *spec)
 {
     const ryi_spectral_dim *last = &spec->dims[RYI_FFT_DIMS - 1];
     int axes = 0;
-    int64_t points = 1;
+    int64_t points = 1, total = 1;
     for (const ryi_spectral_dim *dim = spec->dims; dim <= last; dim++) {
         axes += dim->length > 1;
         points *= ryi_max(dim->length, 1);
+        total *= dim->points;
     }
-    const bool is_power_of_two = (points & (points - 1)) == 0;
-    const bool wins = !is_power_of_two || (spec->real ? spec->kind == RYI_TO_GRID : axes == 3);
+    const bool wins = axes > 1 ? wins_on_grids(spec, axes, points, total)
+                               : axes == 1 && wins_on_columns(spec, points, total);
     ryi_gpu_schedule schedule;
-    return wins && axes > 1 && points >= (axes == 3 ? 1 << 18 : 1 << 21) && last->length >= 64 &&
-           last->in_stride == 1 && last->out_stride == 1 && ((const ryi_cuda *)device)->architecture == 90 &&
-           make_schedule(device, spec, 0, &schedule) && schedule.is_roomy;
+    return wins && last->in_stride == 1 && last->out_stride == 1 &&
+           ((const ryi_cuda *)device)->architecture == 90 && make_schedule(device, spec, 0, &schedule) &&
+           (schedule.is_roomy || axes == 1);
 }
 
 /* Fills the disk cache with all the sweeps at once. A failure will be met again when its sweep is loaded. */
