@@ -12,6 +12,7 @@ typedef struct ryi_team {
     ryi_alarm *alarm;       /* A call that may leave peers waiting raises it, and then none is made. */
     atomic_int *is_void;    /* The device reads it. Once it is set, what the team merges is NaN. */
     atomic_bool is_at_rest; /* No rank is waiting for it. Queueing anything clears this. */
+    atomic_bool in_graph;   /* The program can then use it unseen. */
 } ryi_team;
 
 /* One rank makes it, and gives it to the others. */

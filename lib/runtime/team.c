@@ -63,7 +63,8 @@ static ry_status start_farewell(ryi_farewell *farewell, MPI_Request *request)
 
 static void note_rest(ryi_farewell *farewell, ry_status status)
 {
-    ((ryi_membership *)farewell)->team->is_at_rest = status == RY_OK;
+    ryi_team *team = ((ryi_membership *)farewell)->team;
+    team->is_at_rest = status == RY_OK && !team->in_graph;
 }
 
 static void resign(const ry_runtime *rt, ryi_membership *membership)
@@ -164,8 +165,8 @@ ry_status ryi_team_agree(ryi_team *team, const ryi_comm *comm, ry_status status)
     if (team == NULL)
         return ryi_comm_agree(comm, status);
     status = ryi_comm_agree(comm, status != RY_OK ? status : ryi_alarm_status(team->alarm));
-    if (status == RY_OK)
-        return RY_OK;
+    if (status == RY_OK || status == RY_ERR_MPI) /* The agreement may have failed on this rank alone. */
+        return status;
     const ry_status failure = ryi_comm_agree(comm, ryi_team_check(team));
     if (failure == RY_OK)
         return status;

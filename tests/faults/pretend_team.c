@@ -169,13 +169,28 @@ static void the_ranks_end(void)
     exit(EXIT_SUCCESS);
 }
 
+/* A plan outlives the runtime, and the program launches its graph. */
+static void a_graph_runs_after_the_end(void)
+{
+    own.in_graph = true;
+    ryi_runtime_retain(test_rt);
+    assert_ok(runtime_finalize(test_rt));
+    has_failed = is_victim();
+    await_halt();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"well", nothing_fails},  {"wait", peers_wait},   {"late", one_sentry_is_late},
-                  {"meet", the_ranks_meet}, {"end", the_ranks_end}, {"join", NULL}};
+    } scenes[] = {{"well", nothing_fails},
+                  {"wait", peers_wait},
+                  {"late", one_sentry_is_late},
+                  {"meet", the_ranks_meet},
+                  {"end", the_ranks_end},
+                  {"graph", a_graph_runs_after_the_end},
+                  {"join", NULL}};
     size_t scene = 0;
     while (strcmp(scenes[scene].name, argv[argc - 1]) != 0)
         assert_true(++scene < COUNT(scenes));

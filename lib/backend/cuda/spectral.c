@@ -62,8 +62,8 @@ static bool wins_on_columns(const ryi_spectral_spec *spec, int64_t length, int64
     int64_t columns = 1;
     for (const ryi_spectral_dim *dim = &spec->dims[RYI_FFT_DIMS - 1]; dim->length == 0; dim--)
         columns *= dim->points;
-    return spec->type == RY_CF64 && length > 512 && !is_power_of_two(length) && columns >= 64 &&
-           total >= 1 << 16;
+    return spec->type == RY_CF64 && length > 512 && length < 8192 && !is_power_of_two(length) &&
+           columns >= 64 && total >= 1 << 16;
 }
 
 /* On powers of two cuFFT is as fast, but for complex volumes, and for real results, whose input it needs a

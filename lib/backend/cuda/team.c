@@ -26,7 +26,7 @@ static RYI_LIBRARY(library, nccl, NCCL_CALLS, "libnccl.so.2", "libnccl.so.2");
 typedef struct nccl_team {
     ryi_team common;
     ncclComm_t comm;
-    bool in_graph, is_halted;
+    bool is_halted;
 } nccl_team;
 
 static ry_status nccl_status(ncclResult_t result, const char *call)
@@ -114,7 +114,7 @@ static void halt(ryi_team *common)
 static void leave(ryi_team *common)
 {
     nccl_team *team = (nccl_team *)common;
-    if (team->comm != NULL && !team->in_graph)
+    if (team->comm != NULL && !common->in_graph)
         (void)(team->is_halted ? nccl.ncclGroupEnd() : nccl.ncclCommDestroy(team->comm));
     if (common->is_void != NULL)
         ryi_driver.cuMemFreeHost(common->is_void);
@@ -192,7 +192,8 @@ ry_status ryi_team_merge(ryi_team *team, ryi_layout layout, ry_status status, in
     RYI_TRY(capturing ? flagged : alarm_unless_ok(team, flagged));
 
     RYI_TRY(start_group(team));
-    ((nccl_team *)team)->in_graph |= capturing;
+    if (capturing)
+        team->in_graph = true;
     ryi_talk_begin(team->device, stream);
     const ry_status queued = end_group(team, queue_merge((nccl_team *)team, layout, partial, stream));
     ryi_talk_end();
