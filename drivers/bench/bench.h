@@ -45,6 +45,7 @@ typedef struct bench_run {
         double logs, least;
         int count;
     } speed_up, of_floor;
+    double last_seconds, last_peer_seconds; /* Of the latest row, on rank 0. */
     int wrong_results;
     int seed, scale;        /* Of the sweep's cases, and the factor on their number. */
     int slice, slices;      /* The sweep runs every `slices`th case, from number `slice`, counting from 1. */
@@ -145,6 +146,7 @@ void bench_fft_local(bench_run *run);
 void bench_fft_dist(bench_run *run);
 void bench_conv_periodic(bench_run *run);
 void bench_conv_padded(bench_run *run);
+void bench_growth(bench_run *run);
 void bench_sweep(bench_run *run);
 
 /* One small case of each service, for the probes. */

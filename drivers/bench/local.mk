@@ -3,7 +3,7 @@ drivers_bench_rankyard_bench_SOURCES = \
 	drivers/bench/bench.h drivers/bench/data.c drivers/bench/data.h drivers/bench/floor.c \
 	drivers/bench/main.c drivers/bench/progress.c drivers/bench/report.c drivers/bench/timing.c drivers/bench/trial.c \
 	drivers/bench/suite_fft.c drivers/bench/suite_gemm.c drivers/bench/suite_init.c \
-	drivers/bench/suite_emulated.c \
+	drivers/bench/suite_emulated.c drivers/bench/suite_growth.c \
 	drivers/bench/suite_reduce.c drivers/bench/suite_fused.c drivers/bench/fused.h \
 	drivers/bench/fused_block.c drivers/bench/fused_catalogue.c drivers/bench/fused_cg.c \
 	drivers/bench/fused_half.c \

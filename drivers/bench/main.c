@@ -27,6 +27,7 @@ static const struct {
     {"fft-dist", "complex and real cubes that are spread over the ranks, up to 512^3", bench_fft_dist},
     {"conv-periodic", "periodic convolutions in 1 to 3 dimensions, up to 512^3", bench_conv_periodic},
     {"conv-padded", "the same with open boundaries, padded to twice each extent", bench_conv_padded},
+    {"growth", "each service beyond the cache, and at ten times that size", bench_growth},
     {"sweep", "every feature through every interface, on random shapes", bench_sweep},
 };
 
@@ -39,15 +40,15 @@ static void print_usage(FILE *stream)
           "Options:\n"
           "  --quick         fewer and smaller cases\n"
           "  --json          one JSON object a line, in place of the table\n"
-          "  --case=PATTERN  sweep, gemm-emulated, gemm-dist and the conv suites run the cases that\n"
-          "                  match, such as '* f64 256^3'\n"
+          "  --case=PATTERN  sweep, growth, gemm-emulated, gemm-dist and the conv suites run the\n"
+          "                  cases that match, such as '* f64 256^3'\n"
           "  --seed=N        chooses the sweep's shapes (default 1)\n"
           "  --scale=N       gives the sweep N times as many cases\n"
           "  --part=I/N      runs only the Ith of every N of the sweep's cases\n"
           "  --help          this text\n"
           "  --version       the version and the build's options\n\n"
           "The exit status is 1 after a wrong result or any other failure, and 2 for a bad argument.\n\n"
-          "Suites (default: all):\n",
+          "Suites (default: all but growth):\n",
           stream);
     for (size_t i = 0; i < COUNT(suites); i++)
         fprintf(stream, "  %-15s %s\n", suites[i].name, suites[i].summary);
@@ -157,7 +158,7 @@ int main(int argc, char **argv)
     }
 
     for (size_t i = 0; i < COUNT(suites); i++) {
-        chosen[i] |= optind == argc;
+        chosen[i] |= optind == argc && suites[i].run != bench_growth; /* It needs too much memory. */
         run.part_count += chosen[i];
     }
     bench_start(&run);

@@ -120,6 +120,8 @@ void bench_report(bench_run *run, const bench_row *row)
 {
     if (run->rank != 0 || run->probed_side >= 0)
         return;
+    run->last_seconds = row->seconds;
+    run->last_peer_seconds = row->peer_seconds;
     if (row->peer_failure[0] == '\0')
         include(&run->speed_up, row->peer_seconds / row->seconds);
     if (run->ranking != NULL)

@@ -192,6 +192,19 @@ static void a_pattern_chooses_convolutions(void **state)
     assert_non_null(strstr(output, "skipped every case"));
 }
 
+static void growth_compares_two_sizes_of_each_service(void **state)
+{
+    (void)state;
+    assert_int_equal(run("$MPIRUN -n 2 " BENCH "growth --quick"), 0);
+    assert_non_null(strstr(output, "stripes 4x16x16"));
+    assert_non_null(strstr(output, "stripes 40x16x16"));
+    assert_non_null(strstr(output, "10.0 times the work takes"));
+    assert_null(strstr(output, "takes nan"));
+    assert_int_equal(run(BENCH "growth --quick --case='gemm*'"), 0);
+    assert_non_null(strstr(output, "gemm-batch"));
+    assert_null(strstr(output, "stripes"));
+}
+
 static void the_table_ends_with_the_geometric_mean(void **state)
 {
     (void)state;
@@ -235,6 +248,7 @@ int main(void)
     };
     const struct CMUnitTest once[] = {
         cmocka_unit_test(the_table_ends_with_the_geometric_mean),
+        cmocka_unit_test(growth_compares_two_sizes_of_each_service),
         cmocka_unit_test(a_pattern_chooses_convolutions),
         cmocka_unit_test(bad_arguments_are_named_and_nothing_runs),
     };
