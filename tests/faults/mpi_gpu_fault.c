@@ -42,17 +42,7 @@ static void make_plans(void)
     RY_CHECK(ry_reduce_create(rt, &sums, &reduction));
     direct_fft = plan_fft(rt);
     staged_fft = plan_fft(staged_rt);
-    const ry_dist_matrix matrix = {{SIDE, SIDE}, .block = {2, 2}};
-    const ry_dist_gemm_config cyclic = {sizeof cyclic,
-                                        RY_F64,
-                                        .m = SIDE,
-                                        .n = SIDE,
-                                        .k = SIDE,
-                                        .grid = {1, test_ranks},
-                                        .position = {0, test_rank},
-                                        .a = matrix,
-                                        .b = matrix,
-                                        .c = matrix};
+    const ry_dist_gemm_config cyclic = test_square_product(SIDE);
     RY_CHECK(ry_dist_gemm_create(rt, &cyclic, &product));
     RY_CHECK(ry_stripes_create(
         rt, &(ry_stripes_config){sizeof(ry_stripes_config), RY_F64, .m = 4, .n = 4, .rows = SIDE}, &stripes));

@@ -199,17 +199,7 @@ static void in_a_transform(void)
 
 static void in_a_product(void)
 {
-    const ry_dist_matrix matrix = {{SIDE, SIDE}, .block = {2, 2}};
-    const ry_dist_gemm_config config = {sizeof config,
-                                        RY_F64,
-                                        .m = SIDE,
-                                        .n = SIDE,
-                                        .k = SIDE,
-                                        .grid = {1, test_ranks},
-                                        .position = {0, test_rank},
-                                        .a = matrix,
-                                        .b = matrix,
-                                        .c = matrix};
+    const ry_dist_gemm_config config = test_square_product(SIDE);
     const ry_dist_gemm_args args = {sizeof args, &(double){1}, &(double){0}, x, x, y, NULL};
     ry_dist_gemm *plan;
     assert_ok(ry_dist_gemm_create(test_rt, &config, &plan));

@@ -137,17 +137,7 @@ static void counts_products(void **state)
     assert_ok(ry_stripes_run(stripes, &(ry_stripes_args){sizeof(ry_stripes_args), ONE, ONE, a, b, .c = c}));
     ry_stripes_destroy(stripes);
 
-    const ry_dist_matrix matrix = {.extents = {SIDE, SIDE}, .block = {2, 2}};
-    const ry_dist_gemm_config cyclic = {sizeof cyclic,
-                                        RY_F64,
-                                        .m = SIDE,
-                                        .n = SIDE,
-                                        .k = SIDE,
-                                        .grid = {1, test_ranks},
-                                        .position = {0, test_rank},
-                                        .a = matrix,
-                                        .b = matrix,
-                                        .c = matrix};
+    const ry_dist_gemm_config cyclic = test_square_product(SIDE);
     ry_dist_gemm *dist;
     assert_ok(ry_dist_gemm_create(rt, &cyclic, &dist));
     assert_ok(

@@ -113,3 +113,18 @@ void test_seem_separate_to_nccl(int rank)
     setenv("NCCL_SOCKET_IFNAME", "lo", 1);
     setenv("NCCL_IB_DISABLE", "1", 1);
 }
+
+ry_dist_gemm_config test_square_product(int64_t order)
+{
+    const ry_dist_matrix matrix = {{order, order}, .block = {2, 2}};
+    return (ry_dist_gemm_config){sizeof(ry_dist_gemm_config),
+                                 RY_F64,
+                                 .m = order,
+                                 .n = order,
+                                 .k = order,
+                                 .grid = {1, test_ranks},
+                                 .position = {0, test_rank},
+                                 .a = matrix,
+                                 .b = matrix,
+                                 .c = matrix};
+}

@@ -57,6 +57,9 @@ size_t test_thread_count(void);
 /* NCCL refuses ranks that share a GPU unless it takes them for separate hosts. */
 void test_seem_separate_to_nccl(int rank);
 
+/* Square f64 matrices in blocks of 2, on one row of all the ranks. */
+ry_dist_gemm_config test_square_product(int64_t order);
+
 /* A copy of host data in ry_alloc's memory, to be freed with ry_free. */
 void *test_upload(const void *host, size_t bytes);
 
