@@ -56,7 +56,7 @@ static bool is_power_of_two(int64_t n)
     return (n & (n - 1)) == 0;
 }
 
-/* Down columns of doubles, cuFFT takes up to four times as long on these lengths. */
+/* Down columns of doubles, cuFFT is several times slower on most of these lengths. */
 static bool wins_on_columns(const ryi_spectral_spec *spec, int64_t length, int64_t total)
 {
     int64_t columns = 1;
