@@ -64,12 +64,12 @@ typedef struct ry_options {
     void *log_context;          /**< Passed to `log_handler`, until the runtime and its plans have ended. */
     int profile;                /**< Print where the time went at runtime_finalize. See doc/profiling.md. */
     int unused_too;             /**< Ignored, as `unused` is. */
-    ry_switch offload;   /**< Whether work on host memory may go through the GPU. Automatic: if faster. */
-    ry_switch hold_blas; /**< Whether a pthreads OpenBLAS has one thread in our products. Default: yes. */
-    double wait_warning; /**< Seconds of waiting for other ranks before a warning. Default: 60. Negative:
-                                  never. */
-    double nccl_grace; /**< Seconds from a failure that may leave ranks waiting in NCCL to the end of the job.
-                            Default: 60. Negative: never. See doc/failures.md. */
+    ry_switch offload;    /**< Whether work on host memory may go through the GPU. Automatic: if faster. */
+    ry_switch hold_blas;  /**< Whether a pthreads OpenBLAS has one thread in our products. Default: yes. */
+    double wait_warning;  /**< Seconds of waiting for other ranks before a warning. Default: 60. Negative:
+                                   never. */
+    double failure_grace; /**< Seconds from a failure of MPI or NCCL that may leave ranks waiting to the end
+                             of the job. Default: 60. Negative: never. See doc/failures.md. */
 } ry_options;
 
 #define RY_OPTIONS_INIT RY_SIZED(ry_options)

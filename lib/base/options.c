@@ -17,7 +17,7 @@
 enum { MOST_THREADS = 4096 };
 
 /* A program need not have cleared the padding, so a later member could never use it. */
-_Static_assert(offsetof(ry_options, nccl_grace) + sizeof(double) == sizeof(ry_options),
+_Static_assert(offsetof(ry_options, failure_grace) + sizeof(double) == sizeof(ry_options),
                "ry_options must end with a member, not with padding");
 
 typedef enum kind {
@@ -95,8 +95,9 @@ static const option table[] = {
     {ROW(PROFILE_JSON, profile_json, STRING, "a file", "Write the same profile to this file, as JSON.")},
     {ROW(WAIT_WARNING, wait_warning, SECONDS, "seconds, such as 300 or 0.5, or off",
          "Warn when a call has waited this long for other ranks; the default is 60.")},
-    {ROW(NCCL_GRACE, nccl_grace, SECONDS, "seconds, such as 300 or 0.5, or off",
-         "End the job this long after a failure that may leave ranks waiting in NCCL; the default is 60.")},
+    {ROW(FAILURE_GRACE, failure_grace, SECONDS, "seconds, such as 300 or 0.5, or off",
+         "End the job this long after a failure of MPI or NCCL that may leave ranks waiting; the default is "
+         "60.")},
     {ROW(LOG, log, CHOICE, "warning|none|info", "What is printed to stderr.")},
 };
 

@@ -53,7 +53,7 @@ static ry_status adopt(const ryi_comm *parent, ry_status status, ryi_comm *comm)
 ry_status ryi_comm_open(MPI_Comm parent, ryi_comm *comm)
 {
     int is_inter;
-    RYI_TRY(RYI_MPI(MPI_Comm_test_inter, parent, &is_inter));
+    RYI_TRY(ryi_mpi_status(MPI_Comm_test_inter(parent, &is_inter), "MPI_Comm_test_inter"));
     RYI_REQUIRE(!is_inter, "comm is an intercommunicator; merge it with MPI_Intercomm_merge");
     ryi_comm theirs = {.handle = parent};
     MPI_Comm_rank(parent, &theirs.rank);

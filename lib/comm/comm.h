@@ -4,6 +4,7 @@
 
 #include "backend/ledger.h"
 #include "base/error.h"
+#include "comm/ending.h"
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -37,10 +38,16 @@ static inline ry_status ryi_mpi_status(int code, const char *call)
 static inline ry_status ryi_mpi_returned(int code, const char *call)
 {
     ryi_talk_end();
-    return ryi_mpi_status(code, call);
+    if (ryi_mpi_status(code, call) == RY_OK)
+        return RY_OK;
+    ryi_end_job_later();
+    return RY_ERR_MPI;
 }
 
-/* Calls MPI, as communication in a profile, and evaluates to a status: RYI_MPI(MPI_Barrier, comm). */
+/*
+ * Calls MPI, as communication in a profile, and evaluates to a status: RYI_MPI(MPI_Barrier, comm). A failure
+ * also ends the job once the grace has passed.
+ */
 #define RYI_MPI(call, ...) (ryi_talk_begin(NULL, NULL), ryi_mpi_returned(call(__VA_ARGS__), #call))
 
 /*

@@ -1,16 +1,9 @@
 /* The frame round every public call, and ending the job on a failure. */
 #include "runtime/call.h"
 
-#include <stdio.h>
-#include <stdlib.h>
+#include "comm/ending.h"
 
-_Noreturn void ryi_end_job(void)
-{
-    fflush(NULL);
-    if (ryi_mpi_is_up())
-        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-    exit(EXIT_FAILURE);
-}
+#include <stdio.h>
 
 void ry_check(ry_status status, const char *call, const char *file, int line)
 {

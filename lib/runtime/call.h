@@ -15,9 +15,6 @@ typedef struct ryi_call {
 ryi_call ryi_call_begin(const ry_runtime *rt, const char *name);
 ry_status ryi_call_end(const ryi_call *call, ry_status status);
 
-/* With MPI_Abort, if MPI is up. */
-_Noreturn void ryi_end_job(void);
-
 /* The body of a public function. `work` is evaluated only if `handle` is not NULL. */
 #define RYI_RETURN_FRAMED(handle, runtime, work)                                                        \
     do {                                                                                                \

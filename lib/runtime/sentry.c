@@ -3,12 +3,12 @@
 
 #include "base/background.h"
 #include "base/clock.h"
-#include "runtime/call.h"
+#include "base/waits.h"
+#include "comm/ending.h"
 
-#include <stdio.h>
 #include <string.h>
 
-static const double DEFAULT_GRACE = 60, PAUSE = 0.1;
+static const double PAUSE = 0.1;
 
 typedef struct duty {
     double alarmed_at; /* 0 until then. */
@@ -38,12 +38,7 @@ static void look(const ryi_sentry *sentry, duty *done)
     if (done->is_ready && team->alarm->ranks_ready >= team->size) {
         halt(team, done);
     } else if (!team->is_at_rest && sentry->grace >= 0 && ryi_seconds() - done->alarmed_at > sentry->grace) {
-        fprintf(
-            stderr,
-            "rankyard: %s\nrankyard: other ranks may be waiting for it, and RANKYARD_NCCL_GRACE (%g s) has "
-            "passed, so the job ends\n",
-            ry_error_message(), sentry->grace);
-        ryi_end_job();
+        ryi_end_job_overdue(ry_error_message(), sentry->grace);
     }
 }
 
@@ -72,8 +67,7 @@ static void *stand_guard(void *state)
 
 ry_status ryi_sentry_post(ryi_sentry *sentry, ryi_team *team)
 {
-    const double grace = team->device->options->nccl_grace;
-    *sentry = (ryi_sentry){team, grace != 0 ? grace : DEFAULT_GRACE, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *sentry = (ryi_sentry){team, ryi_grace(team->device->options), .lock = PTHREAD_MUTEX_INITIALIZER,
                            .wake = PTHREAD_COND_INITIALIZER, .is_on_duty = true};
     const int code = ryi_background_start(&sentry->thread, stand_guard, sentry);
     if (code != 0)

@@ -21,4 +21,4 @@ tests_faults_mpi_faults_SOURCES += tests/faults/dropin_absent.c
 endif
 
 dist_check_SCRIPTS += tests/faults/test_dry tests/faults/test_lost_rank
-test_helpers += tests/faults/pretend_team
+test_helpers += tests/faults/pretend_team tests/faults/refused_mpi

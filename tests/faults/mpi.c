@@ -1,6 +1,6 @@
 /*
- * The library's calls to MPI. One that involves other ranks is done and then reported as failed, since no
- * program can recover from a message that never leaves.
+ * The library's calls to MPI. One that involves other ranks is done and then reported as failed, which the
+ * ranks can recover from. refused_mpi.c has the calls that are never done.
  */
 #include "tests/faults/injector.h"
 

@@ -85,6 +85,7 @@ int main(void)
     int provided;
     json_set_alloc_funcs(malloc, free);
     setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
+    setenv("RANKYARD_FAILURE_GRACE", "off", 1); /* The job outlives every failure of MPI. */
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &job_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &job_ranks);

@@ -179,7 +179,7 @@ static void outlast_the_grace(void)
 {
     if (is_between_runs) {
         expect_void_results();
-        usleep((useconds_t)(2e6 * test_rt->options.nccl_grace));
+        usleep((useconds_t)(2e6 * test_rt->options.failure_grace));
     }
 }
 

@@ -198,7 +198,8 @@ int main(int argc, char **argv)
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &test_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &test_ranks);
-    const ry_options options = {sizeof options, RY_BACKEND_CPU, .nccl = RY_ON, .nccl_grace = GRACE_MS * 1e-3};
+    const ry_options options = {sizeof options, RY_BACKEND_CPU, .nccl = RY_ON,
+                                .failure_grace = GRACE_MS * 1e-3};
     assert_ok(runtime_init(MPI_COMM_WORLD, &options, &test_rt));
     pretend_to_be_a_gpu();
     assert_ok(seek_team());
