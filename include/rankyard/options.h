@@ -69,7 +69,8 @@ typedef struct ry_options {
     double wait_warning;  /**< Seconds of waiting for other ranks before a warning. Default: 60. Negative:
                                    never. */
     double failure_grace; /**< Seconds from a failure of MPI or NCCL that may leave ranks waiting to the end
-                             of the job. Default: 60. Negative: never. See doc/failures.md. */
+                             of the job. Default: 60. Negative: never. For MPI it holds for the whole process.
+                             See doc/failures.md. */
 } ry_options;
 
 #define RY_OPTIONS_INIT RY_SIZED(ry_options)

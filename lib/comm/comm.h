@@ -4,7 +4,6 @@
 
 #include "backend/ledger.h"
 #include "base/error.h"
-#include "comm/ending.h"
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -24,7 +23,7 @@ bool ryi_mpi_is_up(void);
 /* Refuses unless MPI is up and its thread level lets this thread call it. */
 ry_status ryi_mpi_check_usable(void);
 
-/* Records `code`, which is a failure of `call`. */
+/* Records `code`, which is a failure of `call`, and starts the countdown to the end of the job. */
 void ryi_mpi_report(int code, const char *call);
 
 static inline ry_status ryi_mpi_status(int code, const char *call)
@@ -38,16 +37,10 @@ static inline ry_status ryi_mpi_status(int code, const char *call)
 static inline ry_status ryi_mpi_returned(int code, const char *call)
 {
     ryi_talk_end();
-    if (ryi_mpi_status(code, call) == RY_OK)
-        return RY_OK;
-    ryi_end_job_later();
-    return RY_ERR_MPI;
+    return ryi_mpi_status(code, call);
 }
 
-/*
- * Calls MPI, as communication in a profile, and evaluates to a status: RYI_MPI(MPI_Barrier, comm). A failure
- * also ends the job once the grace has passed.
- */
+/* Calls MPI, as communication in a profile, and evaluates to a status: RYI_MPI(MPI_Barrier, comm). */
 #define RYI_MPI(call, ...) (ryi_talk_begin(NULL, NULL), ryi_mpi_returned(call(__VA_ARGS__), #call))
 
 /*
@@ -61,6 +54,9 @@ ry_status ryi_comm_open(MPI_Comm parent, ryi_comm *comm);
 
 /* The ranks of `parent` that share this node, sorted by `order`. Likewise. */
 ry_status ryi_comm_open_node(const ryi_comm *parent, int order, ryi_comm *node);
+
+/* The ranks of `parent` that give this `colour`, which is not negative. Likewise. */
+ry_status ryi_comm_open_part(const ryi_comm *parent, int colour, ryi_comm *part);
 
 /* Collective while MPI is up. Accepts one that is not open. */
 void ryi_comm_close(ryi_comm *comm);

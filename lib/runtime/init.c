@@ -1,6 +1,7 @@
 /* The runtime's life: joining MPI, taking the process's place, opening the devices; and the way back. */
 #include "base/options.h"
 #include "base/size.h"
+#include "comm/ending.h"
 #include "runtime/binding.h"
 #include "runtime/call.h"
 #include "runtime/farewell.h"
@@ -133,7 +134,7 @@ ry_status runtime_init(MPI_Comm comm, const ry_options *options, ry_runtime **rt
     if (status == RY_OK)
         status = allocated != NULL ? ryi_profile_start(created) : RY_ERR_MEMORY;
     ryi_listener_open(&created->listener, &created->options, -1);
-    ryi_set_mpi_grace(ryi_grace(&created->options));
+    ryi_countdown_configure(&created->options);
     const ryi_call call = ryi_call_begin(created, __func__);
     status = ryi_call_end(&call, start(created, status, rt != NULL));
     if (status != RY_OK || rt == NULL) {

@@ -34,18 +34,15 @@ static ry_status on_every_rank(const ry_runtime *rt, int *holds)
 /* The ranks on this GPU and on this node. */
 static ry_status count_neighbours(const ry_runtime *rt, int *sharers, int *on_node)
 {
-    ryi_comm node = {0};
-    MPI_Comm gpu;
+    ryi_comm node = {0}, gpu = {0};
     ryi_key key = {0};
     ryi_key_add_string(&key, rt->binding->gpu);
     RYI_TRY(ryi_comm_open_node(&rt->comm, 0, &node));
-    const ry_status status = RYI_MPI(MPI_Comm_split, node.handle, (int)(key.low & INT_MAX), 0, &gpu);
+    const ry_status status = ryi_comm_open_part(&node, (int)(key.low & INT_MAX), &gpu);
     *on_node = node.size;
+    *sharers = gpu.size;
+    ryi_comm_close(&gpu);
     ryi_comm_close(&node);
-    if (status == RY_OK) {
-        MPI_Comm_size(gpu, sharers);
-        MPI_Comm_free(&gpu);
-    }
     return ryi_comm_agree(&rt->comm, status);
 }
 

@@ -1,28 +1,32 @@
 /*
- * Usage: refused_mpi FUNCTION COUNT
+ * Usage: refused_mpi FUNCTION COUNT [everywhere|reading]
  * On the last rank, MPI fails that call of FUNCTION, or of any function for "any", without doing its work.
  * The program checks each result, and ends politely on an error, so only Rankyard can keep the job from
- * hanging.
+ * hanging. "everywhere" fails it on all ranks, which then outstay the grace and try again. "reading" adds a
+ * thread that holds a stream's lock.
  */
 #include "base/error.h"
 #include "tests/support/support.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { SIDE = 6, POINTS = SIDE * SIDE * SIDE };
+enum { SIDE = 6, POINTS = SIDE * SIDE * SIDE, GRACE_SECONDS = 1 };
 
 static const double ONE = 1, ZERO = 0;
 
 static const char *function;
 static long calls_left;
+static bool is_everywhere;
 static double ones[POINTS], out[2 * POINTS];
 
 static bool refuses(const char *name)
 {
-    if (test_rank != test_ranks - 1 || (strcmp(function, "any") != 0 && strcmp(function, name) != 0) ||
-        --calls_left != 0)
+    if ((test_rank != test_ranks - 1 && !is_everywhere) ||
+        (strcmp(function, "any") != 0 && strcmp(function, name) != 0) || --calls_left != 0)
         return false;
     fprintf(stderr, "refused %s\n", name);
     return true;
@@ -89,31 +93,54 @@ static ry_status multiply(ry_runtime *rt)
     return status;
 }
 
-static ry_status work(void)
+static void work(void)
 {
     ry_status (*const steps[])(ry_runtime *) = {sum, transform, multiply, sum};
-    ry_runtime *rt;
-    RYI_TRY(runtime_init(MPI_COMM_WORLD, &(ry_options){sizeof(ry_options), .backend = RY_BACKEND_CPU}, &rt));
-    ry_status status = RY_OK;
+    ry_runtime *rt = NULL;
+    ry_status status =
+        runtime_init(MPI_COMM_WORLD, &(ry_options){sizeof(ry_options), .backend = RY_BACKEND_CPU}, &rt);
     for (size_t i = 0; i < COUNT(steps) && status == RY_OK; i++)
         status = steps[i](rt);
-    if (status != RY_OK)
-        fprintf(stderr, "returned %s\n", ry_error_message());
-    return runtime_finalize(rt);
+    fprintf(stderr, "returned %s\n", status == RY_OK ? "no error" : ry_error_message());
+    RY_CHECK(runtime_finalize(rt));
+}
+
+/* It must outlast its runtime, and a later one that gives none. */
+static void give_grace(void)
+{
+    const ry_options options = {sizeof options, .backend = RY_BACKEND_CPU, .failure_grace = GRACE_SECONDS};
+    ry_runtime *rt;
+    RY_CHECK(runtime_init(MPI_COMM_WORLD, &options, &rt));
+    RY_CHECK(runtime_finalize(rt));
+}
+
+static void *read_for_ever(void *unused)
+{
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    fgetc(fdopen(ends[0], "r"));
+    return unused;
 }
 
 int main(int argc, char **argv)
 {
-    assert_int_equal(argc, 3);
+    assert_in_range(argc, 3, 4);
     function = argv[1];
-    calls_left = strtol(argv[2], NULL, 10);
+    is_everywhere = strcmp(argv[argc - 1], "everywhere") == 0;
     for (size_t i = 0; i < COUNT(ones); i++)
         ones[i] = 1;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &test_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &test_ranks);
-    if (work() != RY_OK)
-        fprintf(stderr, "returned %s\n", ry_error_message());
+    give_grace();
+    if (strcmp(argv[argc - 1], "reading") == 0)
+        assert_int_equal(pthread_create(&(pthread_t){0}, NULL, read_for_ever, NULL), 0);
+    calls_left = strtol(argv[2], NULL, 10);
+    work();
+    if (is_everywhere) {
+        sleep(2 * GRACE_SECONDS);
+        work();
+    }
     MPI_Finalize();
     return EXIT_SUCCESS;
 }
