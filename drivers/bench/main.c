@@ -27,7 +27,7 @@ static const struct {
     {"fft-dist", "complex and real cubes that are spread over the ranks, up to 512^3", bench_fft_dist},
     {"conv-periodic", "periodic convolutions in 1 to 3 dimensions, up to 512^3", bench_conv_periodic},
     {"conv-padded", "the same with open boundaries, padded to twice each extent", bench_conv_padded},
-    {"growth", "each service beyond the cache, and at ten times that size", bench_growth},
+    {"growth", "each service on 192 MiB, and on ten times that", bench_growth},
     {"sweep", "every feature through every interface, on random shapes", bench_sweep},
 };
 

@@ -1,4 +1,4 @@
-/* The growth suite: each service at a size that no cache holds, and with one extent ten times as long. */
+/* The growth suite: each service at a size that few caches hold, and with one extent ten times as long. */
 #include "cases.h"
 #include "convolution.h"
 #include "product.h"
